@@ -1,0 +1,35 @@
+"""A virtual environment in the checkout, with the project installed in it."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER = ROOT / ".venv"
+
+
+def set_up(extra=None):
+    """Return the environment's Python. Installs again only when pyproject.toml has changed."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("vidwhen needs Python 3.11 or newer.")
+    python = FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    marker = FOLDER / f"installed-{extra or 'base'}"
+    if not (python.exists() and marker.exists() and marker.read_text() == wanted):
+        print(f"Installing into {FOLDER}", file=sys.stderr)
+        venv.create(FOLDER, with_pip=True, symlinks=os.name != "nt")
+        run(
+            python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."
+        )
+        marker.write_text(wanted)
+    return python
+
+
+def run(*command):
+    """Run in the checkout, and stop with the command's exit status if it fails."""
+    status = subprocess.run(command, cwd=ROOT, check=False).returncode
+    if status:
+        sys.exit(status)

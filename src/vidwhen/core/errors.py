@@ -1,0 +1,35 @@
+"""The error and the warning that users are meant to read."""
+
+import errno
+import warnings
+
+
+class VidwhenError(Exception):
+    """A problem the user can put right. The message names the file, the cause and the remedy."""
+
+
+class VidwhenWarning(UserWarning):
+    """The job went on, but its result may not be all that was asked for."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, VidwhenWarning, stacklevel=2)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def read_error(path: object, error: OSError) -> VidwhenError:
+    return VidwhenError(
+        f"{path}: cannot be read ({error.strerror or error}). Check its permissions and its drive."
+    )
+
+
+def write_error(target: object, error: OSError) -> VidwhenError:
+    if is_disk_full(error):
+        return VidwhenError(f"{target}: the disk is full. Free some space and run this again.")
+    return VidwhenError(
+        f"{target}: cannot be written ({error.strerror or error}). "
+        "Check that its folder exists and that you may write there."
+    )

@@ -1,0 +1,69 @@
+"""Where things are stored, and reading and writing them safely."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+from vidwhen.core.errors import VidwhenError, read_error, write_error
+
+
+def cache_home() -> Path:
+    """The folder for everything that can be made again: prepared encoders and features."""
+    chosen = os.environ.get("VIDWHEN_HOME")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return platformdirs.user_cache_path("vidwhen", appauthor=False)
+
+
+def require_file(path: Path) -> os.stat_result:
+    """Refuse anything but a readable, regular file with something in it."""
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise VidwhenError(f"{path}: is a folder. Name a file in it.")
+        if not stat.S_ISREG(status.st_mode):
+            raise VidwhenError(f"{path}: is a pipe or a device. Save it to a file first.")
+        path.open("rb").close()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise VidwhenError(f"{path}: no such file. Check the path.") from None
+    except OSError as error:
+        raise read_error(path, error) from error
+    if status.st_size == 0:
+        raise VidwhenError(f"{path}: the file is empty. Copy or save it again.")
+    return status
+
+
+def check_output(target: Path, inputs: Iterable[Path]) -> None:
+    """Before any work: refuse a target that cannot be written, or that is one of the inputs."""
+    if not os.path.isdir(target.parent):
+        raise VidwhenError(f"{target}: its folder does not exist. Make it first.")
+    if os.path.exists(target):
+        if not target.is_file():
+            raise VidwhenError(f"{target}: is a folder or a device. Name a file to write.")
+        if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+            raise VidwhenError(f"{target}: is one of the inputs. Name another file to write.")
+
+
+@contextmanager
+def write_aside(target: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
+    """Write a file that replaces `target` whole when the block ends, or not at all."""
+    aside = target.with_name(f".vidwhen-{secrets.token_hex(8)}.part")
+    try:
+        if make_folder:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        with aside.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        aside.replace(target)
+    except OSError as error:
+        raise write_error(target, error) from error
+    finally:
+        with suppress(OSError):
+            aside.unlink()

@@ -1,0 +1,58 @@
+"""What is known about a video: its description, and its features over time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+PART_SECONDS = 60
+"""Footage is encoded and cached in parts of this length."""
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """Width and height are as displayed: upright, with square pixels."""
+
+    duration: float
+    width: int
+    height: int
+    frame_rate: float
+    codec: str
+    has_audio: bool
+    hdr: bool
+    origin: float
+    """When the first frame is shown, on the stream's own clock. Our times count from there."""
+    promised_duration: float | None
+    """The header's duration, if the frames stop well short of it."""
+
+
+@dataclass(frozen=True)
+class VideoFeatures:
+    """A video as n consecutive runs of like frames, each with the vector of one of them."""
+
+    edges: NDArray[np.float64]
+    """[n + 1] seconds: run i covers [edges[i], edges[i + 1])."""
+    times: NDArray[np.float64]
+    """[n] seconds at which the encoded frames are shown."""
+    vectors: NDArray[np.float32]
+    """[n, width], of unit length."""
+    cuts: NDArray[np.float32]
+    """[n] how abruptly the picture changes as each run begins, from 0 to 1."""
+
+    @classmethod
+    def join(cls, parts: Sequence["VideoFeatures"]) -> "VideoFeatures":
+        """Consecutive parts as one. Each part's last run lasts until the next part's first."""
+        return cls(
+            edges=np.concatenate([*(part.edges[:-1] for part in parts), parts[-1].edges[-1:]]),
+            times=np.concatenate([part.times for part in parts]),
+            vectors=np.concatenate([part.vectors for part in parts]),
+            cuts=np.concatenate([part.cuts for part in parts]),
+        )
+
+    def between(self, start: float, end: float) -> "VideoFeatures":
+        """The runs that overlap [start, end), trimmed to it."""
+        first = max(int(np.searchsorted(self.edges, start, side="right")) - 1, 0)
+        runs = slice(first, min(int(np.searchsorted(self.edges, end)), len(self.times)))
+        edges = np.clip(self.edges[runs.start : runs.stop + 1], start, end)
+        return VideoFeatures(edges, self.times[runs], self.vectors[runs], self.cuts[runs])
