@@ -1,0 +1,75 @@
+"""Opening a file as video, or saying why it is not one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import require_file
+
+MAX_PIXELS = 1 << 27  # 16K by 8K
+
+_CAMERA_RAW = {".r3d", ".braw", ".ari", ".arx", ".crm", ".nev", ".mlv"}
+# FFmpeg draws text files as terminal animations, and follows playlists to other files.
+_TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
+_PLAYLIST_FORMATS = {"hls", "dash", "concat", "imf", "sdp"}
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The container and its main video stream."""
+    require_file(path)
+    try:
+        # The prefix keeps a name such as "http:a.mp4" a name; the whitelist keeps a playlist
+        # off the network.
+        container = av.open(
+            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        )
+    except (av.FFmpegError, OSError) as error:
+        if path.suffix.lower() in _CAMERA_RAW:
+            raise undecodable(path) from error
+        raise VidwhenError(
+            f"{path}: is not a video, or is too damaged to open ({error.strerror}). "
+            "Check that it plays in a video player."
+        ) from error
+    with container:
+        yield container, _main_stream(path, container)
+
+
+def undecodable(path: Path) -> VidwhenError:
+    return VidwhenError(
+        f"{path}: its video cannot be decoded: the codec is unsupported (such as camera RAW), or "
+        "the file is encrypted or damaged throughout. Export an H.264 or ProRes copy to search."
+    )
+
+
+def _main_stream(path: Path, container: InputContainer) -> VideoStream:
+    name = container.format.name
+    if name in _TEXT_FORMATS:
+        raise VidwhenError(f"{path}: is text, not a video. Name a video file.")
+    if name in _PLAYLIST_FORMATS:
+        raise VidwhenError(f"{path}: is a playlist, not a video. Name one of the videos it lists.")
+    if name == "image2" or name.endswith("_pipe"):
+        raise VidwhenError(f"{path}: is a still image, not a video. Name a video file.")
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        holds = "has no video, only sound" if container.streams.audio else "has no video"
+        raise VidwhenError(f"{path}: {holds}. Name a file with moving pictures.")
+    decodable = [stream for stream in streams if stream.codec_context is not None]
+    if not decodable:
+        raise undecodable(path)
+    stream = max(
+        decodable, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height)
+    )
+    if stream.width * stream.height > MAX_PIXELS:
+        raise VidwhenError(
+            f"{path}: its frames are {stream.width}x{stream.height}, over the limit of "
+            f"{MAX_PIXELS:,} pixels. Export a smaller copy to search."
+        )
+    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    return stream

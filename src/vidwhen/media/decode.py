@@ -1,0 +1,164 @@
+"""Packets and frames in order, on a clock that a player would agree with."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import av
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+from vidwhen.core.machine import core_count
+from vidwhen.media.container import open_video, undecodable
+
+VideoPacket: TypeAlias = "av.Packet[VideoStream]"  # generic in PyAV's stubs only
+
+# Only these have an index that makes a seek exact. The others are read through, undecoded.
+_INDEXED_FORMATS = {"mov", "matroska"}
+_SEEK_MARGIN_SECONDS = 1.0  # frames just after a key frame may refer to those before it
+_MAX_HELD_BYTES = 32 << 20
+_CLOCK_JUMP_SECONDS = 10.0
+_MAX_THREADS = 6  # each holds frames of its own
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A frame and the half-open time for which it is on screen."""
+
+    start: float
+    end: float
+    frame: VideoFrame
+
+
+class Decoder:
+    """One pass over a stream. Times count from `origin`, a time on the stream's own clock."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream, origin: float = 0) -> None:
+        self._container, self._stream, self._origin = container, stream, origin
+        self._tick = float(stream.time_base or 0)
+        self.frame_seconds = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        self.damage: list[float] = []
+        """Times at which data could not be read, at most one a second."""
+        self.reached = 0.0
+        """The end of the last frame decoded so far."""
+
+    def packets(self, start: float = 0) -> Iterator[VideoPacket]:
+        """Packets in decoding order, from `start` or some key frame before it."""
+        if start > 0 and self._container.format.name.split(",")[0] in _INDEXED_FORMATS:
+            self._seek(start)
+        restarts_clock = self._container.format.flags & int(av.format.Flags.ts_discont.value)
+        shift, expected, latest = 0, None, 0.0
+        try:
+            for packet in self._container.demux(self._stream):
+                if packet.size == 0:
+                    continue
+                if restarts_clock and packet.dts is not None and packet.pts is not None:
+                    # Joined recordings restart their clock, and players run straight on.
+                    jump = 0 if expected is None else packet.dts + shift - expected
+                    if not -0.5 < jump * self._tick < _CLOCK_JUMP_SECONDS:
+                        shift -= jump
+                    packet.dts += shift
+                    packet.pts += shift
+                    expected = packet.dts + round(self.packet_seconds(packet) / self._tick)
+                latest = self.packet_time(packet) or latest
+                yield packet
+        except (av.FFmpegError, IndexError):  # IndexError: noise that looks like a new stream
+            self._note_damage(latest)
+
+    def packet_time(self, packet: VideoPacket) -> float | None:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        return None if stamp is None else stamp * self._tick - self._origin
+
+    def packet_seconds(self, packet: VideoPacket) -> float:
+        return (packet.duration or 0) * self._tick or self.frame_seconds
+
+    def frames(self, start: float = 0) -> Iterator[Shown]:
+        """Frames in display order, from the one shown at `start` or earlier."""
+        previous: Shown | None = None
+        for frame in self._decoded(start):
+            time = self._frame_time(frame)
+            if time is None:
+                time = previous.end if previous else 0.0
+            if previous is None:
+                self.damage.clear()  # a stream may begin, or be entered, between key frames
+            elif time <= previous.start:
+                continue
+            else:
+                yield Shown(previous.start, time, previous.frame)
+            if frame.is_corrupt:
+                self._note_damage(time)
+            seconds = (frame.duration or 0) * self._tick or self.frame_seconds
+            self.reached = time + seconds
+            previous = Shown(time, self.reached, frame)
+        if previous is not None:
+            yield previous
+
+    def _frame_time(self, frame: VideoFrame) -> float | None:
+        # AVI stores no display times. FFmpeg guesses them, in the wrong order with B-frames.
+        stamp = frame.dts if self._container.format.name == "avi" else frame.pts
+        return None if stamp is None else round(stamp * self._tick - self._origin, 6)
+
+    def _decoded(self, start: float) -> Iterator[VideoFrame]:
+        codec = self._stream.codec_context
+        latest = 0.0
+        for packet in itertools.chain(self._needed(start - _SEEK_MARGIN_SECONDS), [None]):
+            if packet is not None:
+                latest = self.packet_time(packet) or latest
+            try:
+                yield from codec.decode(packet)
+            except av.FFmpegError:
+                self._note_damage(latest)
+
+    def _needed(self, start: float) -> Iterator[VideoPacket]:
+        """Packets from the last key frame at or before `start`."""
+        packets = self.packets(start)
+        held: list[VideoPacket] = []
+        held_bytes = 0
+        for packet in packets:
+            time = self.packet_time(packet)
+            if start <= 0 or time is None or time > start:
+                held.append(packet)
+                break
+            if packet.is_keyframe or held_bytes > _MAX_HELD_BYTES:
+                if not packet.is_keyframe:
+                    yield from held
+                held, held_bytes = [], 0
+            held.append(packet)
+            held_bytes += packet.size
+        yield from held
+        yield from packets
+
+    def _seek(self, start: float) -> None:
+        stamp = math.floor((start + self._origin) / self._tick)
+        try:
+            self._container.seek(stamp, stream=self._stream)
+        except av.FFmpegError:
+            return  # a damaged index: reading from the beginning still gets there
+
+    def _note_damage(self, time: float) -> None:
+        if not self.damage or abs(time - self.damage[-1]) >= 1:
+            self.damage.append(time)
+
+
+@contextmanager
+def decode_from(
+    path: Path, origin: float, start: float
+) -> Iterator[tuple[Decoder, Iterator[Shown]]]:
+    """The same frames from `start` on as decoding the whole file gives, and perhaps some before."""
+    for entry in (start, 0.0):
+        with open_video(path) as (container, stream):
+            stream.codec_context.thread_type = "AUTO"
+            stream.codec_context.thread_count = min(core_count(), _MAX_THREADS)
+            decoder = Decoder(container, stream, origin)
+            frames = decoder.frames(entry)
+            first = next(frames, None)
+            # A seek into damage, or with a wrong index, lands too late.
+            if first is not None and (entry <= 0 or first.start <= start):
+                yield decoder, itertools.chain([first], frames)
+                return
+    raise undecodable(path)

@@ -1,0 +1,58 @@
+"""Cheap looks at a video, four a second."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.media.decode import Shown
+from vidwhen.media.picture import Pixels, Scaler
+
+LOOKS_PER_SECOND = 4
+THUMBNAIL_SIDE = 32
+
+
+@dataclass(frozen=True)
+class Look:
+    tick: int
+    """It shows the frame on screen at tick / LOOKS_PER_SECOND seconds."""
+    start: float
+    """The frame since the previous look at which the picture changed most."""
+    pixels: Pixels
+    """The frame at the encoder's size, as stored: not yet upright."""
+    thumbnail: NDArray[np.float32]
+
+
+def look_at(frames: Iterable[Shown], side: int, first_tick: int, repeat: int) -> Iterator[Look]:
+    """One look for each frame that is on screen at a tick, from `first_tick` on.
+
+    A frame that stays on screen is looked at again on each tick that is a multiple of `repeat`.
+    """
+    full, small = Scaler(side, side), Scaler(THUMBNAIL_SIDE, THUMBNAIL_SIDE, how="AREA")
+    # Every frame gets a glance, a few hundred point samples, so that a cut is frame-exact.
+    glance = Scaler(24, 24, how="POINT")
+    previous: NDArray[np.int16] | None = None
+    biggest_jump, start = -1, 0.0
+    for shown in frames:
+        ticks = range(max(tick_at(shown.start), first_tick), tick_at(shown.end))
+        if ticks.stop < first_tick:
+            continue
+        current = glance(shown.frame).astype(np.int16)
+        jump = 0 if previous is None else int(np.abs(current - previous).sum())
+        previous = current
+        if jump >= biggest_jump:
+            biggest_jump, start = jump, shown.start
+        if ticks:
+            pixels = full(shown.frame)
+            thumbnail = np.divide(small.shrink(pixels), 255, dtype=np.float32)
+            yield Look(ticks.start, start, pixels, thumbnail)
+            for tick in range((ticks.start // repeat + 1) * repeat, ticks.stop, repeat):
+                yield Look(tick, tick / LOOKS_PER_SECOND, pixels, thumbnail)
+            biggest_jump = -1
+
+
+def tick_at(seconds: float) -> int:
+    """The first tick at or after a time."""
+    return math.ceil(seconds * LOOKS_PER_SECOND - 1e-4)

@@ -1,0 +1,85 @@
+"""What a video holds, measured from its frames because headers can be wrong or missing."""
+
+import itertools
+from pathlib import Path
+
+import av
+
+from vidwhen.core.clock import MAX_SECONDS
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.video import VideoInfo
+from vidwhen.media.container import open_video, undecodable
+from vidwhen.media.decode import Decoder
+from vidwhen.media.picture import Appearance
+
+
+def probe(path: Path) -> VideoInfo:
+    with open_video(path) as (container, stream):
+        decoder = Decoder(container, stream)
+        first = next(decoder.frames(), None)
+        if first is None:
+            raise undecodable(path)
+        appearance = Appearance.of(first.frame)
+        width = round(first.frame.width * (stream.sample_aspect_ratio or 1))
+        height = first.frame.height
+        if appearance.transposed:
+            width, height = height, width
+        codec, has_audio = stream.codec_context.codec.canonical_name, bool(container.streams.audio)
+        frame_rate = float(stream.average_rate or 1 / decoder.frame_seconds)
+        claimed = _claimed_end(container, stream)
+
+    tail = max(0.0, (claimed or 0) - first.start - 10)
+    duration = _last_frame_end(path, first.start, tail) or _last_frame_end(path, first.start, 0)
+    duration = round(duration or first.end - first.start, 6)
+    if duration > MAX_SECONDS:
+        raise VidwhenError(
+            f"{path}: lasts over {MAX_SECONDS:,.0f} seconds, so its timestamps must be damaged. "
+            "Export it again."
+        )
+    promised = None if claimed is None else claimed - first.start
+    return VideoInfo(
+        duration=duration,
+        width=width,
+        height=height,
+        frame_rate=frame_rate,
+        codec=codec,
+        has_audio=has_audio,
+        hdr=appearance.transfer is not None,
+        origin=first.start,
+        promised_duration=promised if promised and promised > duration + 1 else None,
+    )
+
+
+def _claimed_end(container: av.container.InputContainer, stream: av.VideoStream) -> float | None:
+    """Where the header says that the video stream ends, on the stream's clock."""
+    if stream.duration and stream.time_base:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    try:  # Matroska keeps a track's end in a tag, as 00:01:02.500000000
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
+    except (KeyError, ValueError):
+        # The container's own duration is that of its longest stream.
+        alone = container.duration and len(container.streams) == 1
+        return (container.duration or 0) / av.time_base if alone else None
+    end = 3600 * hours + 60 * minutes + seconds
+    return end if 0 < end < MAX_SECONDS else None
+
+
+def _last_frame_end(path: Path, origin: float, search_from: float) -> float:
+    """0 if no packet lies at or after `search_from`."""
+    with open_video(path) as (container, stream):
+        # An AVI packet's time is when it is decoded, a fixed delay before its frame is shown.
+        in_decoding_order = container.format.name == "avi"
+        decoder = Decoder(container, stream, origin)
+        packets = decoder.packets(search_from)
+        first = next(packets, None)
+        if first is None:
+            return 0.0
+        begins = (first.dts or 0) * float(stream.time_base or 0)
+        end = 0.0
+        for packet in itertools.chain([first], packets):
+            time = decoder.packet_time(packet)
+            if in_decoding_order and packet.dts is not None:
+                time = packet.dts * float(stream.time_base or 0) - begins
+            if not packet.is_discard:
+                end = max(end, (end if time is None else time) + decoder.packet_seconds(packet))
+        return end
