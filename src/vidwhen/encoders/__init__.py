@@ -1,0 +1,1 @@
+"""The image-text encoder: fetching weights, building graphs and running them."""

@@ -1,0 +1,94 @@
+"""The prepared encoder: frames and sentences to unit vectors in one space."""
+
+import json
+import threading
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.errors import warn
+from vidwhen.core.sentence import quote
+from vidwhen.encoders.runtime import Session
+from vidwhen.encoders.tokenizer import Tokenizer
+
+FORMAT = 1
+MANIFEST, TOKEN_TABLE, BANK = "manifest.json", "tokens.npy", "bank.npy"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    id: str
+    """A hash of the weights and the preprocessing."""
+    precision: str
+    side: int
+    text_length: int
+    vocabulary: str
+    format: int = FORMAT
+
+    def write(self, folder: Path) -> None:
+        """Written last, with the size of every other file, so that damage shows on reading."""
+        sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
+        (folder / MANIFEST).write_text(json.dumps(asdict(self) | {"sizes": sizes}, indent=1))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest | None":
+        """None unless the folder is complete."""
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            sizes = fields.pop("sizes")
+            intact = all((folder / name).stat().st_size == size for name, size in sizes.items())
+            return cls(**fields) if intact else None
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            return None
+
+
+def graph_path(folder: Path, tower: str, precision: str) -> Path:
+    return folder / f"{tower}-{precision}.onnx"
+
+
+class Encoder:
+    """Safe to call from several threads. Each tower is loaded when it is first needed."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self.manifest = folder, manifest
+        self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
+        self._sessions: dict[str, Session] = {}
+        self._loading = threading.Lock()
+
+    @cached_property
+    def bank(self) -> NDArray[np.float32]:
+        """Vectors of the everyday sentences that a user's sentence is measured against."""
+        return np.asarray(np.load(self._folder / BANK), np.float32)
+
+    def encode_frame(self, pixels: NDArray[np.uint8], merged: float = 0) -> NDArray[np.float32]:
+        """`merged` saves time: it is the share of tokens merged away at each of four depths."""
+        share = np.array([merged], np.float32)
+        return self._session("vision").unit_vector(pixels=pixels, merged=share)
+
+    def encode_text(self, sentence: str) -> NDArray[np.float32]:
+        pieces = self._tokenizer.pieces(sentence)
+        if len(pieces) >= self._tokenizer.length:
+            warn(
+                f"{quote(sentence)} is too long for the encoder: only the first "
+                f"{self._tokenizer.length - 1} of its {len(pieces)} word pieces are read."
+            )
+        if any(map(self._tokenizer.is_unknown, pieces)):
+            warn(
+                f"{quote(sentence)} has characters that {self.manifest.name} cannot read. "
+                "The default encoder reads most languages."
+            )
+        # Mapped for this call only, so that the rows read do not stay resident.
+        table = np.load(self._folder / TOKEN_TABLE, mmap_mode="r")
+        tokens = np.asarray(table[self._tokenizer.pad(pieces)], np.float32)
+        return self._session("text").unit_vector(tokens=tokens)
+
+    def _session(self, tower: str) -> Session:
+        with self._loading:
+            if tower not in self._sessions:
+                graph = graph_path(self._folder, tower, self.manifest.precision)
+                self._sessions[tower] = Session(graph)
+            return self._sessions[tower]
