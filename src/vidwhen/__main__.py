@@ -1,0 +1,5 @@
+import sys
+
+from vidwhen.cli.main import main
+
+sys.exit(main())

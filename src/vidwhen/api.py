@@ -1,0 +1,47 @@
+"""The public functions."""
+
+import math
+import os
+from pathlib import Path
+
+from vidwhen.core.sentence import check_sentence
+from vidwhen.core.spans import Moment
+from vidwhen.features.quality import DEFAULT_QUALITY
+
+DEFAULT_TOP = 5
+
+
+def find(
+    video: str | os.PathLike[str],
+    text: str,
+    top: int = DEFAULT_TOP,
+    *,
+    quality: str = DEFAULT_QUALITY,
+    start: float | None = None,
+    end: float | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+) -> list[Moment]:
+    """The moments of `video` that best fit the sentence `text`, best first.
+
+    The list holds the best guesses even when nothing fits: look at `moments[0].found`.
+
+    Args:
+        video: A video file.
+        text: What happens, in any of the encoder's languages.
+        top: The most moments to return. They do not overlap.
+        quality: "fast", "balanced" or "best".
+        start: Search from this many seconds in. Results still count from the first frame.
+        end: Search up to this many seconds in.
+        encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
+
+    Raises:
+        VidwhenError: A file, an argument, the disk or a download is at fault.
+
+    Warns:
+        VidwhenWarning: The video is damaged in part, or the sentence is too long to read whole.
+    """
+    from vidwhen.localize.search import Options, VideoSearch  # loads ONNX Runtime
+
+    check_sentence(text)
+    options = Options(top, quality, encoder, start or 0, math.inf if end is None else end)
+    return VideoSearch(Path(video), options).answer([text])[0].moments

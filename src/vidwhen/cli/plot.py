@@ -1,0 +1,106 @@
+"""`find --plot`: a strip of frames, and for each sentence its curve and its moments."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import FuncFormatter, MultipleLocator
+
+from vidwhen.core.clock import format_time
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import write_aside
+from vidwhen.core.sentence import printable, quote
+from vidwhen.core.spans import Moment
+from vidwhen.features.footage import Footage
+from vidwhen.localize.search import Answer, VideoSearch
+from vidwhen.media.stills import still_at
+
+MAX_SENTENCES = 12
+
+_FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_WIDTH, _STRIP_HEIGHT, _CURVE_HEIGHT, _TITLE_HEIGHT = 12.0, 0.95, 2.0, 0.4  # inches
+_LEFT, _RIGHT = 0.06, 0.98
+_DOTS_PER_INCH = 130
+_MATCH, _GUESS, _CURVE = "#1b9e77", "#9aa0a6", "#1f3a5f"
+_LABELLED_MOMENTS = 10
+_TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+# Matplotlib's own font has no Chinese, Japanese, Korean or Indic letters; these systems' fonts do.
+_FALLBACK_FONTS = {
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans Devanagari", "WenQuanYi Zen Hei"),
+    *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+}
+
+
+def check_request(path: Path, sentences: int) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise VidwhenError(f"{path}: a plot's name must end in one of {', '.join(_FORMATS)}.")
+    if sentences > MAX_SENTENCES:
+        raise VidwhenError(f"{path}: a plot holds at most {MAX_SENTENCES} sentences. Ask fewer.")
+
+
+def draw(path: Path, search: VideoSearch, answers: Sequence[Answer]) -> None:
+    from matplotlib.font_manager import fontManager
+
+    fonts = ["DejaVu Sans", *sorted(_FALLBACK_FONTS & set(fontManager.get_font_names()))]
+    # Users' text is never read as mathematics or TeX.
+    style: Any = {"text.parse_math": False, "text.usetex": False}
+    style |= {"font.family": fonts, "font.size": 9}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        heights = [_TITLE_HEIGHT + _STRIP_HEIGHT, *[_CURVE_HEIGHT] * len(answers)]
+        figure = Figure(figsize=(_WIDTH, sum(heights)), dpi=_DOTS_PER_INCH)
+        grid = figure.add_gridspec(len(heights), height_ratios=heights)
+        strip, *panels = (figure.add_subfigure(grid[row]) for row in range(len(heights)))
+        _draw_strip(strip, search.footage, answers[0].moments[0] if len(answers) == 1 else None)
+        for panel, answer in zip(panels, answers, strict=True):
+            _draw_answer(panel.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.68)), search, answer)
+        with write_aside(path) as file:
+            figure.savefig(file, format=path.suffix.lower()[1:])
+
+
+def _draw_strip(panel: SubFigure, footage: Footage, best: Moment | None) -> None:
+    """Each frame sits above its time. The one above the best moment is taken from within it."""
+    share = _STRIP_HEIGHT / (_TITLE_HEIGHT + _STRIP_HEIGHT)
+    axes = panel.add_axes((_LEFT, 0, _RIGHT - _LEFT, share))
+    info, (start, end) = footage.info, footage.features.edges[[0, -1]]
+    slots = (_RIGHT - _LEFT) * _WIDTH / _STRIP_HEIGHT * info.height / info.width
+    count = int(np.clip(np.ceil(slots), 1, 24))
+    height = min(slots / count, 1)
+    bounds = np.linspace(start, end, count + 1)
+    for left, right in itertools.pairwise(bounds):
+        time, width = (left + right) / 2, (right - left) * min(count / slots, 1) * 0.98
+        extent = (time - width / 2, time + width / 2, 0, height)
+        if best and left <= (best.start + best.end) / 2 < right:
+            time = (best.start + best.end) / 2
+        axes.imshow(still_at(footage.path, info, time, 160), extent=extent, aspect="auto")
+    axes.set(xlim=(start, end), ylim=(0, 1))
+    axes.set_title(printable(footage.path.name), loc="left", fontweight="bold")
+    axes.set_axis_off()
+
+
+def _draw_answer(axes: Axes, search: VideoSearch, answer: Answer) -> None:
+    edges = search.footage.features.edges
+    axes.stairs(search.curve(answer.query), edges, baseline=None, color=_CURVE, linewidth=1.5)
+    for rank, moment in enumerate(answer.moments, 1):
+        colour, alpha = (_MATCH, 0.35) if moment.found else (_GUESS, 0.2)
+        axes.axvspan(moment.start, moment.end, facecolor=colour, alpha=alpha, edgecolor="black")
+        if rank <= _LABELLED_MOMENTS:
+            place = ((moment.start + moment.end) / 2, 0.97)
+            label = f"#{rank}\n{moment.score:.2f}"
+            axes.text(*place, label, transform=axes.get_xaxis_transform(), ha="center", va="top")
+    low, high = axes.get_ylim()
+    middle, half = (low + high) / 2, max((high - low) / 2, 0.01)
+    axes.set(xlim=edges[[0, -1]], ylim=(middle - half, middle + 1.7 * half), ylabel="similarity")
+    verdict = "Found" if answer.found else "Not here"
+    axes.set_title(f"{verdict}: {quote(answer.query, 130)}", loc="left")
+    seconds = edges[-1] - edges[0]
+    step = next((s for s in _TICK_STEPS if seconds / s <= 12), 3600 * np.ceil(seconds / 36_000))
+    axes.xaxis.set_major_locator(MultipleLocator(step))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda t, _: format_time(t).removesuffix(".0")))
+    axes.spines[["top", "right"]].set_visible(False)

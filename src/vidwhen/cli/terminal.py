@@ -1,0 +1,64 @@
+"""Output for people and for scripts: messages, progress, tables and JSON."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from vidwhen.core.progress import Advance
+from vidwhen.core.sentence import printable
+
+_QUIET_SECONDS = 1.0
+_LOG_EVERY_SECONDS = 10.0
+_TIMES = "{elapsed} gone, {remaining} left"
+
+
+def tell(message: str) -> None:
+    tqdm.write(f"vidwhen: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def show_progress(label: str, total: float) -> Iterator[Advance]:
+    """A bar on a terminal, and now and then a line in a log. Quick jobs show nothing."""
+    label = printable(label)
+    if not sys.stderr.isatty():
+        yield _ProgressLog(label, total).advance
+        return
+    form = "{desc} {percentage:3.0f}%|{bar}| " + _TIMES
+    with tqdm(
+        desc=label, total=total, bar_format=form, delay=_QUIET_SECONDS, leave=False, smoothing=0
+    ) as bar:
+        yield lambda amount: bar.update(min(amount, total - bar.n))
+
+
+class _ProgressLog:
+    def __init__(self, label: str, total: float) -> None:
+        self._label, self._total, self._done = label, total, 0.0
+        self._began = self._written = time.monotonic()
+
+    def advance(self, amount: float) -> None:
+        self._done = min(self._done + amount, self._total)
+        now = time.monotonic()
+        if now - self._written >= _LOG_EVERY_SECONDS:
+            self._written = now
+            form = "{percentage:.0f}%, " + _TIMES
+            state = tqdm.format_meter(self._done, self._total, now - self._began, bar_format=form)
+            tell(f"{self._label}: {state}")
+
+
+def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = ()) -> None:
+    """Columns are aligned right, except those numbered in `left`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.ljust(width) if number in left else cell.rjust(width)
+            for number, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print(printable("  ".join(cells).rstrip()))
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))

@@ -1,0 +1,1 @@
+"""Labels: reading them from tables and from benchmarks' own files."""

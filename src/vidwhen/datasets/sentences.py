@@ -1,0 +1,28 @@
+"""A file of sentences to search for, one on each line."""
+
+from pathlib import Path
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import sentence_fault
+from vidwhen.core.text_files import read_text
+
+MAX_SENTENCES = 100_000
+
+
+def read_sentences(path: Path) -> list[str]:
+    sentences = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        # A one-column spreadsheet pads its rows, and quotes those that have commas.
+        sentence = " ".join(line.replace("\u200b", "").split()).rstrip(",; ")
+        if sentence[:1] == sentence[-1:] == '"' and '"' not in sentence[1:-1].replace('""', ""):
+            sentence = sentence[1:-1].replace('""', '"')
+        if not sentence:
+            continue
+        if fault := sentence_fault(sentence):
+            raise VidwhenError(f"{path}, line {number}: the sentence {fault}. Correct that line.")
+        sentences.append(sentence)
+        if len(sentences) > MAX_SENTENCES:
+            raise VidwhenError(f"{path}: has over {MAX_SENTENCES:,} sentences. Split it.")
+    if not sentences:
+        raise VidwhenError(f"{path}: has no sentences. Write one on each line.")
+    return sentences

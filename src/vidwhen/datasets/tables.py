@@ -1,0 +1,105 @@
+"""Users' own label tables: one row for each sentence, with its video and its times."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from vidwhen.core.clock import parse_time, shows_decimal_comma
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import sentence_fault
+from vidwhen.datasets.columns import find_columns
+from vidwhen.datasets.grids import Row
+from vidwhen.datasets.labels import Example, Labels, checked_span
+
+_TIMES = ("start", "end", "duration")
+
+Cells = dict[str, tuple[str, float]]
+"""For each of our columns: the text in it, and the seconds in one unit of it."""
+
+
+def from_rows(path: Path, rows: list[Row], *, timed: bool) -> Labels:
+    (_, header), *body = rows
+    columns = find_columns(header)
+    if timed and (missing := [name for name in ("start", "end") if name not in columns]):
+        raise VidwhenError(
+            f"{path}: has no `{'` or `'.join(missing)}` column among {', '.join(header)[:200]}. "
+            "Name the columns video,start,end,text."
+        )
+    labels, records = Labels(path, "table"), []
+    width = max(position for position, title in enumerate(header) if title) + 1
+    for number, row in body:
+        if row == header:
+            continue  # tables pasted together
+        with labels.row(place := f"row {number}"):
+            if any(row[len(header) :]) or (any(row[width:]) and columns["text"][0] == width - 1):
+                raise ValueError("it has more cells than the header: quote text that has commas")
+            padded = row + [""] * (len(header) - len(row))
+            records.append((place, {c: (padded[i], unit) for c, (i, unit) in columns.items()}))
+    return _add_examples(labels, records, timed)
+
+
+def from_records(path: Path, objects: Iterable[tuple[str, Any]], *, timed: bool) -> Labels:
+    labels, records = Labels(path, "table"), []
+    for place, item in objects:
+        with labels.row(place):
+            if not isinstance(item, dict):
+                raise ValueError("it is not a JSON object")
+            values = [
+                str(value).strip() if type(value) in (str, int, float) else ""
+                for value in item.values()
+            ]
+            columns = find_columns(list(item))
+            records.append((place, {c: (values[i], unit) for c, (i, unit) in columns.items()}))
+    return _add_examples(labels, records, timed)
+
+
+def _add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool) -> Labels:
+    decimal_comma = any(
+        shows_decimal_comma(cells[name][0])
+        for _, cells in records
+        for name in _TIMES
+        if name in cells
+    )
+    lengths_of_moments = _durations_are_the_moments(records, decimal_comma)
+    for place, cells in records:
+        with labels.row(place):
+            video, text, scene, split = (
+                cells.get(name, ("",))[0] for name in ("video", "text", "scene", "split")
+            )
+            if not video:
+                raise ValueError("it names no video")
+            if fault := sentence_fault(text):
+                raise ValueError(f"its sentence {fault}")
+            duration, spans = None, []
+            if timed:
+                if not lengths_of_moments and cells.get("duration", ("",))[0]:
+                    duration = _seconds(cells, "duration", decimal_comma)
+                start, end = (_seconds(cells, name, decimal_comma) for name in ("start", "end"))
+                spans = [checked_span(start, end, duration)]
+            labels.examples.append(
+                Example(video, text, tuple(spans), place, duration, scene or None, split or None)
+            )
+    return labels
+
+
+def _seconds(cells: Cells, name: str, decimal_comma: bool) -> float:
+    text, unit = cells.get(name, ("", 1.0))
+    if not text:
+        raise ValueError(f"it has no {name}")
+    if text.replace(".", "", 1).isdecimal() and unit != 1:
+        return float(text) * unit
+    seconds = parse_time(text.removeprefix("'"), decimal_comma=decimal_comma)
+    return seconds if ":" in text or text[-1].isalpha() else seconds * unit
+
+
+def _durations_are_the_moments(records: list[tuple[str, Cells]], decimal_comma: bool) -> bool:
+    """Editors' logs have a duration column that is end minus start, not the video's length."""
+    gaps = []
+    for _, cells in records:
+        try:
+            start, end, duration = (_seconds(cells, name, decimal_comma) for name in _TIMES)
+        except ValueError:
+            continue
+        if start > 0:
+            gaps.append(abs(end - start - duration))
+    return bool(gaps) and max(gaps) < 0.11

@@ -1,0 +1,48 @@
+"""Answers that never look at the video or the sentence. A result has to beat them to count."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.datasets.labels import Example
+from vidwhen.evaluation.metrics import Conventions, Floats
+
+_GRID_STEPS = 30
+
+
+def blind_answers(
+    examples: Sequence[Example], durations: Sequence[float | None], conventions: Conventions
+) -> dict[str, list[list[Moment]]]:
+    """By name. The best windows are picked on these very labels, which flatters them."""
+
+    def answer(window: Span, scales: Floats) -> list[list[Moment]]:
+        return [
+            [Moment(example.video, window[0] * scale, window[1] * scale, 1.0)]
+            for example, scale in zip(examples, scales.tolist(), strict=True)
+        ]
+
+    truths = [conventions.truths(example) for example in examples]
+    spans = np.array([span for truth in truths for span in truth])
+    owners = np.repeat(np.arange(len(truths)), [len(truth) for truth in truths])
+
+    def best_window(grid: Floats, scales: Floats) -> Span:
+        scaled = spans / scales[owners, None]
+        return max(
+            itertools.combinations(grid.tolist(), 2),
+            key=lambda w: len(np.unique(owners[conventions.reaches(iou(scaled, w), 0.5)])),
+        )
+
+    ones = np.ones(len(examples))
+    seconds = np.unique(np.round(np.quantile(spans, np.linspace(0, 1, _GRID_STEPS + 1))))
+    window = best_window(np.union1d(seconds, [0, 1]), ones)
+    answers = {f"always {window[0]:g}-{window[1]:g} s": answer(window, ones)}
+    if all(durations):
+        lengths = np.array(durations, np.float64)
+        window = best_window(np.linspace(0, 1, 21), lengths)
+        answers[f"always {100 * window[0]:.0f}-{window[1]:.0%} of the video"] = answer(
+            window, lengths
+        )
+        answers["the whole video"] = answer((0, 1), lengths)
+    return answers

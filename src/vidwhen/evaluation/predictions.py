@@ -1,0 +1,109 @@
+"""Prediction files: JSON Lines, one line for each label."""
+
+import json
+import math
+import unicodedata
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from vidwhen.core.clock import parse_time
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.files import write_aside
+from vidwhen.core.sentence import quote
+from vidwhen.core.spans import Moment
+from vidwhen.core.text_files import json_records, read_text
+from vidwhen.datasets.labels import Example, Labels
+
+
+@dataclass(frozen=True)
+class _Line:
+    video: str
+    text: str
+    moments: list[Moment]
+
+
+def write_predictions(
+    path: Path, examples: Sequence[Example], answers: Sequence[Sequence[Moment]]
+) -> None:
+    with write_aside(path) as file:
+        for example, moments in zip(examples, answers, strict=True):
+            listed = [{"start": m.start, "end": m.end, "score": m.score} for m in moments]
+            line = {"video": example.video, "text": example.text, "moments": listed}
+            file.write(json.dumps(line).encode() + b"\n")
+
+
+def read_predictions(path: Path, labels: Labels) -> list[list[Moment]]:
+    """The moments for each example. Lines are matched by video and sentence, then by order."""
+    lines = []
+    for place, record in json_records(path, read_text(path)):
+        try:
+            lines.append(_parse_line(record))
+        except (ValueError, OverflowError) as error:
+            raise VidwhenError(f"{path}, {place}: {error}. Correct that prediction.") from error
+
+    # A video may be spelled as another path, or as its id. Its full spelling is tried first.
+    for spelling in (str, lambda video: PureWindowsPath(video).stem):
+        waiting: dict[tuple[str, str], deque[_Line]] = defaultdict(deque)
+        for line in lines:
+            waiting[_plain(spelling(line.video)), _plain(line.text)].append(line)
+        queues = [waiting[_plain(spelling(e.video)), _plain(e.text)] for e in labels.examples]
+        answers = [queue.popleft().moments if queue else None for queue in queues]
+        if None not in answers:
+            if spare := len(lines) - len(answers):
+                warn(
+                    f"{path}: {spare} of its {len(lines)} predictions have no label to score them."
+                )
+            return [moments or [] for moments in answers]
+    example = labels.examples[answers.index(None)]
+    raise VidwhenError(
+        f"{path}: has no prediction for {answers.count(None)} of {len(answers)} labels, first for "
+        f"{example.place} of {labels.path} ({example.video}, {quote(example.text)}). "
+        "Predict with the same labels."
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _parse_line(record: Any) -> _Line:
+    fields = _fields(record)
+    if "pred_relevant_windows" in fields:  # Moment-DETR
+        fields = {
+            "video": fields.get("vid"),
+            "text": fields.get("query"),
+            "moments": fields["pred_relevant_windows"],
+        }
+    video, text, moments = (fields.get(name) for name in ("video", "text", "moments"))
+    if not (isinstance(video, str | int) and isinstance(text, str) and isinstance(moments, list)):
+        raise ValueError("it needs a `video`, a `text` and a list of `moments`")
+    return _Line(str(video), text, [_parse_moment(str(video), moment) for moment in moments])
+
+
+def _parse_moment(video: str, moment: Any) -> Moment:
+    is_list = isinstance(moment, list)
+    fields = (
+        dict(zip(("start", "end", "score"), moment, strict=False)) if is_list else _fields(moment)
+    )
+    start, end = (_number(fields.get(name), name) for name in ("start", "end"))
+    if end < start:
+        raise ValueError(f"a moment starts at {start:g} s and ends at {end:g} s")
+    score = fields.get("score")
+    return Moment(video, start, end, 0.0 if score is None else _number(score, "score"))
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise ValueError("a JSON object was expected")
+    return {name.strip().lower(): value for name, value in record.items()}
+
+
+def _number(value: Any, name: str) -> float:
+    if isinstance(value, str):
+        return float(value) if name == "score" else parse_time(value)
+    if type(value) not in (int, float) or not math.isfinite(value):
+        raise ValueError(f"a moment's `{name}` is missing or is not a number")
+    return float(value)

@@ -1,0 +1,1 @@
+"""From a video file to its features, by way of the cache."""

@@ -1,0 +1,70 @@
+"""Features on disk, keyed by a video's content, the encoder and the quality.
+
+Anything missing or unreadable here is simply made again.
+"""
+
+import hashlib
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vidwhen.core.files import cache_home, write_aside
+from vidwhen.core.video import VideoFeatures, VideoInfo
+from vidwhen.encoders.siglip import Manifest
+from vidwhen.features.quality import Quality
+
+FORMAT = 1
+"""Raise this when the same video and settings would give other features."""
+
+VECTOR_TYPE = np.float16
+
+
+@dataclass(frozen=True)
+class Part:
+    features: VideoFeatures
+    damage: list[float]
+
+
+class FeatureCache:
+    def __init__(self, content: str, encoder: Manifest, quality: Quality) -> None:
+        video = cache_home() / "features" / f"v{FORMAT}" / content[:32]
+        settings = repr((encoder.id, encoder.precision, encoder.format, quality))
+        self._info = video / "info.json"
+        self._parts = video / hashlib.sha256(settings.encode()).hexdigest()[:16]
+
+    def read_info(self) -> VideoInfo | None:
+        try:
+            return VideoInfo(**json.loads(self._info.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def write_info(self, info: VideoInfo) -> None:
+        with write_aside(self._info, make_folder=True) as file:
+            file.write(json.dumps(asdict(info)).encode())
+
+    def read_part(self, number: int) -> Part | None:
+        try:
+            with self._path(number).open("rb") as file, np.load(file, allow_pickle=False) as saved:
+                vectors = saved["vectors"].astype(np.float32)
+                features = VideoFeatures(saved["edges"], saved["times"], vectors, saved["cuts"])
+                return Part(features, saved["damage"].tolist())
+        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+            return None
+
+    def write_part(self, number: int, part: Part) -> None:
+        features = part.features
+        with write_aside(self._path(number), make_folder=True) as file:
+            np.savez(
+                file,
+                edges=features.edges,
+                times=features.times,
+                vectors=features.vectors.astype(VECTOR_TYPE),
+                cuts=features.cuts,
+                damage=np.array(part.damage, np.float64),
+            )
+
+    def _path(self, number: int) -> Path:
+        return self._parts / f"{number:06}.npz"

@@ -1,0 +1,27 @@
+"""The three trades of speed against accuracy."""
+
+from dataclasses import dataclass
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.media.choose import Sampling
+
+
+@dataclass(frozen=True)
+class Quality:
+    sampling: Sampling
+    merged: float
+    """The share of a frame's patches that the encoder merges away."""
+
+
+DEFAULT_QUALITY = "balanced"
+QUALITIES = {
+    "fast": Quality(Sampling(price=1.6, pace=8.0), merged=0.2),
+    "balanced": Quality(Sampling(price=0.9, pace=5.0), merged=0.0),
+    "best": Quality(Sampling(price=0.15, pace=1.2), merged=0.0),
+}
+
+
+def quality_named(name: str) -> Quality:
+    if name not in QUALITIES:
+        raise VidwhenError(f"There is no quality {name!r}. Choose from {', '.join(QUALITIES)}.")
+    return QUALITIES[name]

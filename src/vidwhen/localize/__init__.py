@@ -1,0 +1,1 @@
+"""From features and a sentence to moments."""

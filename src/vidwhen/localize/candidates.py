@@ -1,0 +1,91 @@
+"""The spans that could be a moment, and the cues by which one is chosen for a sentence."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from vidwhen.localize.boundaries import Floats
+
+_PIECE_SECONDS = 1.5
+_MAX_PIECES = 4
+_LEAST_BOUNDARY = 0.02  # a moment can begin anywhere, even in the middle of a take
+_SCALES = (0, 2, 8, 32, 128)
+_EDGES_APART = 12
+_TYPICAL_SECONDS = 8.0
+_LEAST_SPREAD = 0.005  # differences in similarity below this are noise
+
+
+class Candidates:
+    """Spans between the edges of pieces. A piece is a run, or a slice of a long one."""
+
+    def __init__(self, run_edges: Floats, boundaries: Floats) -> None:
+        """`boundaries` holds the chance of a boundary at each inner edge between runs."""
+        seconds = np.diff(run_edges)
+        counts = np.clip(np.round(seconds / _PIECE_SECONDS), 1, _MAX_PIECES).astype(np.intp)
+        runs = self.runs = np.repeat(np.arange(len(seconds)), counts)
+        within = np.arange(len(runs)) - (np.cumsum(counts) - counts)[runs]
+        self.edges = np.append(run_edges[runs] + (seconds / counts)[runs] * within, run_edges[-1])
+
+        # A piece's similarity leans towards the nearer run's, unless a boundary lies between.
+        around = np.concatenate([[1], boundaries, [1]])
+        offset = (within + 0.5) / counts[runs] - 0.5
+        self._neighbours = np.clip(runs + np.sign(offset).astype(np.intp), 0, len(seconds) - 1)
+        self._leans = np.abs(offset) * (1 - around[runs + (offset > 0)])
+
+        inner = np.where(within == 0, around[runs], 0)[1:]
+        inner = _LEAST_BOUNDARY + (1 - 2 * _LEAST_BOUNDARY) * inner
+        # The ends of the file count as a typical boundary of this video. Counted as cuts, they
+        # would draw every answer in a single take to its start or end.
+        rim = (inner**2).sum() / inner.sum() if len(inner) else 0.5
+        chances = np.concatenate([[rim], inner, [rim]])
+
+        first, stop = self.first, self.stop = _pair_edges(chances)
+        self.spans = np.column_stack([self.edges[first], self.edges[stop]])
+        self._lengths = self.spans[:, 1] - self.spans[:, 0]
+        crossing = np.log((1 - chances[:-1]) / (1 - _LEAST_BOUNDARY))
+        stretch = np.log(self._lengths / _TYPICAL_SECONDS)
+        self._cues_without_sentence = [
+            np.log(chances[first] * chances[stop]),  # it begins and ends on boundaries
+            self._totals(crossing) - crossing[first],  # it crosses none
+            np.minimum(stretch, 0) ** 2,  # it is very short
+            np.log1p(4 * np.maximum(stretch, 0) ** 2),  # it is long, which is less strange
+        ]
+
+    def cues(self, run_curve: Floats) -> Floats:
+        """[spans, cues], given each run's similarity to the sentence."""
+        curve = run_curve[self.runs]
+        curve = curve + self._leans * (run_curve[self._neighbours] - curve)
+        seconds = np.diff(self.edges)
+        curve -= np.average(curve, weights=seconds)
+        curve /= np.sqrt(np.average(curve**2, weights=seconds) + _LEAST_SPREAD**2)
+
+        mean = self._totals(curve * seconds) / self._lengths
+        # Clipped so that running totals keep their precision beside a rare, very high peak.
+        lifted = self._totals(np.exp(2 * np.clip(curve, -4, 8)) * seconds) / self._lengths
+        soft_peak = np.log(np.maximum(lifted, 1e-6)) / 2
+        # At an end of the file, the one neighbour stands in for both.
+        padded = np.concatenate([[np.nan], curve, [np.nan]])
+        before, after = padded[self.first], padded[self.stop + 1]
+        outside = (np.fmin(before, after) + np.fmax(before, after)) / 2
+        drop = np.nan_to_num(mean - outside)
+        return np.column_stack([*self._cues_without_sentence, mean, soft_peak, drop])
+
+    def _totals(self, per_piece: Floats) -> Floats:
+        running = np.concatenate([[0], np.cumsum(per_piece)])
+        return np.asarray(running[self.stop] - running[self.first])
+
+
+def _pair_edges(chances: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Near pairs among all edges, and far pairs among ever more prominent ones.
+
+    That offers spans of any length, in a number that grows only in line with the video.
+    """
+    count, pairs = len(chances), []
+    for reach in _SCALES:
+        tallest = sliding_window_view(np.pad(chances, reach), 2 * reach + 1).max(axis=1)
+        prominent = (chances >= tallest) & (chances > _LEAST_BOUNDARY if reach else True)
+        prominent[[0, -1]] = True
+        edges = np.flatnonzero(prominent)
+        pairs += [edges[:-gap] * count + edges[gap:] for gap in range(1, _EDGES_APART + 1)]
+    first, stop = np.divmod(np.unique(np.concatenate(pairs)), count)
+    return first, stop

@@ -1,0 +1,104 @@
+"""Sentences against one video: the whole path, as `find` and `predict` take it."""
+
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import require_file
+from vidwhen.core.progress import Progress, silent
+from vidwhen.core.sentence import check_sentence
+from vidwhen.core.spans import Moment
+from vidwhen.encoders.load import load_encoder
+from vidwhen.encoders.runtime import worker_count
+from vidwhen.features.footage import Footage, load_footage
+from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
+from vidwhen.localize.training_free import TrainingFreeLocalizer
+
+MAX_TOP = 1_000
+
+
+@dataclass(frozen=True)
+class Options:
+    top: int
+    quality: str = DEFAULT_QUALITY
+    encoder: str | os.PathLike[str] | None = None
+    start: float = 0
+    end: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.top <= MAX_TOP:
+            raise VidwhenError(f"Cannot list {self.top} moments. Ask for 1 to {MAX_TOP:,}.")
+        if not 0 <= self.start < self.end:
+            raise VidwhenError(
+                f"Cannot search from {self.start:g} s to {self.end:g} s. "
+                "Choose a start of 0 or more and a later end."
+            )
+        quality_named(self.quality)
+
+
+@dataclass(frozen=True)
+class Answer:
+    query: str
+    moments: list[Moment]
+
+    @property
+    def found(self) -> bool:
+        return self.moments[0].found
+
+
+class VideoSearch:
+    """Making one watches the video, unless its features are cached."""
+
+    def __init__(self, video: Path, options: Options, progress: Progress = silent) -> None:
+        self._options, self._progress = options, progress
+        require_file(video)
+        self._encoder = load_encoder(options.encoder, progress, before=lambda: _check_video(video))
+        self.footage: Footage = load_footage(
+            video,
+            self._encoder,
+            quality_named(options.quality),
+            options.start,
+            options.end,
+            progress,
+        )
+        self._localizer = TrainingFreeLocalizer(self.footage.features, self._encoder.bank)
+
+    def answer(self, sentences: Sequence[str]) -> list[Answer]:
+        answers = []
+        pool = ThreadPoolExecutor(worker_count())
+        try:
+            with self._progress("Answering", len(sentences)) as advance:
+                for answer in pool.map(self._answer, sentences):
+                    answers.append(answer)
+                    advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return answers
+
+    def curve(self, sentence: str) -> NDArray[np.float64]:
+        """How well each run of `footage.features` fits the sentence."""
+        return self._localizer.curve(self._encoder.encode_text(sentence))
+
+    def _answer(self, sentence: str) -> Answer:
+        check_sentence(sentence)
+        video = os.path.abspath(self.footage.path)
+        spans = self._localizer.locate(self._encoder.encode_text(sentence), self._options.top)
+        return Answer(
+            sentence,
+            [Moment(video, round(s.start, 6), round(s.end, 6), round(s.score, 4)) for s in spans],
+        )
+
+
+def _check_video(video: Path) -> None:
+    """So that a wrong file is refused at once, and not after a download of gigabytes."""
+    from vidwhen.media.container import open_video
+
+    with open_video(video):
+        pass
