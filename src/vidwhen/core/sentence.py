@@ -24,6 +24,12 @@ def check_sentence(sentence: str) -> None:
         raise VidwhenError(f'The sentence {fault}. Say what to look for, such as "a dog jumps".')
 
 
+def is_non_latin(sentence: str) -> bool:
+    """Whether most of its letters are of another script."""
+    latin = [unicodedata.name(c, "").startswith("LATIN") for c in sentence if c.isalpha()]
+    return 2 * sum(latin) < len(latin)
+
+
 def quote(text: str, limit: int = 60) -> str:
     """Users' text for a message: on one line, shortened, and unable to steer a terminal."""
     text = " ".join(text.split())

@@ -1,6 +1,7 @@
 """ONNX Runtime, with its telemetry off and its threads arranged for many small jobs."""
 
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,9 @@ def worker_count() -> int:
     return min(core_count(), _MAX_WORKERS)
 
 
+_RUNNING = threading.BoundedSemaphore(worker_count())  # however many videos are in hand
+
+
 class Session:
     """A loaded graph. Each run uses one thread, and several threads may run it at once."""
 
@@ -53,5 +57,9 @@ class Session:
         )
 
     def unit_vector(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
-        vector: NDArray[np.float32] = self._session.run(None, inputs)[0][0]
+        vector: NDArray[np.float32] = self.run(**inputs)[0][0]
         return vector / np.linalg.norm(vector)
+
+    def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        with _RUNNING:
+            return list(self._session.run(None, inputs))

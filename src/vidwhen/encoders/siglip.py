@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.errors import warn
-from vidwhen.core.sentence import quote
+from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.encoders.runtime import Session
 from vidwhen.encoders.tokenizer import Tokenizer
 
@@ -80,6 +80,11 @@ class Encoder:
             warn(
                 f"{quote(sentence)} has characters that {self.manifest.name} cannot read. "
                 "The default encoder reads most languages."
+            )
+        elif is_non_latin(sentence):
+            warn(
+                "The encoder reads other scripts less well than English. "
+                "If the answer looks wrong, ask again in English."
             )
         # Mapped for this call only, so that the rows read do not stay resident.
         table = np.load(self._folder / TOKEN_TABLE, mmap_mode="r")

@@ -3,7 +3,9 @@
 import logging
 import os
 import re
+import sys
 import warnings
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,13 +46,22 @@ class HubSource:
     def fetch(self) -> Path:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import constants, errors, snapshot_download
+        from huggingface_hub.utils.tqdm import (
+            are_progress_bars_disabled,
+            disable_progress_bars,
+            enable_progress_bars,
+        )
 
         constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was imported before us
+        hide_bars = not (sys.stderr and sys.stderr.isatty()) and not are_progress_bars_disabled()
         log = logging.getLogger("huggingface_hub")
         level = log.level
         log.setLevel(logging.CRITICAL)  # it logs every retry; we report the outcome once
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), ExitStack() as undo:
+                if hide_bars:  # in a log they are a smear of carriage returns
+                    disable_progress_bars()
+                    undo.callback(enable_progress_bars)
                 folder = Path(
                     snapshot_download(self.name, revision=self.revision, allow_patterns=_NEEDED)
                 )

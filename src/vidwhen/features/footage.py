@@ -1,13 +1,16 @@
 """A video's features: from the cache where it has them, from the encoder where it does not."""
 
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidwhen.core.clock import format_time
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import require_file
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.video import PART_SECONDS, VideoFeatures, VideoInfo
+from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.cache import FeatureCache, Part
 from vidwhen.features.identity import identify
@@ -24,6 +27,19 @@ class Footage:
     features: VideoFeatures
     frames_encoded: int
     """How many frames were not in the cache."""
+
+
+def open_encoder(choice: str | os.PathLike[str] | None, video: Path, progress: Progress) -> Encoder:
+    """Refuses a wrong `video` at once, and not after a download of gigabytes."""
+
+    def check_video() -> None:
+        from vidwhen.media.container import open_video
+
+        with open_video(video):
+            pass
+
+    require_file(video)
+    return load_encoder(choice, progress, before=check_video)
 
 
 def load_footage(

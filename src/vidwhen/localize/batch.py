@@ -6,6 +6,8 @@ from pathlib import Path
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Labels
+from vidwhen.features.footage import open_encoder
+from vidwhen.features.many import for_each_video
 from vidwhen.localize.search import Options, VideoSearch
 
 
@@ -18,11 +20,14 @@ def answer_labels(
         asked[labels.require_video_file(example)].append(number)
 
     moments: list[list[Moment]] = [[] for _ in labels.examples]
-    with progress(f"Searching {len(asked)} videos", len(asked)) as advance:
-        for video, numbers in asked.items():
-            sentences = [labels.examples[number].text for number in numbers]
-            answers = VideoSearch(video, options, progress).answer(sentences)
-            for number, answer in zip(numbers, answers, strict=True):
-                moments[number] = answer.moments
-            advance(1)
+
+    def search(video: Path, own_progress: Progress) -> None:
+        numbers = asked[video]
+        sentences = [labels.examples[number].text for number in numbers]
+        answers = VideoSearch(video, options, own_progress).answer(sentences)
+        for number, answer in zip(numbers, answers, strict=True):
+            moments[number] = answer.moments
+
+    open_encoder(options.encoder, next(iter(asked)), progress)
+    for_each_video(list(asked), search, "Searching", progress)
     return moments

@@ -12,7 +12,9 @@ _LEAST_BOUNDARY = 0.02  # a moment can begin anywhere, even in the middle of a t
 _SCALES = (0, 2, 8, 32, 128)
 _EDGES_APART = 12
 _TYPICAL_SECONDS = 8.0
+_LEAST_MOMENTS = 3.5
 _LEAST_SPREAD = 0.005  # differences in similarity below this are noise
+_CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cut
 
 
 class Candidates:
@@ -43,10 +45,12 @@ class Candidates:
         self.spans = np.column_stack([self.edges[first], self.edges[stop]])
         self._lengths = self.spans[:, 1] - self.spans[:, 0]
         crossing = np.log((1 - chances[:-1]) / (1 - _LEAST_BOUNDARY))
-        stretch = np.log(self._lengths / _TYPICAL_SECONDS)
-        self._cues_without_sentence = [
+        stretch = np.log(self._lengths / _typical_seconds(seconds.sum(), boundaries))
+        self._fit_to_edges = [
             np.log(chances[first] * chances[stop]),  # it begins and ends on boundaries
             self._totals(crossing) - crossing[first],  # it crosses none
+        ]
+        self._odd_length = [
             np.minimum(stretch, 0) ** 2,  # it is very short
             np.log1p(4 * np.maximum(stretch, 0) ** 2),  # it is long, which is less strange
         ]
@@ -54,25 +58,66 @@ class Candidates:
     def cues(self, run_curve: Floats) -> Floats:
         """[spans, cues], given each run's similarity to the sentence."""
         curve = run_curve[self.runs]
+        sharpness, unevenness = self._steps(curve)
         curve = curve + self._leans * (run_curve[self._neighbours] - curve)
+        return np.column_stack(
+            [
+                np.ones(len(self.spans)),
+                *self._fit_to_edges,
+                *self._odd_length,
+                *self._heights(curve),
+                sharpness,
+                unevenness,
+                # Where the sentence clearly starts and stops fitting, any length will do.
+                *(sharpness * cue for cue in self._odd_length),
+            ]
+        )
+
+    def _steps(self, curve: Floats) -> tuple[Floats, Floats]:
+        """How clearly each span steps up and down at its ends, and how much it steps within.
+
+        These read the similarity on its own scale, so a faint wobble counts for nothing.
+        """
+        bounds = np.column_stack([self.first, self.stop]).ravel()
+        lowest, highest = (
+            extreme.reduceat(np.append(curve, 0), bounds)[::2]
+            for extreme in (np.minimum, np.maximum)
+        )
+        before, after = self._outside(curve)
+        steps = np.array([curve[self.first] - before, curve[self.stop - 1] - after])
+        clear = np.tanh(np.maximum(steps / _CLEAR_STEP, 0) ** 2)
+        either_end = (np.fmin(*clear) + np.fmax(*clear)) / 2
+        depth = (highest - lowest) / _CLEAR_STEP
+        return np.nan_to_num(either_end), np.hypot(depth, 1) - 1
+
+    def _outside(self, curve: Floats) -> tuple[Floats, Floats]:
+        """The pieces before and after each span. NaN past an end of the file, where fmin and
+        fmax then let the one neighbour stand in for both."""
+        padded = np.concatenate([[np.nan], curve, [np.nan]])
+        return padded[self.first], padded[self.stop + 1]
+
+    def _heights(self, curve: Floats) -> list[Floats]:
+        """Each span's mean, peak and lead over its neighbours, relative to the whole video."""
         seconds = np.diff(self.edges)
-        curve -= np.average(curve, weights=seconds)
+        curve = curve - np.average(curve, weights=seconds)
         curve /= np.sqrt(np.average(curve**2, weights=seconds) + _LEAST_SPREAD**2)
 
         mean = self._totals(curve * seconds) / self._lengths
         # Clipped so that running totals keep their precision beside a rare, very high peak.
         lifted = self._totals(np.exp(2 * np.clip(curve, -4, 8)) * seconds) / self._lengths
         soft_peak = np.log(np.maximum(lifted, 1e-6)) / 2
-        # At an end of the file, the one neighbour stands in for both.
-        padded = np.concatenate([[np.nan], curve, [np.nan]])
-        before, after = padded[self.first], padded[self.stop + 1]
+        before, after = self._outside(curve)
         outside = (np.fmin(before, after) + np.fmax(before, after)) / 2
-        drop = np.nan_to_num(mean - outside)
-        return np.column_stack([*self._cues_without_sentence, mean, soft_peak, drop])
+        return [mean, soft_peak, np.nan_to_num(mean - outside)]
 
     def _totals(self, per_piece: Floats) -> Floats:
         running = np.concatenate([[0], np.cumsum(per_piece)])
         return np.asarray(running[self.stop] - running[self.first])
+
+
+def _typical_seconds(duration: float, boundaries: Floats) -> float:
+    """How long a moment tends to last: less in a short video, or one that is quickly cut."""
+    return float(min(_TYPICAL_SECONDS, duration / max(1 + boundaries.sum(), _LEAST_MOMENTS)))
 
 
 def _pair_edges(chances: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

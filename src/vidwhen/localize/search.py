@@ -11,13 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import require_file
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Moment
-from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.runtime import worker_count
-from vidwhen.features.footage import Footage, load_footage
+from vidwhen.features.footage import Footage, load_footage, open_encoder
 from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
 from vidwhen.localize.training_free import TrainingFreeLocalizer
 
@@ -58,8 +56,7 @@ class VideoSearch:
 
     def __init__(self, video: Path, options: Options, progress: Progress = silent) -> None:
         self._options, self._progress = options, progress
-        require_file(video)
-        self._encoder = load_encoder(options.encoder, progress, before=lambda: _check_video(video))
+        self._encoder = open_encoder(options.encoder, video, progress)
         self.footage: Footage = load_footage(
             video,
             self._encoder,
@@ -94,11 +91,3 @@ class VideoSearch:
             sentence,
             [Moment(video, round(s.start, 6), round(s.end, 6), round(s.score, 4)) for s in spans],
         )
-
-
-def _check_video(video: Path) -> None:
-    """So that a wrong file is refused at once, and not after a download of gigabytes."""
-    from vidwhen.media.container import open_video
-
-    with open_video(video):
-        pass

@@ -54,18 +54,8 @@ class TrainingFreeLocalizer:
         return found
 
     def choose(self, sentence: Vector, top: int) -> list[int]:
-        spans = self.candidates.spans
-        logits = self.candidates.cues(self.curve(sentence)) @ self._weights.span
-        ranked = np.argsort(-logits, kind="stable")
-        choices: list[int] = []
-        while len(ranked) and len(choices) < top:
-            # Of the likeliest spans, the one that agrees most with the others.
-            rivals = ranked[:_RIVALS]
-            chances = np.exp(logits[rivals] - logits[rivals[0]])
-            choice = rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)]
-            choices.append(int(choice))
-            ranked = ranked[iou(spans[ranked], spans[choice]) == 0]
-        return choices
+        cues = self.candidates.cues(self.curve(sentence))
+        return choose_spans(self.candidates.spans, cues, self._weights, top)
 
     def presence_cues(self, choice: int, sentence: Vector) -> Floats:
         """Evidence that a span shows the sentence, from its own frames and the bank alone.
@@ -88,3 +78,18 @@ class TrainingFreeLocalizer:
                 to_bank.std(),
             ]
         )
+
+
+def choose_spans(spans: Floats, cues: Floats, weights: Weights, top: int) -> list[int]:
+    """Up to `top` spans that do not overlap, best first."""
+    logits = np.logaddexp.reduce(np.array(weights.span) @ cues.T)
+    ranked = np.argsort(-logits, kind="stable")
+    choices: list[int] = []
+    while len(ranked) and len(choices) < top:
+        # Of the likeliest spans, the one that agrees most with the others.
+        rivals = ranked[:_RIVALS]
+        chances = np.exp(logits[rivals] - logits[rivals[0]])
+        choice = rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)]
+        choices.append(int(choice))
+        ranked = ranked[iou(spans[ranked], spans[choice]) == 0]
+    return choices

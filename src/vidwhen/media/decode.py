@@ -51,7 +51,7 @@ class Decoder:
         """Packets in decoding order, from `start` or some key frame before it."""
         if start > 0 and self._container.format.name.split(",")[0] in _INDEXED_FORMATS:
             self._seek(start)
-        restarts_clock = self._container.format.flags & int(av.format.Flags.ts_discont.value)
+        restarts_clock = av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
         shift, expected, latest = 0, None, 0.0
         try:
             for packet in self._container.demux(self._stream):
