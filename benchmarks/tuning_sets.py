@@ -1,0 +1,127 @@
+"""The footage that the training-free localizer is fitted to. None of it is a test set.
+
+Only the reels are real. The others stand in for footage that has no labels to tune on.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.common import DATA
+from vidwhen.core.video import VideoFeatures
+from vidwhen.datasets.read import read_labels
+from vidwhen.encoders.load import load_encoder
+from vidwhen.features.footage import load_footage
+from vidwhen.features.quality import QUALITIES
+from vidwhen.localize.candidates import Candidates
+
+
+@dataclass(frozen=True)
+class Reel:
+    video: VideoFeatures
+    sentences: np.ndarray
+    spans: np.ndarray
+
+    def clip(self, number):
+        return self.video.vectors[
+            (self.video.times >= self.spans[number, 0]) & (self.video.times < self.spans[number, 1])
+        ]
+
+
+def reels(split, quality="balanced"):
+    encoder, labels = load_encoder(), read_labels(DATA / "reels" / f"{split}.csv")
+    by_video = defaultdict(list)
+    for example in labels.examples:
+        by_video[labels.require_video_file(example)].append(example)
+    return [
+        Reel(
+            load_footage(path, encoder, QUALITIES[quality]).features,
+            np.array([encoder.encode_text(example.text) for example in examples]),
+            np.array([example.spans[0] for example in examples]),
+        )
+        for path, examples in by_video.items()
+    ]
+
+
+def _video(vectors, seconds, cuts):
+    edges = np.concatenate([[0], np.cumsum(seconds)])
+    vectors = np.array(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return VideoFeatures(
+        edges, edges[:-1] + np.diff(edges) / 2, vectors.astype("f4"), np.array(cuts, "f4")
+    )
+
+
+def _log_uniform(random, low, high, size=None):
+    return np.exp(random.uniform(np.log(low), np.log(high), size))
+
+
+def quick_cuts(reel, random):
+    """A few shots of 1 to 5 seconds, made alike by a setting that they share."""
+    clips = [n for n in random.permutation(len(reel.spans)) if len(reel.clip(n))]
+    setting, *shots = (random.choice(reel.clip(n)) for n in clips[: random.integers(5, 11)])
+    seconds = _log_uniform(random, 1, 5, len(shots))
+    vectors = np.array(shots) + random.uniform(0, 0.7) * setting
+    video = _video(vectors, seconds, random.uniform(0.5, 1, len(shots)))
+    spans = np.column_stack([video.edges[:-1], video.edges[1:]])
+    return Reel(video, reel.sentences[clips[1 : len(shots) + 1]], spans)
+
+
+def fixed_camera(reel, random):
+    """One unchanging scene, into which clips fade for 1.5 to 60 seconds, with no cut."""
+    scene, *events = [n for n in random.permutation(len(reel.spans)) if len(reel.clip(n))][:4]
+    backdrop, vectors, seconds, spans = random.choice(reel.clip(scene)), [], [], []
+
+    def add(shown, length):
+        count = max(1, round(length / 6))
+        seconds.extend([length / count] * count)
+        for _ in range(count):
+            vectors.append(backdrop + shown + 0.12 * random.choice(reel.video.vectors))
+
+    for event in events:
+        add(0, _log_uniform(random, 3, 40))
+        start = sum(seconds)
+        add(random.uniform(0.8, 1.5) * reel.clip(event).mean(axis=0), _log_uniform(random, 1.5, 60))
+        spans.append((start, sum(seconds)))
+    add(0, _log_uniform(random, 3, 40))
+    video = _video(vectors, seconds, np.zeros(len(seconds)))
+    return Reel(video, reel.sentences[events], np.array(spans))
+
+
+def single_takes(random):
+    """(candidates, curve, true span) for Charades videos other than those we hold as video.
+
+    Their features have no text encoder, so a ridge regression from words, fitted to other videos,
+    gives the curve. It is sampled and scaled like the encoder's within one take.
+    """
+    held = {path.stem for path in (DATA / "charades-videos").glob("*.mp4")}
+    examples = read_labels(DATA / "charades-clip" / "train.csv").examples
+    examples = [example for example in examples if example.video not in held]
+    frames = {
+        video: np.load(DATA / "charades-clip" / "features" / f"{video}.npy").astype("f4")
+        for video in {example.video for example in examples}
+    }
+    stems = [{word[:4] for word in re.findall("[a-z]+", e.text.lower())} for e in examples]
+    vocabulary = sorted(set().union(*stems))
+    words = np.array([[stem in own for stem in vocabulary] for own in stems], "f4")
+    shifts = []
+    for example in examples:
+        rows, (start, end) = frames[example.video], example.spans[0]
+        shifts.append(rows[min(int(start), len(rows) - 1) : int(end) + 1].mean(0) - rows.mean(0))
+    folds = np.unique([example.video for example in examples], return_inverse=True)[1] % 5
+    sentences = np.zeros_like(shifts)
+    for fold in range(5):
+        x, y = words[folds != fold], np.array(shifts)[folds != fold]
+        ridge = np.linalg.solve(x.T @ x + 30 * np.eye(len(vocabulary)), x.T @ y)
+        sentences[folds == fold] = words[folds == fold] @ ridge
+
+    for example, sentence in zip(examples, sentences, strict=True):
+        rows, (start, end) = frames[example.video], example.spans[0]
+        seconds = random.uniform(0.6, 1.4, max(2, round(example.duration / 4)))
+        edges = np.concatenate([[0], np.cumsum(seconds)]) * example.duration / seconds.sum()
+        middles = np.minimum((edges[:-1] + edges[1:]) / 2, len(rows) - 1).astype(int)
+        curve = (rows[middles] @ sentence).astype("f8")
+        curve *= _log_uniform(random, 0.005, 0.02) / (curve.std() + 1e-9)
+        candidates = Candidates(edges, np.zeros(len(seconds) - 1))
+        yield candidates, curve, (start, min(end, example.duration))
