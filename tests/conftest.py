@@ -1,0 +1,124 @@
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import vidwhen.encoders
+from vidwhen.cli.main import main
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = Path(os.environ.get("VIDWHEN_SHARED") or ROOT.parent / "shared")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the evaluation data in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def lasting_home(pytestconfig):
+    """Keeps the real encoder prepared between runs, for as long as its code is unchanged."""
+    code = sorted(Path(vidwhen.encoders.__file__).parent.glob("*.*"))
+    name = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()[:12]
+    homes = pytestconfig.cache.mkdir("homes")
+    for stale in set(homes.iterdir()) - {homes / name}:
+        shutil.rmtree(stale)
+    return homes / name
+
+
+@pytest.fixture(autouse=True)
+def home(lasting_home, monkeypatch):
+    """Every test starts with no features cached."""
+    for folder in lasting_home.glob("*"):
+        if folder.name != "encoders":
+            shutil.rmtree(folder)
+    monkeypatch.setenv("VIDWHEN_HOME", str(lasting_home))
+    monkeypatch.delenv("VIDWHEN_ENCODER", raising=False)
+    return lasting_home
+
+
+@pytest.fixture
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDWHEN_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(pytestconfig):
+    """A SigLIP with random weights, saved by its publisher's code."""
+    import sentencepiece
+    import torch
+    import transformers
+
+    from vidwhen.encoders.prepare import bank_sentences
+
+    folder = pytestconfig.cache.mkdir("tiny-siglip")
+    if (folder / "model.safetensors").exists():
+        return folder
+    with (folder / "tokenizer.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(bank_sentences()),
+            model_writer=file,
+            vocab_size=500,
+            byte_fallback=True,
+            pad_id=3,
+            minloglevel=2,
+        )
+    tower = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2}
+    tower |= {"num_hidden_layers": 2}
+    config = transformers.SiglipConfig(
+        text_config=tower | {"vocab_size": 500, "max_position_embeddings": 32},
+        vision_config=tower | {"image_size": 32, "patch_size": 8},
+    )
+    torch.manual_seed(0)
+    transformers.SiglipModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def tiny(tiny_checkpoint, monkeypatch):
+    """Makes the tiny checkpoint the default encoder. Its answers are quick and meaningless."""
+    monkeypatch.setenv("VIDWHEN_ENCODER", str(tiny_checkpoint))
+    return tiny_checkpoint
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status in (0, 1), self.err
+        return json.loads(self.out)
+
+    def assert_refused(self, *words):
+        assert (self.status, self.out) == (2, "")
+        assert len(self.err.splitlines()) == 1, self.err
+        assert "unexpected" not in self.err
+        for word in words:
+            assert word in self.err
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,98 @@
+import csv
+import datetime
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vidwhen import VidwhenError, VidwhenWarning
+from vidwhen.datasets.read import read_labels
+from vidwhen.datasets.sentences import read_sentences
+
+ROWS = [("a.mp4", "a café, at night", ((1.5, 83.25),)), ("b.mp4", "a dog", ((0, 4),))]
+CLEAN = 'video,start,end,text\na.mp4,1.5,83.25,"a café, at night"\nb.mp4,0,4,a dog\n'
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": "Video;Start;End;Sentence\na.mp4;1,5;83,25;a café, at night\nb.mp4;0;4;a dog",
+    "tabs": "query\tfile\tin\tout\na café, at night\ta.mp4\t0:01.5\t1:23.25\na dog\tb.mp4\t0\t4s",
+    "title and gaps": "My labels,,,\n\n" + CLEAN.replace("\n", "\n,,,\n"),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "milliseconds": CLEAN.replace("start,end", "start (ms),end_ms")
+    .replace("1.5,83.25", "1500,83250")
+    .replace(",4,", ",4000,"),
+    "json lines": "\n".join(
+        json.dumps({"video": video, "sentence": text, "start": span[0][0], "end": span[0][1]})
+        for video, text, span in ROWS
+    ),
+}
+
+
+def rows_of(path):
+    return [(e.video, e.text, e.spans) for e in read_labels(path).examples]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_labels(tmp_path, way, encoding):
+    (tmp_path / "labels").write_bytes(SAVED[way].encode(encoding))
+    assert rows_of(tmp_path / "labels") == ROWS
+
+
+def test_a_guessed_encoding_is_admitted(tmp_path):
+    (tmp_path / "labels").write_bytes(CLEAN.encode("cp1252"))
+    with pytest.warns(VidwhenWarning, match="Windows-1252"):
+        assert rows_of(tmp_path / "labels") == ROWS
+
+
+def test_a_workbook_with_a_cover_sheet_and_clock_cells(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet()
+    sheet.append(["Video", "Start", "End", "Text"])
+    sheet.append(["a.mp4", 1.5, datetime.timedelta(seconds=83.25), "a café, at night"])
+    sheet.append(["b.mp4", 0, datetime.time(0, 0, 4), "a dog"])
+    book.save(tmp_path / "labels.xlsx")
+    assert rows_of(tmp_path / "labels.xlsx") == ROWS
+
+
+def test_bad_rows_are_counted_and_named(tmp_path):
+    (tmp_path / "labels").write_text(CLEAN + "c.mp4,9,2,a cat\nc.mp4,x,2,a cat\nc.mp4,1,2,a, b\n")
+    with pytest.warns(VidwhenWarning, match="skipped 3 of 5") as caught:
+        assert rows_of(tmp_path / "labels") == ROWS
+    assert all(f"row {number}" in str(caught[0].message) for number in (4, 5, 6))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a.mp4,1,2,a dog", "no header"),
+        ("video,text\na.mp4,a dog", "`start` or `end`"),
+        ("video,start,end,text,Text\n", "two 'text' columns"),
+        ("video,start,end,text\n", "no rows"),
+        ('video,start,end,text\na.mp4,1,2,"a dog\nb.mp4,1,2,a cat', "quotation mark"),
+        ('{"a":' * 100_000, "nested too deeply"),
+    ],
+    ids=range(6),
+)
+def test_unusable_tables_name_the_cause(tmp_path, content, cause):
+    (tmp_path / "labels").write_text(content)
+    with pytest.raises(VidwhenError, match=cause):
+        read_labels(tmp_path / "labels")
+
+
+@given(
+    texts=st.lists(st.text("ab,;\t\"'|é=", max_size=8), min_size=1, max_size=4),
+    separator=st.sampled_from(",;\t|"),
+)
+def test_any_sentence_survives_a_table(tmp_path_factory, texts, separator):
+    path, texts = tmp_path_factory.mktemp("table") / "a", [f"x{text}x" for text in texts]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = [("video", "start", "end", "text"), *(("a.mp4", 1, 2, text) for text in texts)]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    assert [text for _, text, _ in rows_of(path)] == texts
+
+
+def test_a_file_of_sentences(tmp_path):
+    (tmp_path / "s").write_bytes('a dog,,\r\n\r\n"a café, at night"\r\n'.encode("utf-16"))
+    assert read_sentences(tmp_path / "s") == ["a dog", "a café, at night"]
