@@ -15,13 +15,25 @@ from benchmarks import tuning_sets
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.boundaries import edge_cues
+from vidwhen.localize.presence import Presence
 from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans
 from vidwhen.localize.weights import FITTED
 
-SHARES = {"reels": 1.0, "single takes": 1.0, "quick cuts": 0.1, "fixed camera": 0.15}
+SHARES = {
+    "reels": 1.0,
+    "single takes": 1.0,
+    "quick cuts": 0.1,
+    "fixed camera": 0.15,
+    "repeats": 0.1,
+}
+# Each cue may only count in the direction that it means, so that unusual footage stays sensible.
+SIGNS = "?++--++++--++"
 # One reading starts out trusting boundaries and usual lengths, and the other steps in the curve.
 START = np.array(
-    [[0, 1.6, 0.7, -3.8, -1.5, 1, 2.6, 0.4, 0, 0, 0, 0], [-8, 0, 0, 0, 0, 2, 0, 0, 6, -2, 0, 0]]
+    [
+        [0, 1.6, 0.7, -3.8, -1.5, 1, 2.6, 0.4, 0, 0, 0, 0, 0],
+        [-8, 0, 0, 0, 0, 2, 0, 0, 6, -2, 0, 0, 0],
+    ]
 )
 
 
@@ -49,11 +61,15 @@ def span_cases(reels, bank, weights):
             yield localizer.candidates, localizer.curve(sentence), span
 
 
+def best_iou(spans, truths):
+    return iou(spans[:, None], np.reshape(truths, (-1, 2))).max(axis=1)
+
+
 def fit_spans(sets):
     """Maximises the chance of drawing a candidate that overlaps the truth well."""
     cases = [(case, SHARES[name] / len(own)) for name, own in sets.items() for case in own]
     cues = np.concatenate([candidates.cues(curve) for (candidates, curve, _), _ in cases])
-    overlaps = np.concatenate([iou(candidates.spans, span) for (candidates, _, span), _ in cases])
+    overlaps = np.concatenate([best_iou(c.spans, truths) for (c, _, truths), _ in cases])
     counts = np.array([len(candidates.spans) for (candidates, _, _), _ in cases])
     firsts, shares = np.cumsum(counts) - counts, np.array([share for _, share in cases])
     gains = 0.01 + expit(25 * (overlaps - 0.6))
@@ -69,7 +85,8 @@ def fit_spans(sets):
         value = shares @ np.log(every / good) + penalty @ weights / 2
         return value, (slope @ cues).ravel() + penalty
 
-    fitted = minimize(loss, START.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    bounds = [{"+": (0, None), "-": (None, 0), "?": (None, None)}[s] for s in SIGNS * len(START)]
+    fitted = minimize(loss, START.ravel(), jac=True, bounds=bounds, options={"maxiter": 100})
     return fitted.x.reshape(START.shape)
 
 
@@ -80,7 +97,8 @@ def presence_cases(reels, bank, weights):
         localizer = TrainingFreeLocalizer(reel.video, bank, weights)
         for present, source in ((True, reel), (False, following)):
             for sentence in source.sentences:
-                cues.append(localizer.presence_cues(localizer.choose(sentence, 1)[0], sentence))
+                (best,) = localizer.locate(sentence, 1)
+                cues.append(Presence(sentence, bank).cues(reel.video, (best.start, best.end)))
                 truth.append(present)
     return np.array(cues), np.array(truth)
 
@@ -97,6 +115,7 @@ def main():
         "reels": reels,
         "quick cuts": [tuning_sets.quick_cuts(reel, random) for reel in reels * 2],
         "fixed camera": [tuning_sets.fixed_camera(reel, random) for reel in reels * 3],
+        "repeats": [tuning_sets.repeats(reel, random) for reel in reels * 5],
     }
     sets = {name: list(span_cases(own, bank, weights)) for name, own in made.items()}
     sets["single takes"] = list(tuning_sets.single_takes(random))
@@ -109,7 +128,7 @@ def main():
     for name, cases in sets.items():
         overlaps = np.array(
             [
-                iou(c.spans[choose_spans(c.spans, c.cues(curve), weights, 1)[0]], span)
+                best_iou(c.spans[choose_spans(c.spans, c.cues(curve), weights, 1)], span)
                 for c, curve, span in cases
             ]
         )

@@ -80,13 +80,25 @@ def fixed_camera(reel, random):
             vectors.append(backdrop + shown + 0.12 * random.choice(reel.video.vectors))
 
     for event in events:
-        add(0, _log_uniform(random, 3, 40))
+        add(0, _log_uniform(random, 3, 200))
         start = sum(seconds)
         add(random.uniform(0.8, 1.5) * reel.clip(event).mean(axis=0), _log_uniform(random, 1.5, 60))
         spans.append((start, sum(seconds)))
     add(0, _log_uniform(random, 3, 40))
     video = _video(vectors, seconds, np.zeros(len(seconds)))
     return Reel(video, reel.sentences[events], np.array(spans))
+
+
+def repeats(reel, random):
+    """One event that comes three times, with or without cuts. Any of the three is right."""
+    scene, event = [n for n in random.permutation(len(reel.spans)) if len(reel.clip(n))][:2]
+    backdrop = random.choice(reel.clip(scene))
+    shown = backdrop + random.uniform(0.5, 1.5) * reel.clip(event).mean(axis=0)
+    vectors = np.array([backdrop, shown] * 3 + [backdrop])
+    vectors = vectors + 0.12 * random.choice(reel.video.vectors, 7)
+    seconds = _log_uniform(random, 2, 12, 7) * ([2.5, 1] * 3 + [2.5])
+    video = _video(vectors, seconds, np.full(7, random.integers(2)))
+    return Reel(video, reel.sentences[[event]], video.edges[1:-1].reshape(1, 3, 2))
 
 
 def single_takes(random):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Moment
-from vidwhen.features.quality import DEFAULT_QUALITY
 
 DEFAULT_TOP = 5
 
@@ -16,7 +15,8 @@ def find(
     text: str,
     top: int = DEFAULT_TOP,
     *,
-    quality: str = DEFAULT_QUALITY,
+    model: str | os.PathLike[str] | None = None,
+    quality: str | None = None,
     start: float | None = None,
     end: float | None = None,
     encoder: str | os.PathLike[str] | None = None,
@@ -28,8 +28,9 @@ def find(
     Args:
         video: A video file.
         text: What happens, in any of the encoder's languages.
-        top: The most moments to return. They do not overlap.
-        quality: "fast", "balanced" or "best".
+        top: The most moments to return. They are distinct.
+        model: A folder that `vidwhen train` made from raw video.
+        quality: "fast", "balanced" or "best". By default the model's, or else "balanced".
         start: Search from this many seconds in. Results still count from the first frame.
         end: Search up to this many seconds in.
         encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
@@ -41,7 +42,9 @@ def find(
         VidwhenWarning: The video is damaged in part, or the sentence is too long to read whole.
     """
     from vidwhen.localize.search import Options, VideoSearch  # loads ONNX Runtime
+    from vidwhen.localize.setup import Choices
 
     check_sentence(text)
-    options = Options(top, quality, encoder, start or 0, math.inf if end is None else end)
+    choices = Choices(None if model is None else Path(model), quality, encoder)
+    options = Options(top, choices, start or 0, math.inf if end is None else end)
     return VideoSearch(Path(video), options).answer([text])[0].moments

@@ -1,66 +1,66 @@
-"""Score answers against a label table, beside blind guessing."""
+"""Score answers against labels, beside blind guessing."""
 
 import argparse
-from functools import cache
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from vidwhen.cli import arguments
-from vidwhen.cli.predict import predict
-from vidwhen.cli.terminal import print_json, print_table
+from vidwhen.cli import arguments, scores
+from vidwhen.cli.terminal import print_json, show_progress
 from vidwhen.core.errors import VidwhenError
-from vidwhen.datasets.labels import Labels
 from vidwhen.datasets.read import read_labels
-from vidwhen.evaluation.metrics import Conventions
-from vidwhen.evaluation.predictions import read_predictions
-from vidwhen.evaluation.report import evaluate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("labels", metavar="LABELS", type=Path, help="a table of video, start, end and text")
+    add("labels", metavar="LABELS", type=Path, help="a label table, or a benchmark's own file")
     add("--predictions", metavar="FILE", type=Path, help="score this file; don't search the videos")
+    add("--compare", metavar="FILE", type=Path, help="other predictions, compared query by query")
+    add("--bias", action="store_true", help="test whether the video and the sentence are used")
+    add("--trained-on", metavar="LABELS", type=Path, help="where --bias counts rare words")
+    add("--tie", choices=(">=", ">"), default=">=", help="how IoU meets a threshold (%(default)s)")
+    add("--no-clamp", action="store_true", help="let labels run past the end of the video")
+    add("--nms", metavar="IOU", type=arguments.share, help="first drop answers that overlap more")
+    arguments.add_model(parser)
+    arguments.add_features(parser)
     arguments.add_encoding(parser)
     arguments.add_json(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    labels = read_labels(options.labels)
+    from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
+    from vidwhen.evaluation.predictions import read_predictions
+    from vidwhen.evaluation.report import evaluate
+    from vidwhen.features.durations import with_durations
+
+    if options.predictions and (options.model or options.bias):
+        raise VidwhenError("--model and --bias search anew, so they cannot go with --predictions.")
+    labels = read_labels(options.labels, split=options.split)
+    labels.examples = with_durations(labels)
+    conventions = Conventions(options.tie, not options.no_clamp, options.nms, options.split)
+    rival = read_predictions(options.compare, labels) if options.compare else None
+    extras: dict[str, Any] = {"dataset": labels.kind, "skipped": labels.skipped}
     if options.predictions:
         answers = read_predictions(options.predictions, labels)
     else:
-        answers = predict(labels, options)
-    report = evaluate(labels, answers, _durations(labels), Conventions())
+        from vidwhen.evaluation.bias import bias_report
+        from vidwhen.localize.batch import answer_examples
+        from vidwhen.localize.setup import for_labels
+        from vidwhen.localize.trained.model import TrainedModel
+
+        job = for_labels(arguments.choices(options), labels, show_progress)
+        model = job[2] if isinstance(job[2], TrainedModel) else None
+        trained_on = model.training_sentences() if model and options.bias else None
+        if options.trained_on:
+            trained_on = Counter(e.text for e in read_labels(options.trained_on).examples)
+        answers = answer_examples(*job, MOMENTS_SCORED, show_progress)
+        if model:
+            extras["model"] = model.summary()
+        if options.bias:
+            extras["bias"] = bias_report(*job, conventions, trained_on, show_progress)
+    report = evaluate(labels.examples, answers, conventions, rival) | extras
     if options.json:
         print_json(report)
     else:
-        _print_report(report)
+        scores.print_report(report)
     return 0
-
-
-def _durations(labels: Labels) -> list[float | None]:
-    """As stated in the labels, or else measured where the video is at hand."""
-
-    @cache
-    def measure(video: Path | None) -> float | None:
-        from vidwhen.media.probe import probe
-
-        try:
-            return probe(video).duration if video else None
-        except VidwhenError:
-            return None
-
-    return [e.duration or measure(labels.video_file(e)) for e in labels.examples]
-
-
-def _print_report(report: dict[str, Any]) -> None:
-    def row(name: str, metrics: dict[str, float]) -> list[str]:
-        return [name, *(f"{value:.1f}" for value in metrics.values())]
-
-    rows = [["", *report["metrics"]], row("result", report["metrics"])]
-    if report["intervals"]:
-        bounds = (f"{low:.0f}-{high:.0f}" for low, high in report["intervals"].values())
-        rows.append(["95% interval", *bounds])
-    rows += [row(f"blind: {name}", metrics) for name, metrics in report["blind"].items()]
-    print(f"Queries: {report['queries']}. Videos: {report['videos']}. Figures are percent.")
-    print_table(rows, left=[0])

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", metavar="TIME", dest="start", type=arguments.time, default=0, help="e.g. 1:30")
     add("--to", metavar="TIME", dest="end", type=arguments.time, default=math.inf, help="e.g. 150")
     add("--plot", metavar="FILE", type=Path, help="draw the result as PNG, JPEG, SVG or PDF")
+    arguments.add_model(parser)
     arguments.add_encoding(parser)
     arguments.add_json(parser)
 
@@ -36,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.localize.search import Options, VideoSearch
 
     sentences = _sentences(options)
-    settings = Options(options.top, options.quality, options.encoder, options.start, options.end)
+    settings = Options(options.top, arguments.choices(options), options.start, options.end)
     if options.plot:
         from vidwhen.cli import plot
 

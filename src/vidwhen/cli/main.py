@@ -10,11 +10,20 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import vidwhen
-from vidwhen.cli import evaluate, find, info, predict
+from vidwhen.cli import analyze, evaluate, experiment, features, find, info, predict, train
 from vidwhen.cli.terminal import tell
 from vidwhen.core.errors import VidwhenError, VidwhenWarning, write_error
 
-_COMMANDS = {"find": find, "info": info, "predict": predict, "eval": evaluate}
+_COMMANDS = {
+    "find": find,
+    "info": info,
+    "train": train,
+    "predict": predict,
+    "eval": evaluate,
+    "analyze": analyze,
+    "features": features,
+    "experiment": experiment,
+}
 _ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
 

@@ -1,20 +1,17 @@
 """`find --plot`: a strip of frames, and for each sentence its curve and its moments."""
 
 import itertools
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
 from vidwhen.core.clock import format_time
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import write_aside
+from vidwhen.core.figures import saved_figure
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
 from vidwhen.features.footage import Footage
@@ -25,16 +22,10 @@ MAX_SENTENCES = 12
 
 _FORMATS = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _WIDTH, _STRIP_HEIGHT, _CURVE_HEIGHT, _TITLE_HEIGHT = 12.0, 0.95, 2.0, 0.4  # inches
-_LEFT, _RIGHT = 0.06, 0.98
-_DOTS_PER_INCH = 130
+_LEFT, _RIGHT = 0.07, 0.98
 _MATCH, _GUESS, _CURVE = "#1b9e77", "#9aa0a6", "#1f3a5f"
 _LABELLED_MOMENTS = 10
 _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
-# Matplotlib's own font has no Chinese, Japanese, Korean or Indic letters; these systems' fonts do.
-_FALLBACK_FONTS = {
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans Devanagari", "WenQuanYi Zen Hei"),
-    *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
-}
 
 
 def check_request(path: Path, sentences: int) -> None:
@@ -45,23 +36,13 @@ def check_request(path: Path, sentences: int) -> None:
 
 
 def draw(path: Path, search: VideoSearch, answers: Sequence[Answer]) -> None:
-    from matplotlib.font_manager import fontManager
-
-    fonts = ["DejaVu Sans", *sorted(_FALLBACK_FONTS & set(fontManager.get_font_names()))]
-    # Users' text is never read as mathematics or TeX.
-    style: Any = {"text.parse_math": False, "text.usetex": False}
-    style |= {"font.family": fonts, "font.size": 9}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        heights = [_TITLE_HEIGHT + _STRIP_HEIGHT, *[_CURVE_HEIGHT] * len(answers)]
-        figure = Figure(figsize=(_WIDTH, sum(heights)), dpi=_DOTS_PER_INCH)
+    heights = [_TITLE_HEIGHT + _STRIP_HEIGHT, *[_CURVE_HEIGHT] * len(answers)]
+    with saved_figure(path, _WIDTH, sum(heights), layout=None) as figure:
         grid = figure.add_gridspec(len(heights), height_ratios=heights)
         strip, *panels = (figure.add_subfigure(grid[row]) for row in range(len(heights)))
         _draw_strip(strip, search.footage, answers[0].moments[0] if len(answers) == 1 else None)
         for panel, answer in zip(panels, answers, strict=True):
             _draw_answer(panel.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.68)), search, answer)
-        with write_aside(path) as file:
-            figure.savefig(file, format=path.suffix.lower()[1:])
 
 
 def _draw_strip(panel: SubFigure, footage: Footage, best: Moment | None) -> None:
@@ -103,4 +84,3 @@ def _draw_answer(axes: Axes, search: VideoSearch, answer: Answer) -> None:
     step = next((s for s in _TICK_STEPS if seconds / s <= 12), 3600 * np.ceil(seconds / 36_000))
     axes.xaxis.set_major_locator(MultipleLocator(step))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda t, _: format_time(t).removesuffix(".0")))
-    axes.spines[["top", "right"]].set_visible(False)

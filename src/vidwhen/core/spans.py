@@ -37,3 +37,13 @@ def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
         shared, hull, out=np.zeros(np.shape(hull)), where=shared > 0
     )
     return ratio
+
+
+def suppress_overlaps(spans: NDArray[np.float64], most: float, top: int) -> list[int]:
+    """Greedy NMS: the first `top` of ranked spans whose IoU with each other is at most `most`."""
+    left, kept = np.arange(len(spans)), list[int]()
+    while len(left) and len(kept) < top:
+        kept.append(int(left[0]))
+        if len(kept) < top:
+            left = left[1:][iou(spans[left[1:]], spans[left[0]]) <= most]
+    return kept

@@ -12,6 +12,7 @@ _NAMES = {
     "scene": "scene domain",
     "duration": "duration videoduration videolength",
     "split": "split subset",
+    "fold": "fold",
 }
 _RANKED = {
     name: (column, rank)

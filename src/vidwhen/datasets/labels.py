@@ -2,9 +2,9 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
@@ -23,7 +23,7 @@ class Example:
     duration: float | None = None
     scene: str | None = None
     split: str | None = None
-    query_id: str | None = None
+    fold: str | None = None
 
 
 @dataclass
@@ -41,6 +41,9 @@ class Labels:
             yield
         except ValueError as error:
             self.skipped.append(f"{place}: {error}")
+
+    def only(self, wanted: Callable[[Example], bool]) -> "Labels":
+        return replace(self, examples=list(filter(wanted, self.examples)))
 
     def video_file(self, example: Example) -> Path | None:
         """The example's video on disk, even if the table was written on another system."""

@@ -1,6 +1,7 @@
 """Users' own label tables: one row for each sentence, with its video and its times."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,25 +61,28 @@ def _add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool)
         for name in _TIMES
         if name in cells
     )
+    scenes: dict[str, str] = {}
     lengths_of_moments = _durations_are_the_moments(records, decimal_comma)
     for place, cells in records:
         with labels.row(place):
-            video, text, scene, split = (
-                cells.get(name, ("",))[0] for name in ("video", "text", "scene", "split")
+            video, text, scene, split, fold = (
+                cells.get(name, ("",))[0] for name in ("video", "text", "scene", "split", "fold")
             )
+            # "Kitchen" and "kitchen" are one scene, under the spelling that comes first.
+            scene = scenes.setdefault(" ".join(scene.casefold().split()), scene)
             if not video:
                 raise ValueError("it names no video")
             if fault := sentence_fault(text):
                 raise ValueError(f"its sentence {fault}")
             duration, spans = None, []
-            if timed:
-                if not lengths_of_moments and cells.get("duration", ("",))[0]:
+            if not lengths_of_moments and cells.get("duration", ("",))[0]:
+                with nullcontext() if timed else suppress(ValueError):
                     duration = _seconds(cells, "duration", decimal_comma)
+            if timed:
                 start, end = (_seconds(cells, name, decimal_comma) for name in ("start", "end"))
                 spans = [checked_span(start, end, duration)]
-            labels.examples.append(
-                Example(video, text, tuple(spans), place, duration, scene or None, split or None)
-            )
+            groups = (scene or None, split or None, fold or None)
+            labels.examples.append(Example(video, text, tuple(spans), place, duration, *groups))
     return labels
 
 

@@ -46,15 +46,16 @@ _RUNNING = threading.BoundedSemaphore(worker_count())  # however many videos are
 class Session:
     """A loaded graph. Each run uses one thread, and several threads may run it at once."""
 
-    def __init__(self, graph: Path) -> None:
+    def __init__(self, graph: Path, *, on_cpu: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        gpu = gpu_provider()
+        gpu = None if on_cpu else gpu_provider()
         options.enable_mem_pattern = gpu is None  # DirectML requires it off
         self._session = onnxruntime.InferenceSession(
             str(graph), options, providers=[gpu, _CPU] if gpu else [_CPU]
         )
+        self.inputs: list[str] = [entry.name for entry in self._session.get_inputs()]
 
     def unit_vector(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self.run(**inputs)[0][0]

@@ -2,8 +2,9 @@
 
 import json
 import threading
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from vidwhen.encoders.runtime import Session
 from vidwhen.encoders.tokenizer import Tokenizer
 
 FORMAT = 1
+_SENTENCES_REMEMBERED = 8_192
 MANIFEST, TOKEN_TABLE, BANK = "manifest.json", "tokens.npy", "bank.npy"
 
 
@@ -58,6 +60,7 @@ class Encoder:
         self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
         self._sessions: dict[str, Session] = {}
         self._loading = threading.Lock()
+        self._remembered = lru_cache(_SENTENCES_REMEMBERED)(self._encode_pieces)
 
     @cached_property
     def bank(self) -> NDArray[np.float32]:
@@ -86,10 +89,28 @@ class Encoder:
                 "The encoder reads other scripts less well than English. "
                 "If the answer looks wrong, ask again in English."
             )
-        # Mapped for this call only, so that the rows read do not stay resident.
-        table = np.load(self._folder / TOKEN_TABLE, mmap_mode="r")
-        tokens = np.asarray(table[self._tokenizer.pad(pieces)], np.float32)
-        return self._session("text").unit_vector(tokens=tokens)
+        return self._remembered(tuple(pieces))
+
+    def encode_words(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Each word alone, as the mean of its pieces' rows in the text tower's embedding table."""
+        table = self._token_table()
+        vectors = np.zeros((len(words), table.shape[1]), np.float32)
+        for vector, word in zip(vectors, words, strict=True):
+            # After another word, because a word's first piece includes the space before it.
+            if word and (pieces := self._tokenizer.pieces(f"a {word}")[1:]):
+                vector[:] = table[pieces].mean(axis=0, dtype=np.float32)
+        return vectors
+
+    def _encode_pieces(self, pieces: tuple[int, ...]) -> NDArray[np.float32]:
+        tokens = np.asarray(self._token_table()[self._tokenizer.pad(list(pieces))], np.float32)
+        vector = self._session("text").unit_vector(tokens=tokens)
+        vector.flags.writeable = False  # it is shared between callers
+        return vector
+
+    def _token_table(self) -> NDArray[np.float16]:
+        """Mapped anew each time, so that the rows read do not stay resident."""
+        table: NDArray[np.float16] = np.load(self._folder / TOKEN_TABLE, mmap_mode="r")
+        return table
 
     def _session(self, tower: str) -> Session:
         with self._loading:

@@ -13,7 +13,7 @@ _GRID_STEPS = 30
 
 
 def blind_answers(
-    examples: Sequence[Example], durations: Sequence[float | None], conventions: Conventions
+    examples: Sequence[Example], conventions: Conventions
 ) -> dict[str, list[list[Moment]]]:
     """By name. The best windows are picked on these very labels, which flatters them."""
 
@@ -38,7 +38,7 @@ def blind_answers(
     seconds = np.unique(np.round(np.quantile(spans, np.linspace(0, 1, _GRID_STEPS + 1))))
     window = best_window(np.union1d(seconds, [0, 1]), ones)
     answers = {f"always {window[0]:g}-{window[1]:g} s": answer(window, ones)}
-    if all(durations):
+    if all(durations := [example.duration for example in examples]):
         lengths = np.array(durations, np.float64)
         window = best_window(np.linspace(0, 1, 21), lengths)
         answers[f"always {100 * window[0]:.0f}-{window[1]:.0%} of the video"] = answer(

@@ -7,13 +7,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.core.spans import Moment, Span, iou, suppress_overlaps
 from vidwhen.datasets.labels import Example
 
 Floats = NDArray[np.float64]
 
 RECALLS = ((1, 0.3), (1, 0.5), (1, 0.7), (5, 0.5), (5, 0.7))
 METRICS = (*(f"R{top}@{level}" for top, level in RECALLS), "mIoU", "mAP")
+_DISCOUNTED = ((1, 0.5), (1, 0.7), (5, 0.5))
+DISCOUNTED = tuple(f"dR{top}@{level}" for top, level in _DISCOUNTED)
+"""Recall, less for a hit whose ends are far off. It needs the videos' durations."""
 _AP_LEVELS = np.arange(50, 100, 5) / 100
 MOMENTS_SCORED = 10
 
@@ -25,7 +28,11 @@ class Conventions:
     tie: Literal[">=", ">"] = ">="
     """Whether an overlap exactly at the threshold counts."""
     clamp: bool = True
-    """Whether labels that run past the video's stated duration are cut to it."""
+    """Whether labels that run past the end of the video are cut to it."""
+    nms: float | None = None
+    """If set, an answer is dropped when its IoU with a better one is above this."""
+    split: str | None = None
+    """The split of the label file that was chosen, for the record."""
 
     def reaches(self, overlaps: Floats, level: float | Floats) -> NDArray[np.bool_]:
         # Rounded, or 0.1 + 0.2 would decide a tie.
@@ -34,25 +41,36 @@ class Conventions:
 
     def truths(self, example: Example) -> list[Span]:
         limit = example.duration if self.clamp and example.duration else np.inf
-        return [(start, min(end, limit)) for start, end in example.spans]
+        return [(min(start, limit), min(end, limit)) for start, end in example.spans]
 
 
 def score_queries(
     examples: Sequence[Example], answers: Sequence[Sequence[Moment]], conventions: Conventions
 ) -> dict[str, Floats]:
     rows = [_score(*pair, conventions) for pair in zip(examples, answers, strict=True)]
-    return dict(zip(METRICS, np.array(rows).T, strict=True))
+    scores = dict(zip((*METRICS, *DISCOUNTED), np.array(rows).T, strict=True))
+    return scores if all(e.duration for e in examples) else {m: scores[m] for m in METRICS}
 
 
 def _score(example: Example, moments: Sequence[Moment], conventions: Conventions) -> list[float]:
-    moments = moments[:MOMENTS_SCORED]
     if not moments:
-        return [0.0] * len(METRICS)
+        return [0.0] * (len(METRICS) + len(DISCOUNTED))
     spans = np.array([(moment.start, moment.end) for moment in moments])
-    overlaps = iou(spans[:, None], conventions.truths(example))
+    if conventions.nms is not None:
+        kept = suppress_overlaps(spans, conventions.nms, MOMENTS_SCORED)
+        spans, moments = spans[kept], [moments[number] for number in kept]
+    spans, moments = spans[:MOMENTS_SCORED], moments[:MOMENTS_SCORED]
+    truths = np.array(conventions.truths(example))
+    overlaps = iou(spans[:, None], truths)
     recalls = [float(conventions.reaches(overlaps[:top], level).any()) for top, level in RECALLS]
     by_score = np.argsort([-moment.score for moment in moments], kind="stable")
-    return [*recalls, overlaps[0].max(), _average_precision(overlaps[by_score], conventions)]
+    precision = _average_precision(overlaps[by_score], conventions)
+    errors = np.abs(spans[:, None] - truths) / (example.duration or np.inf)
+    discounts = np.maximum(1 - errors, 0).prod(axis=2)
+    discounted = [
+        (discounts * conventions.reaches(overlaps, level))[:top].max() for top, level in _DISCOUNTED
+    ]
+    return [*recalls, overlaps[0].max(), precision, *discounted]
 
 
 def _average_precision(overlaps: Floats, conventions: Conventions) -> float:

@@ -7,42 +7,66 @@ from typing import Any
 import numpy as np
 
 from vidwhen.core.spans import Moment
-from vidwhen.datasets.labels import Labels
+from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.blind import blind_answers
 from vidwhen.evaluation.metrics import Conventions, Floats, score_queries
+
+Answers = Sequence[Sequence[Moment]]
+Scores = dict[str, Floats]
 
 _RESAMPLES = 2_000
 
 
 def evaluate(
-    labels: Labels,
-    answers: Sequence[Sequence[Moment]],
-    durations: Sequence[float | None],
+    examples: Sequence[Example],
+    answers: Answers,
     conventions: Conventions,
+    rival: Answers | None = None,
 ) -> dict[str, Any]:
-    """`durations` are those of each example's video, where known."""
-    examples = labels.examples
+    """`rival` is another run's answers to the same examples, compared query by query."""
     scores = score_queries(examples, answers, conventions)
-    videos = [example.video for example in examples]
+    blind = {
+        name: score_queries(examples, guesses, conventions)
+        for name, guesses in blind_answers(examples, conventions).items()
+    }
+    videos = np.array([example.video for example in examples])
+    report = summarise(np.ones(len(examples), bool), videos, scores, blind)
+    scenes = np.array([example.scene or "" for example in examples])
+    if names := sorted(set(scenes.tolist()) - {""}):
+        report["scenes"] = {
+            name: summarise(scenes == name, videos, scores, blind) for name in names
+        }
+    if rival is not None:
+        theirs = score_queries(examples, rival, conventions)
+        gains = {name: scores[name] - theirs[name] for name in scores}
+        report["comparison"] = {
+            "metrics": percentages(theirs),
+            "difference": percentages(gains),
+            "intervals": intervals(gains, videos.tolist()),
+        }
+    return report | {"conventions": asdict(conventions)}
+
+
+def summarise(chosen: Any, videos: Any, scores: Scores, blind: dict[str, Scores]) -> dict[str, Any]:
+    """Of the queries where the mask `chosen` is true."""
+
+    def part(whole: Scores) -> Scores:
+        return {name: values[chosen] for name, values in whole.items()}
+
     return {
-        "queries": len(examples),
-        "videos": len(set(videos)),
-        "metrics": percentages(scores),
-        "intervals": intervals(scores, videos),
-        "blind": {
-            name: percentages(score_queries(examples, blind, conventions))
-            for name, blind in blind_answers(examples, durations, conventions).items()
-        },
-        "conventions": asdict(conventions),
-        "skipped": labels.skipped,
+        "queries": int(chosen.sum()),
+        "videos": len(set(videos[chosen])),
+        "metrics": percentages(part(scores)),
+        "intervals": intervals(part(scores), videos[chosen]),
+        "blind": {name: percentages(part(own)) for name, own in blind.items()},
     }
 
 
-def percentages(scores: dict[str, Floats]) -> dict[str, float]:
+def percentages(scores: Scores) -> dict[str, float]:
     return {name: round(100 * float(values.mean()), 2) for name, values in scores.items()}
 
 
-def intervals(scores: dict[str, Floats], videos: Sequence[str]) -> dict[str, list[float]] | None:
+def intervals(scores: Scores, videos: Sequence[str]) -> dict[str, list[float]] | None:
     """95% bootstrap intervals. Whole videos are drawn, because their queries fail together."""
     _, owners = np.unique(videos, return_inverse=True)
     count = owners.max() + 1

@@ -4,15 +4,22 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from pathlib import Path
+from typing import TypeVar
 
 from vidwhen.core.progress import Advance, Progress
 
 _AT_ONCE = 2
 
+Video = TypeVar("Video")
+
 
 def for_each_video(
-    videos: Sequence[Path], work: Callable[[Path, Progress], None], verb: str, progress: Progress
+    videos: Sequence[Video],
+    work: Callable[[Video, Progress], None],
+    verb: str,
+    progress: Progress,
+    *,
+    overlap: bool = True,
 ) -> None:
     """The first error, or Ctrl-C, stops the rest at their next report of progress."""
     if len(videos) == 1:
@@ -28,7 +35,7 @@ def for_each_video(
     def stoppable(label: str, total: float) -> Iterator[Advance]:
         yield check
 
-    pool = ThreadPoolExecutor(_AT_ONCE)
+    pool = ThreadPoolExecutor(_AT_ONCE if overlap else 1)
     try:
         with progress(f"{verb} {len(videos)} videos", len(videos)) as advance:
             for job in as_completed([pool.submit(work, video, stoppable) for video in videos]):

@@ -1,33 +1,37 @@
 """Answering every sentence in a set of labels."""
 
-from collections import defaultdict
-from pathlib import Path
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
-from vidwhen.datasets.labels import Labels
-from vidwhen.features.footage import open_encoder
-from vidwhen.features.many import for_each_video
-from vidwhen.localize.search import Options, VideoSearch
+from vidwhen.core.video import VideoFeatures
+from vidwhen.datasets.labels import Example
+from vidwhen.encoders.runtime import worker_count
+from vidwhen.features.sources import FeatureSource, for_each_labelled_video
+from vidwhen.localize.localizer import Found, Localizer
 
 
-def answer_labels(
-    labels: Labels, options: Options, progress: Progress = silent
+def answer_examples(
+    examples: Sequence[Example],
+    source: FeatureSource,
+    localizer: Localizer,
+    top: int,
+    progress: Progress = silent,
 ) -> list[list[Moment]]:
-    """The moments for each example, in order. Only its video and sentence are read."""
-    asked: dict[Path, list[int]] = defaultdict(list)
-    for number, example in enumerate(labels.examples):
-        asked[labels.require_video_file(example)].append(number)
+    """The moments for each example, in order. Its true times are not read."""
+    moments: list[list[Moment]] = [[] for _ in examples]
 
-    moments: list[list[Moment]] = [[] for _ in labels.examples]
+    def answer(video: VideoFeatures, numbers: list[int]) -> None:
+        locate = localizer(video)
+        found = pool.map(lambda number: locate(examples[number].text, top), numbers)
+        for number, spans in zip(numbers, found, strict=True):
+            moments[number] = as_moments(examples[number].video, spans)
 
-    def search(video: Path, own_progress: Progress) -> None:
-        numbers = asked[video]
-        sentences = [labels.examples[number].text for number in numbers]
-        answers = VideoSearch(video, options, own_progress).answer(sentences)
-        for number, answer in zip(numbers, answers, strict=True):
-            moments[number] = answer.moments
-
-    open_encoder(options.encoder, next(iter(asked)), progress)
-    for_each_video(list(asked), search, "Searching", progress)
+    with ThreadPoolExecutor(worker_count()) as pool:
+        for_each_labelled_video(examples, source, answer, "Searching", progress)
     return moments
+
+
+def as_moments(video: str, spans: Sequence[Found]) -> list[Moment]:
+    return [Moment(video, round(s.start, 6), round(s.end, 6), round(s.score, 6)) for s in spans]

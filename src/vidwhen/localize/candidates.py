@@ -14,6 +14,7 @@ _EDGES_APART = 12
 _TYPICAL_SECONDS = 8.0
 _LEAST_MOMENTS = 3.5
 _LEAST_SPREAD = 0.005  # differences in similarity below this are noise
+_TALLEST = 4.0  # in spreads
 _CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cut
 
 
@@ -58,7 +59,7 @@ class Candidates:
     def cues(self, run_curve: Floats) -> Floats:
         """[spans, cues], given each run's similarity to the sentence."""
         curve = run_curve[self.runs]
-        sharpness, unevenness = self._steps(curve)
+        sharpness, *unevenness = self._steps(curve)
         curve = curve + self._leans * (run_curve[self._neighbours] - curve)
         return np.column_stack(
             [
@@ -67,14 +68,14 @@ class Candidates:
                 *self._odd_length,
                 *self._heights(curve),
                 sharpness,
-                unevenness,
+                *unevenness,
                 # Where the sentence clearly starts and stops fitting, any length will do.
                 *(sharpness * cue for cue in self._odd_length),
             ]
         )
 
-    def _steps(self, curve: Floats) -> tuple[Floats, Floats]:
-        """How clearly each span steps up and down at its ends, and how much it steps within.
+    def _steps(self, curve: Floats) -> tuple[Floats, Floats, Floats]:
+        """How clearly each span steps up and down at its ends, and how far and long it sags.
 
         These read the similarity on its own scale, so a faint wobble counts for nothing.
         """
@@ -88,7 +89,9 @@ class Candidates:
         clear = np.tanh(np.maximum(steps / _CLEAR_STEP, 0) ** 2)
         either_end = (np.fmin(*clear) + np.fmax(*clear)) / 2
         depth = (highest - lowest) / _CLEAR_STEP
-        return np.nan_to_num(either_end), np.hypot(depth, 1) - 1
+        mean = self._totals(curve * np.diff(self.edges)) / self._lengths
+        sag = self._lengths * np.maximum((highest - mean) / _CLEAR_STEP - 0.3, 0)
+        return np.nan_to_num(either_end), np.hypot(depth, 1) - 1, np.log1p((sag / 4) ** 2)
 
     def _outside(self, curve: Floats) -> tuple[Floats, Floats]:
         """The pieces before and after each span. NaN past an end of the file, where fmin and
@@ -100,11 +103,12 @@ class Candidates:
         """Each span's mean, peak and lead over its neighbours, relative to the whole video."""
         seconds = np.diff(self.edges)
         curve = curve - np.average(curve, weights=seconds)
-        curve /= np.sqrt(np.average(curve**2, weights=seconds) + _LEAST_SPREAD**2)
+        spread = np.sqrt(np.average(curve**2, weights=seconds) + _LEAST_SPREAD**2)
+        # Or one event in an hour would tower over anything that the weights were fitted to.
+        curve /= max(spread, curve.max() / _TALLEST)
 
         mean = self._totals(curve * seconds) / self._lengths
-        # Clipped so that running totals keep their precision beside a rare, very high peak.
-        lifted = self._totals(np.exp(2 * np.clip(curve, -4, 8)) * seconds) / self._lengths
+        lifted = self._totals(np.exp(2 * np.maximum(curve, -_TALLEST)) * seconds) / self._lengths
         soft_peak = np.log(np.maximum(lifted, 1e-6)) / 2
         before, after = self._outside(curve)
         outside = (np.fmin(before, after) + np.fmax(before, after)) / 2

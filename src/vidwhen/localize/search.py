@@ -1,4 +1,4 @@
-"""Sentences against one video: the whole path, as `find` and `predict` take it."""
+"""Sentences against one video: the whole path, as `find` takes it."""
 
 import math
 import os
@@ -15,8 +15,10 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Moment
 from vidwhen.encoders.runtime import worker_count
-from vidwhen.features.footage import Footage, load_footage, open_encoder
+from vidwhen.features.footage import Footage, load_footage
 from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
+from vidwhen.localize.batch import as_moments
+from vidwhen.localize.setup import Choices, for_raw_video
 from vidwhen.localize.training_free import TrainingFreeLocalizer
 
 MAX_TOP = 1_000
@@ -25,8 +27,7 @@ MAX_TOP = 1_000
 @dataclass(frozen=True)
 class Options:
     top: int
-    quality: str = DEFAULT_QUALITY
-    encoder: str | os.PathLike[str] | None = None
+    choices: Choices
     start: float = 0
     end: float = math.inf
 
@@ -38,7 +39,7 @@ class Options:
                 f"Cannot search from {self.start:g} s to {self.end:g} s. "
                 "Choose a start of 0 or more and a later end."
             )
-        quality_named(self.quality)
+        quality_named(self.choices.quality or DEFAULT_QUALITY)
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,16 @@ class VideoSearch:
 
     def __init__(self, video: Path, options: Options, progress: Progress = silent) -> None:
         self._options, self._progress = options, progress
-        self._encoder = open_encoder(options.encoder, video, progress)
+        localizer, self._encoder, quality = for_raw_video(options.choices, video, progress)
         self.footage: Footage = load_footage(
             video,
             self._encoder,
-            quality_named(options.quality),
+            quality_named(quality),
             options.start,
             options.end,
             progress,
         )
-        self._localizer = TrainingFreeLocalizer(self.footage.features, self._encoder.bank)
+        self._locate = localizer(self.footage.features)
 
     def answer(self, sentences: Sequence[str]) -> list[Answer]:
         answers = []
@@ -81,13 +82,10 @@ class VideoSearch:
 
     def curve(self, sentence: str) -> NDArray[np.float64]:
         """How well each run of `footage.features` fits the sentence."""
-        return self._localizer.curve(self._encoder.encode_text(sentence))
+        localizer = TrainingFreeLocalizer(self.footage.features, self._encoder.bank)
+        return localizer.curve(self._encoder.encode_text(sentence))
 
     def _answer(self, sentence: str) -> Answer:
         check_sentence(sentence)
         video = os.path.abspath(self.footage.path)
-        spans = self._localizer.locate(self._encoder.encode_text(sentence), self._options.top)
-        return Answer(
-            sentence,
-            [Moment(video, round(s.start, 6), round(s.end, 6), round(s.score, 4)) for s in spans],
-        )
+        return Answer(sentence, as_moments(video, self._locate(sentence, self._options.top)))

@@ -1,14 +1,15 @@
 """Moments from frame-sentence similarity alone, with no training."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.siglip import Encoder
 from vidwhen.localize.boundaries import Floats, edge_cues, sigmoid
 from vidwhen.localize.candidates import Candidates
+from vidwhen.localize.localizer import Found, Localizer, Locate
+from vidwhen.localize.presence import Presence
 from vidwhen.localize.weights import FITTED, Weights
 
 Vector = NDArray[np.float32]
@@ -16,14 +17,14 @@ Vector = NDArray[np.float32]
 _BANK_SHARPNESS = 50
 _BANK_SHARE = 0.6
 _RIVALS = 32
-_SIMILAR_SENTENCES = 20
 
 
-@dataclass(frozen=True)
-class Found:
-    start: float
-    end: float
-    score: float
+def training_free(encoder: Encoder) -> Localizer:
+    def watch(video: VideoFeatures) -> Locate:
+        localizer = TrainingFreeLocalizer(video, encoder.bank)
+        return lambda sentence, top: localizer.locate(encoder.encode_text(sentence), top)
+
+    return watch
 
 
 class TrainingFreeLocalizer:
@@ -44,40 +45,10 @@ class TrainingFreeLocalizer:
 
     def locate(self, sentence: Vector, top: int) -> list[Found]:
         """Up to `top` spans that do not overlap, best first."""
-        found, ceiling = [], 1.0
-        for choice in self.choose(sentence, top):
-            logit = self.presence_cues(choice, sentence) @ self._weights.presence
-            # A later span never outscores an earlier one, so the order is also that of the scores.
-            ceiling = min(ceiling, float(sigmoid(logit)))
-            start, end = self.candidates.spans[choice].tolist()
-            found.append(Found(start, end, ceiling))
-        return found
-
-    def choose(self, sentence: Vector, top: int) -> list[int]:
-        cues = self.candidates.cues(self.curve(sentence))
-        return choose_spans(self.candidates.spans, cues, self._weights, top)
-
-    def presence_cues(self, choice: int, sentence: Vector) -> Floats:
-        """Evidence that a span shows the sentence, from its own frames and the bank alone.
-
-        Leaving the rest of the video out keeps scores comparable between videos, and lets a
-        video match from end to end.
-        """
-        first, stop = self.candidates.first[choice], self.candidates.stop[choice]
-        vectors = self._video.vectors[self.candidates.runs[first:stop]]
-        pooled = np.diff(self.candidates.edges[first : stop + 1]) @ vectors
-        pooled /= np.linalg.norm(pooled)
-        to_bank = self._bank @ pooled
-        similar_sentences = np.argsort(-(self._bank @ sentence))[:_SIMILAR_SENTENCES]
-        return np.array(
-            [
-                1,
-                pooled @ sentence,
-                (vectors @ (sentence - self._bank.mean(axis=0))).max(),
-                to_bank[similar_sentences].mean(),
-                to_bank.std(),
-            ]
-        )
+        every, cues = self.candidates.spans, self.candidates.cues(self.curve(sentence))
+        spans = [(s, e) for s, e in every[choose_spans(every, cues, self._weights, top)].tolist()]
+        scores = Presence(sentence, self._bank).scores(self._video, spans)
+        return [Found(*span, score) for span, score in zip(spans, scores, strict=True)]
 
 
 def choose_spans(spans: Floats, cues: Floats, weights: Weights, top: int) -> list[int]:

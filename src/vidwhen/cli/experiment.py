@@ -1,0 +1,51 @@
+"""Make one of the papers' tables or figures. Finished runs are kept and shared."""
+
+import argparse
+from pathlib import Path
+
+from vidwhen.cli import arguments, train
+from vidwhen.cli.terminal import print_json, show_progress, tell
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import printable
+
+_MOST = 256
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", type=str.lower, help="such as leave-one-scene-out or debias")
+    add("--data", metavar="PATH", type=Path, required=True, help="a dataset's folder, or labels")
+    add("--out", metavar="DIR", type=Path, required=True, help="for the runs and the report")
+    add("--seeds", metavar="N", type=int, default=3, help="for the headline rows (%(default)s)")
+    add("--other-seeds", metavar="N", type=int, default=1, help="for the rest (%(default)s)")
+    add("--jobs", metavar="N", type=int, default=1, help="runs at a time; on a CPU, one a core")
+    train.add_settings(parser)
+    arguments.add_features(parser, split=False)
+    arguments.add_encoding(parser)
+    arguments.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    if not all(1 <= n <= _MOST for n in (options.seeds, options.other_seeds, options.jobs)):
+        raise VidwhenError(f"--seeds, --other-seeds and --jobs must be from 1 to {_MOST}.")
+    settings = train.given_settings(options)
+    from vidwhen.experiments.catalogue import paper_of, run_experiment
+    from vidwhen.experiments.data import Location
+    from vidwhen.experiments.study import Study
+
+    study = Study(
+        paper_of(options.name),
+        Location(options.data, options.features, options.stride, options.encoder, options.quality),
+        options.out,
+        settings,
+        (options.seeds, options.other_seeds),
+        options.jobs,
+        show_progress,
+    )
+    markdown, document = run_experiment(options.name, study)
+    if options.json:
+        print_json(document)
+    else:
+        print("\n".join(map(printable, markdown.split("\n"))))
+    tell(f"wrote the report to {options.out / options.name}")
+    return 0

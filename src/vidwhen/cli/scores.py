@@ -1,0 +1,87 @@
+"""An evaluation as tables for people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vidwhen.cli.terminal import print_table
+
+_HEADLINE = "R1@0.5"
+
+
+def print_report(report: dict[str, Any]) -> None:
+    rules = report["conventions"]
+    print(
+        f"Queries: {report['queries']}. Videos: {report['videos']}. Figures are percent. "
+        f"A hit is IoU {rules['tie']} the threshold; labels are "
+        f"{'clamped' if rules['clamp'] else 'not clamped'}"
+        + (f"; NMS at {rules['nms']:g}" if rules["nms"] is not None else "")
+        + (f"; split {rules['split']}." if rules["split"] else ".")
+    )
+    rows = [["", *report["metrics"]], _row("result", report["metrics"])]
+    rows += _interval_rows(report["intervals"])
+    if comparison := report.get("comparison"):
+        rows.append(_row("the other run", comparison["metrics"]))
+        rows.append(_row("difference", comparison["difference"], "+.1f"))
+        rows += _interval_rows(comparison["intervals"])
+    rows += [_row(f"blind: {name}", metrics) for name, metrics in report["blind"].items()]
+    print_table(rows, left=[0])
+    if "scenes" in report:
+        print()
+        _print_scenes(report["scenes"])
+    if "bias" in report:
+        print()
+        _print_bias(report["bias"])
+
+
+def _row(name: str, metrics: Mapping[str, float], form: str = ".1f") -> list[str]:
+    return [name, *(format(value, form) for value in metrics.values())]
+
+
+def _range(bounds: list[float] | None) -> str:
+    return "" if bounds is None else f"{round(bounds[0])}..{round(bounds[1])}"
+
+
+def _interval_rows(intervals: Mapping[str, list[float]] | None) -> list[list[str]]:
+    return [["  95% interval", *map(_range, intervals.values())]] if intervals else []
+
+
+def _print_scenes(scenes: Mapping[str, Any]) -> None:
+    rows = [["scene", "queries", _HEADLINE, "95% interval", "R1@0.7", "mIoU", f"blind {_HEADLINE}"]]
+    for name, own in scenes.items():
+        headline, strict, mean = (f"{own['metrics'][m]:.1f}" for m in (_HEADLINE, "R1@0.7", "mIoU"))
+        bounds = _range(own["intervals"] and own["intervals"][_HEADLINE])
+        blind = max(metrics[_HEADLINE] for metrics in own["blind"].values())
+        rows.append(
+            [name[:40], str(own["queries"]), headline, bounds, strict, mean, f"{blind:.1f}"]
+        )
+    print_table(rows, left=[0])
+
+
+def _print_bias(bias: dict[str, Any]) -> None:
+    from vidwhen.evaluation.bias import MOVED, PLAIN, SHUFFLED, SWAPPED
+
+    trials = bias["trials"]
+    rows = [["bias", *trials[PLAIN]["metrics"], f"change in {_HEADLINE}", "95% interval"]]
+    for name, own in trials.items():
+        change = ["", ""] if name == PLAIN else [f"{own['change']:+.1f}", _range(own["interval"])]
+        rows.append(_row(name, own["metrics"]) + change)
+    for name in ("rare", "common"):
+        if bias.get(name, {}).get("metrics"):
+            label = f"{name} words ({bias[name]['queries']} queries)"
+            rows.append([*_row(label, bias[name]["metrics"]), "", ""])
+    print_table(rows, left=[0])
+    questions = {
+        SWAPPED: "Does it read the sentence?",
+        SHUFFLED: "Does it look at the video?",
+        MOVED: "Does it lean on where moments usually lie?",
+    }
+    print()
+    for trial, question in questions.items():
+        bounds, plain = trials[trial]["interval"], trials[PLAIN]["metrics"][_HEADLINE]
+        if bounds and bounds[1] < 0:
+            lost = -trials[trial]["change"] / plain
+            print(f"{question} Yes: {lost:.0%} of its hits are lost with {trial}.")
+        else:
+            print(f"{question} No sign of it: no clear loss with {trial}.")
+    if not bias["tagger"]:
+        print("Nouns, verbs and rare words need a tagger, from the `train` extra.")

@@ -1,0 +1,1 @@
+"""The field's benchmarks, each read from its makers' own files."""

@@ -1,0 +1,61 @@
+"""Every experiment by name, and running one."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.experiments import debias, scene_robust
+from vidwhen.experiments.report import Report
+from vidwhen.experiments.study import Study
+
+Experiment = Callable[[Study, Path], Report]
+
+EXPERIMENTS: dict[str, tuple[str, Experiment]] = {
+    "leave-one-scene-out": ("scene-robust", scene_robust.leave_one_scene_out),
+    "scene-ablation": ("scene-robust", scene_robust.ablation),
+    "gamma-sweep": ("scene-robust", scene_robust.gamma_sweep),
+    "lambda-sweep": ("scene-robust", scene_robust.lambda_sweep),
+    "scene-features": ("scene-robust", scene_robust.features),
+    "scene-timelines": ("scene-robust", scene_robust.timelines),
+    "debias": ("debias", debias.comparison),
+    "debias-ablation": ("debias", debias.ablation),
+    "plug-and-play": ("debias", debias.plug_and_play),
+    "rare-words": ("debias", debias.rare_words),
+    "efficiency": ("debias", debias.efficiency),
+    "negatives": ("debias", debias.negatives),
+    "debias-timelines": ("debias", debias.timelines),
+}
+"""Each with its paper, which decides the splits and the presets."""
+
+
+def paper_of(name: str) -> str:
+    if name not in EXPERIMENTS:
+        raise VidwhenError(
+            f"There is no experiment {name!r}. Choose from {', '.join(EXPERIMENTS)}."
+        )
+    return EXPERIMENTS[name][0]
+
+
+def run_experiment(name: str, study: Study) -> tuple[str, dict[str, Any]]:
+    """Writes the report into a folder of that name. Returns it as Markdown and as a document."""
+    report, data = EXPERIMENTS[name][1](study, study.out / name), study.data
+    about: dict[str, Any] = {
+        "labels": data.dataset or study.location.data.resolve().name,
+        "features": data.source.origin.name,
+    }
+    if study.used:
+        config, rules = study.used[0].config, asdict(study.conventions)
+        about["words"] = Path(config.glove).name if config.glove else "the text encoder's"
+        about["size"] = f"width {config.width}, {config.clips} clips, up to {config.epochs} epochs"
+        held = (
+            "the validation split" if study.used[0].fold.validation else "held-out training videos"
+        )
+        about["epoch chosen by"] = f"{config.select_on} on {held}"
+        about["conventions"] = f"IoU {rules['tie']} the threshold, labels clamped, NMS {config.nms}"
+    runs = {
+        run.folder.name: {"fold": run.fold.name, "config": run.config.model_dump(mode="json")}
+        for run in study.used
+    }
+    return report.markdown(name, about), report.write(study.out / name, about, runs)

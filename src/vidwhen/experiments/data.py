@@ -1,0 +1,138 @@
+"""A dataset's folder, as the splits that the papers use."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import Progress
+from vidwhen.datasets.labels import Example, Labels
+from vidwhen.datasets.read import plain_split, read_labels
+from vidwhen.datasets.splits import hold_out
+from vidwhen.features.durations import with_durations
+from vidwhen.features.footage import open_encoder
+from vidwhen.features.quality import DEFAULT_QUALITY
+from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
+
+SCENES = {
+    "charades": ("Living room", "Bathroom", "Kitchen", "Bedroom"),
+    "activitynet": (
+        "Eating and drinking Activities",
+        "Personal Care",
+        "Household Activities",
+        "Socializing, Relaxing, and Leisure",
+        "Sports, Exercise, and Recreation",
+    ),
+    "youcook2": ("America", "East Asia", "South Asia", "European"),
+}
+"""Those that the scene-robust paper uses, in the order of its tables."""
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
+_DATASETS = {"charades-sta": "charades", "tacos-scdm": "tacos"}
+_CATCH_ALL = "other"
+_MOST_TARGETS = 8
+_TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where the labels and the features are. Small enough to hand to another process."""
+
+    data: Path
+    features: Path | None = None
+    stride: float | None = None
+    encoder: str | None = None
+    quality: str | None = None
+
+
+@dataclass(frozen=True)
+class Data:
+    dataset: str | None
+    """Set for a benchmark in its makers' own files, on which the papers report."""
+    train: list[Example]
+    validation: list[Example] | None
+    test: list[Example]
+    source: FeatureSource
+
+    def target_scenes(self) -> list[str]:
+        if self.dataset in SCENES:
+            known = {example.scene for example in self.test}
+            scenes = [scene for scene in SCENES[self.dataset] if scene in known]
+        else:
+            counts = Counter(e.scene for e in self.everything() if e.scene)
+            scenes = [s for s, _ in counts.most_common() if s.casefold() != _CATCH_ALL]
+        if len(scenes) < 2:
+            raise VidwhenError(
+                "This experiment needs labels with at least two scenes. Add a `scene` column, or "
+                "put the dataset's table of scenes beside its labels."
+            )
+        return scenes if self.dataset else sorted(scenes[:_MOST_TARGETS])
+
+    def everything(self) -> list[Example]:
+        return [*self.train, *(self.validation or []), *self.test]
+
+
+def load_data(location: Location, paper: str, progress: Progress) -> Data:
+    folder = location.data if location.data.is_dir() else location.data.parent
+    features = location.features or next(filter(Path.is_dir, [folder / "features"]), None)
+    parts = _read_parts(location.data, paper)
+    kind = parts[0].kind if parts[0] else ""
+    examples: list[list[Example] | None] = []
+    for labels in parts:
+        if labels and not features:
+            labels.examples = with_durations(labels)
+        examples.append(
+            (labels.examples if features else locate_videos(labels)) if labels else None
+        )
+    train, validation, test = examples
+    assert train is not None
+    if test is None:
+        train, test = hold_out(train, _TEST_SHARE, seed=0)
+    source: FeatureSource
+    if features:
+        source = PublishedFeatures(features, location.stride)
+    else:
+        encoder = open_encoder(location.encoder, Path(train[0].video), progress)
+        source = RawVideos(encoder, location.quality or DEFAULT_QUALITY)
+    dataset = _DATASETS.get(kind, kind) if kind in (*_DATASETS, *SCENES, "tacos") else None
+    return Data(dataset, train, validation, test, source)
+
+
+def _read_parts(path: Path, paper: str) -> list[Labels | None]:
+    """Train, validation and test."""
+    if not path.is_dir():
+        return _divide(read_labels(path))
+
+    def first(*names: str) -> Labels | None:
+        files = (
+            path / f"{name}{suffix}" for name in names for suffix in (*_TABLE_SUFFIXES, ".txt")
+        )
+        return next((read_labels(file) for file in files if file.is_file()), None)
+
+    if train := first("charades_sta_train", "charades_train", "train"):
+        if train.kind == "activitynet":
+            # Every val_2 video is in val_1, so neither can validate for the other.
+            validation, test = None, first("val_1" if paper == "scene-robust" else "val_2")
+        else:
+            validation = first("charades_val", "val")
+            test = first("charades_sta_test", "charades_test_ood", "test")
+        if test is None:
+            raise VidwhenError(f"{path}: has training labels but no test labels. Add their file.")
+        return [train, validation, test]
+    if whole := first("youcookii_annotations_trainval", "all", "labels"):
+        return _divide(whole)
+    raise VidwhenError(
+        f"{path}: has no labels under a known name, such as train.csv and test.csv. "
+        "Name a label file, or see docs/experiments.md for each dataset's files."
+    )
+
+
+def _divide(labels: Labels) -> list[Labels | None]:
+    def part(name: str) -> Labels | None:
+        own = labels.only(lambda example: plain_split(example.split or "") == name)
+        return own if own.examples else None
+
+    train, validation, test = map(part, ("train", "val", "test"))
+    if train and (test or validation):
+        return [train, validation, test] if test else [train, None, validation]
+    return [labels, None, None]

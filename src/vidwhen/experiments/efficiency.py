@@ -1,0 +1,52 @@
+"""The size and speed of exported models."""
+
+import platform
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidwhen.datasets.labels import Example
+from vidwhen.experiments.report import Cell, Table
+from vidwhen.experiments.study import Results, Study
+from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.folder import GRAPH
+from vidwhen.localize.trained.model import TrainedModel
+
+_QUERIES, _WARM_UP = 200, 5
+
+
+def measure_models(study: Study, results: Results) -> Table:
+    models = {
+        n: TrainedModel(own[0].runs[0].model, study.location.encoder) for n, own in results.items()
+    }
+    seconds = query_seconds(list(models.values()), study.data.test, study.data.source)
+    rows: dict[str, dict[str, Cell]] = {
+        name: {
+            "parameters": model.manifest.training["parameters"],
+            "graph bytes": (model.folder / GRAPH).stat().st_size,
+            "ms a query": round(1000 * own, 2),
+        }
+        for (name, model), own in zip(models.items(), seconds, strict=True)
+    }
+    note = (
+        f"Median time for five spans, on one {platform.machine()} CPU core, given the features of "
+        "the video and of the sentence. The models took turns, after a warm-up."
+    )
+    return Table("Size and speed", rows, note)
+
+
+def query_seconds(
+    models: Sequence[TrainedModel], examples: Sequence[Example], source: FeatureSource
+) -> list[float]:
+    """The median for each model."""
+    times = []
+    for example in [examples[0]] * _WARM_UP + list(examples[:_QUERIES]):
+        video = source.load(example)
+        for model in models:
+            grid, query = model.manifest.grid, model.query_arrays(example.text)
+            began = time.perf_counter()
+            for window in grid.windows(video):
+                model.locate_in(window, grid.clip_arrays(video, window) | query, 5)
+            times.append(time.perf_counter() - began)
+    return [float(t) for t in np.median(np.reshape(times, (-1, len(models)))[_WARM_UP:], axis=0)]

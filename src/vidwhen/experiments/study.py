@@ -1,0 +1,122 @@
+"""One experiment's runs, and their results by row and seed."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from vidwhen.core.files import require_file
+from vidwhen.core.progress import Progress
+from vidwhen.core.spans import Moment
+from vidwhen.datasets.labels import Example
+from vidwhen.datasets.tags import require_tagger
+from vidwhen.encoders.source import find_source
+from vidwhen.evaluation.metrics import Conventions, score_queries
+from vidwhen.evaluation.report import Scores
+from vidwhen.experiments.data import Data, Location, load_data
+from vidwhen.experiments.protocols import Fold, fixed_split
+from vidwhen.experiments.runs import Run, complete
+from vidwhen.features.sources import for_each_labelled_video
+from vidwhen.training.config import Config, Layer, merge
+from vidwhen.training.contract import Need
+from vidwhen.training.recipes import PRESETS, choose_config
+
+_VIDEOS_SAMPLED = 16
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    layer: Layer
+    headline: bool = False
+    """Headline rows get every seed. The others get fewer."""
+    protocol: Callable[[Data], list[Fold]] = fixed_split
+    with_bias: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One row at one seed, over all its folds. Examples are in one order for every row."""
+
+    runs: list[Run]
+    examples: list[Example]
+    answers: list[list[Moment]]
+    scores: Scores
+
+
+Results = dict[str, list[Outcome]]
+"""By row, then by seed."""
+
+
+@dataclass
+class Study:
+    paper: str
+    location: Location
+    out: Path
+    settings: Layer
+    seeds: tuple[int, int]
+    """For headline rows, and for the others."""
+    jobs: int
+    progress: Progress
+    used: list[Run] = field(default_factory=list)
+
+    @cached_property
+    def data(self) -> Data:
+        return load_data(self.location, self.paper, self.progress)
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions(self.config({}).tie)
+
+    def config(self, layer: Layer, seed: int = 0) -> Config:
+        """The paper's preset for a benchmark, or else `train`'s defaults; then the user's."""
+        base: dict[str, Any] = {"tie": ">", "spare_words": 0, "backbone": "dtsg"}
+        if self.paper == "scene-robust":
+            base |= {"backbone": "vslbase", "balance_scenes": True}
+        if (preset := f"{self.paper}/{self.data.dataset}") in PRESETS:
+            base["preset"] = preset
+        given = merge(base, self.settings, {"methods": []}, layer)
+        return choose_config(len(self.data.train), given, {"seed": given.get("seed", 0) + seed})
+
+    def run(self, rows: Sequence[Row]) -> Results:
+        plan = {
+            row.name: [self._runs(row, seed) for seed in range(self.seeds[not row.headline])]
+            for row in rows
+        }
+        runs = [run for by_seed in plan.values() for own in by_seed for run in own]
+        self.used += runs
+        if self.data.source.origin.encoder_id and not all(run.is_done() for run in runs):
+            # Once, here, rather than in every process at the same time.
+            every = self.data.everything()
+            for_each_labelled_video(
+                every, self.data.source, lambda *_: None, "Watching", self.progress
+            )
+        complete(runs, self.data.source, (self.location, self.paper), self.jobs, self.progress)
+        return {name: [self._outcome(own) for own in by_seed] for name, by_seed in plan.items()}
+
+    def _runs(self, row: Row, seed: int) -> list[Run]:
+        config, inputs = self.config(row.layer, seed), [self._features]
+        if config.glove:
+            inputs.append(str(require_file(Path(config.glove)).st_size))
+        else:
+            inputs.append(find_source(self.location.encoder).fingerprint())
+        if config.needs() - {Need.SCENES}:
+            inputs.append(require_tagger().name)
+        folds = row.protocol(self.data)
+        return [Run(config, f, repr(inputs), self.out / "runs", row.with_bias) for f in folds]
+
+    @cached_property
+    def _features(self) -> str:
+        digest, examples = hashlib.sha256(), self.data.train
+        for example in examples[:: -(-len(examples) // _VIDEOS_SAMPLED)]:
+            video = self.data.source.load(example, self.progress)
+            digest.update(video.vectors.tobytes() + video.edges.tobytes())
+        return digest.hexdigest()
+
+    def _outcome(self, runs: list[Run]) -> Outcome:
+        pairs = [pair for run in runs for pair in zip(run.fold.test, run.answers(), strict=True)]
+        pairs.sort(key=lambda pair: (pair[0].video, pair[0].text, pair[0].spans))
+        examples, answers = [example for example, _ in pairs], [answer for _, answer in pairs]
+        return Outcome(runs, examples, answers, score_queries(examples, answers, self.conventions))

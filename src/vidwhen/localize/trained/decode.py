@@ -1,0 +1,49 @@
+"""From a model's scored candidates to a ranked list of distinct spans."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.spans import iou, suppress_overlaps
+from vidwhen.core.timeline import Timeline
+
+IMPOSSIBLE = -1e4
+"""The score of a candidate that lies in the padding."""
+
+_RIVALS = 150
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Decoding:
+    rule: Literal["likeliest", "consensus"] = "likeliest"
+    """"consensus" ranks a span by the chance that the truth overlaps it well."""
+    nms: float = 0.5
+
+    def __post_init__(self) -> None:
+        if self.rule not in ("likeliest", "consensus") or not 0 <= self.nms <= 1:
+            raise ValueError("the decoding is unknown")
+
+    def rank(
+        self, window: Timeline, spans: NDArray[np.float32], scores: NDArray[np.float32], top: int
+    ) -> tuple[Floats, Floats]:
+        """Grid spans [P, 2] with log-probabilities [P], to seconds [k, 2] with chances [k]."""
+        order = np.argsort(-scores, kind="stable")
+        order = order[scores[order] > IMPOSSIBLE / 2]
+        seconds = window.to_seconds(spans[order])
+        chances = np.exp(np.minimum(scores[order], 0).astype(np.float64))
+        real = seconds[:, 1] > seconds[:, 0]
+        seconds, chances = seconds[real], chances[real]
+        if not len(seconds):
+            return window.edges[None, [0, -1]], np.zeros(1)
+        if self.rule == "consensus":
+            rivals, shares = seconds[:_RIVALS], chances[:_RIVALS] / max(chances.sum(), 1)
+            agreement = np.clip(2.5 * iou(rivals[:, None], rivals) - 0.875, 0, 1) @ shares
+            order = np.argsort(-agreement, kind="stable")
+            seconds[:_RIVALS] = rivals[order]
+            chances = np.concatenate([agreement[order], chances[_RIVALS:]])
+        kept = suppress_overlaps(seconds, self.nms, top)
+        return seconds[kept], np.minimum.accumulate(chances[kept])

@@ -1,0 +1,136 @@
+"""Running a model folder."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.progress import Progress, silent
+from vidwhen.core.sentence import quote
+from vidwhen.core.spans import suppress_overlaps
+from vidwhen.core.text_files import read_text
+from vidwhen.core.timeline import Timeline
+from vidwhen.core.video import VideoFeatures
+from vidwhen.datasets.tags import find_tagger, tag_sentences
+from vidwhen.datasets.words import split_words
+from vidwhen.encoders.load import load_encoder
+from vidwhen.encoders.runtime import Session
+from vidwhen.encoders.siglip import Encoder
+from vidwhen.localize.localizer import Found, Locate
+from vidwhen.localize.presence import Presence
+from vidwhen.localize.trained.folder import GRAPH, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.trained.grid import Arrays
+from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
+
+
+class TrainedModel:
+    """A `Localizer`. `encoder` says where the model's encoder is, if not where it was."""
+
+    def __init__(
+        self,
+        folder: Path,
+        encoder: str | os.PathLike[str] | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self.folder, self.manifest = folder, ModelManifest.read(folder)
+        features, words = self.manifest.features.origin, self.manifest.words
+        self.encoder: Encoder | None = None
+        self._words: WordVectors
+        if origin := next((own for own in (features, words) if own.encoder_id), None):
+            self.encoder = load_encoder(encoder or origin.name, progress)
+            if self.encoder.manifest.id != origin.encoder_id:
+                raise VidwhenError(
+                    f"{folder}: was trained with other weights than {self.encoder.manifest.name} "
+                    f"has. Name its encoder, {origin.name}, with --encoder."
+                )
+        if self.encoder and words.encoder_id:
+            self._words = EncoderWords(self.encoder)
+        else:
+            self._words = WordTable.load(folder, words.name)
+        self._tagger = find_tagger() if self.manifest.parsed else None
+        if self.manifest.parsed and not (self._tagger and self._tagger.parses):
+            warn(f"{folder}: was trained on parsed sentences, and does worse without spaCy.")
+        try:
+            self._session = Session(folder / GRAPH, on_cpu=True)
+        except Exception as error:  # ONNX Runtime's errors have no closer common base
+            raise damaged(folder, f"{GRAPH} does not load") from error
+
+    def __call__(self, video: VideoFeatures) -> Locate:
+        if (width := video.vectors.shape[1]) != self.manifest.features.width:
+            raise VidwhenError(
+                f"{self.folder}: takes features {self.manifest.features.width} wide, and some "
+                f"video's are {width} wide. Extract them all in the same way."
+            )
+        grid = self.manifest.grid
+        windows = [(window, grid.clip_arrays(video, window)) for window in grid.windows(video)]
+
+        def locate(sentence: str, top: int) -> list[Found]:
+            query, presence = self.query_arrays(sentence), self._presence(sentence)
+            found = []
+            for window, clips in windows:
+                own = self.locate_in(window, clips | query, top)
+                if len(windows) > 1:
+                    own = _uncut(own, window, video)
+                if presence and own:
+                    # A model's chances are relative to its window. This score is absolute.
+                    scores = presence.scores(video, [(span.start, span.end) for span in own])
+                    own = [Found(f.start, f.end, s) for f, s in zip(own, scores, strict=True)]
+                found += own
+            found.sort(key=lambda span: -span.score)
+            spans = np.array([(span.start, span.end) for span in found])
+            return [found[i] for i in suppress_overlaps(spans, self.manifest.decoding.nms, top)]
+
+        return locate
+
+    def summary(self) -> dict[str, Any]:
+        """What a result should say of the model behind it."""
+        training, features = self.manifest.training, self.manifest.features
+        return {"features": features.origin.name, "width": features.width} | {
+            name: training.get(name) for name in ("backbone", "methods", "seed", "protocol")
+        }
+
+    def training_sentences(self) -> dict[str, int]:
+        """With how often each occurred."""
+        try:
+            counts = json.loads(read_text(self.folder / SENTENCES))
+            return {str(sentence): int(count) for sentence, count in counts.items()}
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise damaged(self.folder, f"{SENTENCES} cannot be read") from error
+
+    def query_arrays(self, sentence: str) -> Arrays:
+        grid = self.manifest.grid
+        if len(split_words(sentence)) > grid.words:
+            warn(f"{self.folder} reads only the first {grid.words} words of a longer sentence.")
+        words = grid.words_of(sentence)
+        tagged = tag_sentences([sentence], self._tagger)[sentence] if self._tagger else None
+        vectors = np.zeros((grid.words, self.manifest.word_width), np.float32)
+        vectors[: len(words)] = self._words(words)
+        if words != [""] and not vectors.any():
+            warn(f"{self.folder} knows none of the words of {quote(sentence)}.")
+        return grid.word_arrays(words, tagged) | {"words": vectors}
+
+    def locate_in(self, window: Timeline, arrays: Arrays, top: int) -> list[Found]:
+        spans, scores = self._session.run(**{n: arrays[n][None] for n in self._session.inputs})
+        seconds, chances = self.manifest.decoding.rank(window, spans[0], scores[0], top)
+        return [
+            Found(span[0], span[1], chance)
+            for span, chance in zip(seconds.tolist(), chances.tolist(), strict=True)
+        ]
+
+    def _presence(self, sentence: str) -> Presence | None:
+        if self.encoder and self.manifest.features.origin.encoder_id:
+            return Presence(self.encoder.encode_text(sentence), self.encoder.bank)
+        return None
+
+
+def _uncut(found: list[Found], window: Timeline, video: VideoFeatures) -> list[Found]:
+    """Without spans that the window may have cut short, which a neighbour sees whole."""
+    inner = [
+        edge for edge in window.edges[[0, -1]] if np.abs(video.edges[[0, -1]] - edge).min() > 1e-6
+    ]
+    half = (window.edges[-1] - window.edges[0]) / 2
+    whole = [f for f in found if f.end - f.start > half or not {f.start, f.end} & set(inner)]
+    return whole or found[-1:]

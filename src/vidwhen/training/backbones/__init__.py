@@ -1,0 +1,1 @@
+"""The networks that localize. Each file is one backbone."""

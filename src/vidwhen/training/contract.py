@@ -1,0 +1,201 @@
+"""What backbones and methods see of each other, and of the data.
+
+Shapes: B samples, T clips, M words, N fused positions, P candidates, D width.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+from torch import Tensor, nn
+
+Raw = dict[str, Tensor]
+"""A head's outputs before any activation, so that two heads' can be mixed. Each is [B, ...]."""
+
+
+class Settings(BaseModel):
+    """Typed options. Unknown names and wrong types are refused."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Shape:
+    clips: int
+    words: int
+    clip_width: int
+    word_width: int
+    width: int
+    """Of the encoded video, the encoded query and the fused features alike."""
+    dropout: float
+
+
+@dataclass(frozen=True)
+class Seq:
+    values: Tensor
+    """[B, N, D]"""
+    mask: Tensor
+    """[B, N], false on padding. Clips and words are padded at the end."""
+
+    def mean(self) -> Tensor:
+        """[B, D] over the real positions."""
+        shares = self.mask / self.mask.sum(1, keepdim=True).clamp(min=1)
+        return (shares.unsqueeze(1) @ self.values).squeeze(1)
+
+    def blocks(self, count: int) -> list["Seq"]:
+        """The samples, in that many equal blocks."""
+        return list(map(Seq, self.values.chunk(count), self.mask.chunk(count)))
+
+
+@dataclass(frozen=True)
+class Query:
+    words: Seq
+    letters: Tensor
+    """[B, M, letters] bytes of each word, 0 after its end."""
+    heads: Tensor
+    """[B, M] the word that each depends on."""
+    relations: Tensor
+    """[B, M] how. 0 where it has no head, or there is no parse."""
+
+
+@dataclass(frozen=True)
+class Target:
+    span: Tensor
+    """[B, 2] on the grid, where clip i covers [i, i + 1)."""
+    first: Tensor
+    last: Tensor
+    """[B] the clips at the ends of the stretch that overlaps the span best."""
+    clips: Seq
+
+
+class Need(Enum):
+    SCENES = "scenes"
+    TAGS = "tags"
+    NEGATIVES = "negatives"
+    PARSE = "parse"
+
+
+@dataclass(frozen=True)
+class Negative:
+    """Another video and another sentence for each sample, and whether each one exists."""
+
+    clips: Seq
+    has_clips: Tensor
+    query: Query
+    has_query: Tensor
+
+
+@dataclass(frozen=True)
+class Batch:
+    """With Need.SCENES, it is equal blocks of samples, one block for each scene in it."""
+
+    clips: Seq
+    query: Query
+    target: Target
+    scenes: Tensor
+    """[B] numbers from 0."""
+    kinds: Tensor
+    """[B, M]: with Need.TAGS, 1 for a noun and 2 for a verb."""
+    negative: Negative | None = None
+
+    @cached_property
+    def present_scenes(self) -> list[int]:
+        """The scene of each block."""
+        return list(dict.fromkeys(self.scenes.tolist()))
+
+    def by_scene(self, values: Tensor) -> Tensor:
+        """[B, ...] as [scenes, samples, ...]."""
+        return values.reshape(len(self.present_scenes), -1, *values.shape[1:])
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One pass of the backbone."""
+
+    video: Seq
+    query: Seq
+    fused: Seq
+    raw: Raw
+
+
+class Backbone(nn.Module, ABC):
+    """A localizer in steps. Its constructor must set `head = self.new_head()`."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    aids: ClassVar[frozenset[str]] = frozenset()
+    """Outputs that only help training and do not place the span."""
+    head: nn.Module
+
+    def __init__(self, shape: Shape, settings: Any) -> None:
+        super().__init__()
+        self.shape, self.settings = shape, settings
+
+    @abstractmethod
+    def encode_video(self, clips: Seq) -> Seq: ...
+
+    @abstractmethod
+    def encode_query(self, query: Query) -> Seq: ...
+
+    @abstractmethod
+    def fuse(self, video: Seq, query: Seq | None) -> Seq:
+        """Without a query: the video alone, in the same shape."""
+
+    @abstractmethod
+    def new_head(self) -> nn.Module:
+        """A fresh module that maps (fused: Seq, query: Seq | None) to Raw."""
+
+    @abstractmethod
+    def loss(self, raw: Raw, target: Target) -> Tensor:
+        """[B]"""
+
+    @abstractmethod
+    def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
+        """Grid spans [B, P, 2] and log-probabilities [B, P], -1e4 where impossible."""
+
+    def forward(self, clips: Seq, query: Query) -> Trace:
+        video, words = self.encode_video(clips), self.encode_query(query)
+        fused = self.fuse(video, words)
+        return Trace(video, words, fused, self.head(fused, words))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a method may use to build its own modules. It must not keep `backbone`."""
+
+    backbone: Backbone
+    scenes: int
+    new_backbone: Callable[[], Backbone] = field(repr=False)
+    """An independent copy with the same initial weights."""
+
+
+class Method(nn.Module):
+    """A change to training. None of its parameters are exported."""
+
+    settings_type: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, setup: Setup, settings: Any) -> None:
+        super().__init__()
+        self.settings = settings
+
+    @classmethod
+    def needs(cls, settings: Any) -> frozenset[Need]:
+        return frozenset()
+
+    @classmethod
+    def equip(cls, backbone: Backbone, settings: Any) -> None:
+        """Add to the backbone any layer that must stay at inference."""
+
+    def adjust(self, raw: Raw, trace: Trace, batch: Batch) -> Raw:
+        """The outputs on which the backbone's loss is taken."""
+        return raw
+
+    def losses(
+        self, model: Backbone, trace: Trace, batch: Batch, progress: float
+    ) -> dict[str, Tensor]:
+        """Named, weighted scalars, to be added. `progress` runs from 0 to 1 over training."""
+        return {}

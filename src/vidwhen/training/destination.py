@@ -1,0 +1,61 @@
+"""The folder that a model is trained into. What it held stays until the new model is whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from vidwhen.core.errors import VidwhenError, write_error
+from vidwhen.localize.trained.folder import MANIFEST, UNFINISHED, WORD_LIST, WORD_TABLE
+
+CHECKPOINT = "checkpoint.pt"
+_LOCK, _STAGED = "training.lock", "staged"
+
+
+def check_destination(out: Path) -> None:
+    try:
+        if not out.exists() or (out.is_dir() and not any(out.iterdir())):
+            return
+        is_model = (out / MANIFEST).is_file() and b"vidwhen_model" in (out / MANIFEST).read_bytes()
+    except OSError as error:
+        raise write_error(out, error) from error
+    if not (
+        is_model or (out / UNFINISHED / _LOCK).exists() or (out / UNFINISHED / CHECKPOINT).exists()
+    ):
+        raise VidwhenError(f"{out}: holds something other than a model. Name a new folder.")
+
+
+@contextmanager
+def building(out: Path) -> Iterator[tuple[Path, Path]]:
+    """The checkpoint's path, and a folder whose files replace the model's when the block ends."""
+    check_destination(out)
+    work, was_there = out / UNFINISHED, out.exists()
+    staged, ours = work / _STAGED, False
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        with FileLock(work / _LOCK, timeout=0):
+            ours = True
+            shutil.rmtree(staged, ignore_errors=True)
+            staged.mkdir()
+            yield work / CHECKPOINT, staged
+            names = sorted(os.listdir(staged), key=lambda name: name == MANIFEST)
+            for name in names:
+                (staged / name).replace(out / name)
+            for stale in {WORD_LIST, WORD_TABLE} - set(names):
+                (out / stale).unlink(missing_ok=True)
+            (work / CHECKPOINT).unlink(missing_ok=True)
+    except Timeout:
+        raise VidwhenError(
+            f"{out}: is being trained into already. Wait, or name another."
+        ) from None
+    except OSError as error:
+        raise write_error(out, error) from error
+    finally:
+        if ours:
+            shutil.rmtree(staged if (work / CHECKPOINT).exists() else work, ignore_errors=True)
+            if not was_there:
+                with suppress(OSError):
+                    out.rmdir()

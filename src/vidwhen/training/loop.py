@@ -1,0 +1,136 @@
+"""The one training loop."""
+
+import io
+import pickle
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.files import write_aside
+from vidwhen.core.progress import Progress
+from vidwhen.core.spans import iou
+from vidwhen.evaluation.metrics import Conventions
+from vidwhen.localize.trained.decode import Decoding
+from vidwhen.training.batches import Loader, Sampler
+from vidwhen.training.config import Config
+from vidwhen.training.corpus import Numbers
+from vidwhen.training.learner import Learner
+from vidwhen.training.network import INPUTS, Network
+
+_VALIDATION_BATCH = 128
+
+
+@dataclass
+class Record:
+    """How training has gone so far."""
+
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+
+
+class Checkpoint:
+    """The state after the last whole epoch. `run` tells this run's from any other's."""
+
+    def __init__(self, path: Path, run: str) -> None:
+        self.path, self._run = path, run
+
+    def save(self, learner: Learner, record: Record) -> None:
+        buffer = io.BytesIO()  # torch's own writer reports a full disk as a RuntimeError
+        torch.save({"run": self._run, "record": vars(record)} | learner.snapshot(), buffer)
+        with write_aside(self.path) as file:
+            file.write(buffer.getbuffer())
+
+    def resume(self, learner: Learner) -> Record:
+        if not self.path.exists():
+            return Record()
+        try:
+            saved = torch.load(self.path, "cpu", weights_only=True)
+            if saved["run"] == self._run:
+                learner.restore(saved)
+                return Record(**saved["record"])
+            cause = "is of a run with other data or settings"
+        except (OSError, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
+            cause = "cannot be read"
+        warn(f"{self.path}: {cause}, so training starts afresh.")
+        return Record()
+
+
+def fit(
+    config: Config,
+    learner: Learner,
+    loader: Loader,
+    sampler: Sampler,
+    validation: Numbers,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    on_epoch: Callable[[dict[str, Any]], None],
+) -> Record:
+    """Leaves the network with the weights that did best on validation."""
+    record, network = checkpoint.resume(learner), learner.network
+    with progress("Training", (config.epochs - len(record.history)) * sampler.steps) as advance:
+        for epoch in range(len(record.history) + 1, config.epochs + 1):
+            if config.patience and epoch - 1 - record.best_epoch >= config.patience:
+                break
+            # Seeded anew each epoch, so that a resumed run draws what an unbroken one would.
+            order, others = np.random.default_rng([config.seed, epoch]).spawn(2)
+            torch.manual_seed(int(order.integers(2**62)))
+            learner.train()
+            totals: dict[str, float] = defaultdict(float)
+            for step, numbers in enumerate(sampler.epoch(order)):
+                done = (epoch - 1 + step / sampler.steps) / config.epochs
+                try:
+                    losses = learner.step(loader.batch(network, numbers, others), done)
+                except FloatingPointError as error:
+                    example = loader.corpus.samples[numbers[0]].example
+                    kept = f" Epoch {epoch - 1} is kept in {checkpoint.path}." * (epoch > 1)
+                    raise VidwhenError(
+                        f"Training stopped in epoch {epoch}: {error}, in the batch that begins "
+                        f"with {example.video} ({example.place}).{kept} "
+                        "Lower learning_rate, or look for extreme feature values."
+                    ) from error
+                for name, loss in losses.items():
+                    totals[name] += loss / sampler.steps
+                advance(1)
+            scores = validate(config, network, loader, validation)
+            best = record.history[record.best_epoch - 1]["validation"] if record.history else None
+            if best is None or scores[config.select_on] > best[config.select_on]:
+                record.best_epoch = epoch
+                record.best_weights = {k: v.cpu().clone() for k, v in network.state_dict().items()}
+            entry = {"epoch": epoch, "losses": dict(totals), "spread": float(learner.spread)}
+            record.history.append(entry | {"validation": scores})
+            checkpoint.save(learner, record)
+            on_epoch(record.history[-1])
+    network.load_state_dict(record.best_weights)
+    return record
+
+
+@torch.no_grad()
+def validate(
+    config: Config, network: Network, loader: Loader, numbers: Numbers
+) -> dict[str, float]:
+    """In percent. Each sample is answered within its own window."""
+    network.eval()
+    corpus, decoding = loader.corpus, Decoding(config.decode, config.nms)
+    overlaps = []
+    for block in np.array_split(numbers, -(-len(numbers) // _VALIDATION_BATCH)):
+        arrays = loader.move(corpus.clips(block) | corpus.query(block))
+        spans, scores = (out.cpu().numpy() for out in network(*(arrays[name] for name in INPUTS)))
+        for row, sample in enumerate(corpus.samples[number] for number in block):
+            answer = decoding.rank(sample.window, spans[row], scores[row], 1)[0][0]
+            overlaps.append(
+                iou(
+                    answer, sample.example.spans if len(sample.example.spans) > 1 else [sample.span]
+                ).max()
+            )
+    reaches = Conventions(config.tie).reaches
+    metrics = {f"R1@{m}": reaches(np.array(overlaps), m).mean() for m in (0.3, 0.5, 0.7)}
+    return {
+        name: 100 * float(value) for name, value in (metrics | {"mIoU": np.mean(overlaps)}).items()
+    }

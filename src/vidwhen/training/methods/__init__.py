@@ -1,0 +1,1 @@
+"""Changes to training that work on any backbone."""

@@ -1,0 +1,171 @@
+"""D-TSG (Liu, Qu and Hu 2022): learn the biases in side branches, and steer the backbone away."""
+
+from typing import Literal, cast
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from vidwhen.datasets.tags import NOUN, VERB
+from vidwhen.training.contract import (
+    Backbone,
+    Batch,
+    Method,
+    Need,
+    Query,
+    Seq,
+    Settings,
+    Setup,
+    Trace,
+)
+from vidwhen.training.layers import hide, masked_mean, mlp
+
+Branch = Literal["video", "noun", "verb"]
+
+_KINDS = {"noun": NOUN, "verb": VERB}
+
+
+class DebiasSettings(Settings):
+    branches: tuple[Branch, ...] = ("video", "noun", "verb")
+    bim: tuple[Branch, ...] = ("video", "noun", "verb")
+    """The branches that have a bias identification gate."""
+    negatives: tuple[Literal["video", "query"], ...] = ("video", "query")
+    share: Literal["none", "trunk", "all"] = "none"
+    """What the biased models share with the backbone: nothing, all but the head, or all."""
+    sample_loss: Literal["pooled", "positions"] = "pooled"
+    """A pair's match is read from its features' maxima over time, or from its best positions."""
+    detach_targets: bool = True
+    contrast_weight: float = Field(default=1.0, ge=0)
+    sample_weight: float = Field(default=1.0, ge=0)
+    branch_weight: float = Field(default=1.0, ge=0)
+    """Of the biased models' losses and the debiased head's. The paper's is 1."""
+
+
+def keep_words(query: Query, kept: Tensor, null: Tensor) -> Query:
+    """Only these words, in order and unparsed. A query that keeps none is the `null` vector."""
+    counts = kept.sum(1, keepdim=True)
+    order = (~kept).to(torch.uint8).argsort(dim=1, stable=True)[:, : max(int(counts.max()), 1)]
+    real = torch.arange(order.shape[1], device=order.device) < counts
+
+    def gather(values: Tensor) -> Tensor:
+        return values.gather(1, order.unsqueeze(2).expand(-1, -1, values.shape[2]))
+
+    vectors = torch.where(real.unsqueeze(2), gather(query.words.values), null)
+    mask = real.index_fill(1, order.new_zeros(1), True)
+    nothing = torch.zeros_like(order)
+    return Query(Seq(vectors, mask), gather(query.letters) * real.unsqueeze(2), nothing, nothing)
+
+
+def contrastive_loss(fused: Seq, debiased: Tensor, bias: Tensor) -> Tensor:
+    towards, away = (
+        nn.functional.cosine_similarity(fused.values, other, dim=2) for other in (debiased, bias)
+    )
+    return masked_mean(nn.functional.softplus(away - towards), fused.mask).mean()
+
+
+def sample_loss(true: Tensor, negatives: list[tuple[Tensor, Tensor]]) -> Tensor:
+    """Each negative is its scores [B], and whether it exists [B]."""
+    every = torch.stack([true, *(hide(scores, exists) for scores, exists in negatives)], 1)
+    return -every.log_softmax(1)[:, 0].mean()
+
+
+class BiasFusion(nn.Module):
+    """The biased models' features, gated and mixed position by position."""
+
+    def __init__(self, width: int, branches: list[Branch], gated: tuple[Branch, ...]) -> None:
+        super().__init__()
+        self.gates = nn.ModuleDict({n: mlp(width, width, width) for n in branches if n in gated})
+        self.weigh = mlp(len(branches) * width, width, len(branches))
+
+    def identify(self, name: str, values: Tensor) -> Tensor:
+        return values * self.gates[name](values).sigmoid() if name in self.gates else values
+
+    def forward(self, features: dict[str, Tensor]) -> Tensor:
+        biases = [self.identify(name, values) for name, values in features.items()]
+        weights = self.weigh(torch.cat(biases, -1)).softmax(-1).split(1, -1)
+        mixed: Tensor = weights[0] * biases[0]
+        for weight, bias in zip(weights[1:], biases[1:], strict=True):
+            mixed = mixed.addcmul(weight, bias)
+        return mixed
+
+
+class Debias(Method):
+    settings_type = DebiasSettings
+    settings: DebiasSettings
+
+    def __init__(self, setup: Setup, settings: DebiasSettings) -> None:
+        super().__init__(setup, settings)
+        shape, self._branches = setup.backbone.shape, list(dict.fromkeys(settings.branches))
+        self.copies, self.heads = nn.ModuleDict(), nn.ModuleDict()
+        for name in self._branches:
+            if settings.share == "none":
+                self.copies[name] = setup.new_backbone()
+            elif settings.share == "trunk":
+                self.heads[name] = setup.backbone.new_head()
+        self.null = nn.Parameter(torch.zeros(shape.word_width))
+        if self._branches:
+            self.fusion = BiasFusion(shape.width, self._branches, settings.bim)
+            self.refine = mlp(shape.width, shape.width, shape.width)
+            self.debiased_head = setup.backbone.new_head()
+        self.match = mlp(shape.width, shape.width, 1)
+
+    @classmethod
+    def needs(cls, settings: DebiasSettings) -> frozenset[Need]:
+        return frozenset({Need.TAGS, *([Need.NEGATIVES] if settings.negatives else [])})
+
+    def losses(
+        self, model: Backbone, trace: Trace, batch: Batch, progress: float
+    ) -> dict[str, Tensor]:
+        settings, losses, features = self.settings, {}, {}
+        for name in self._branches:
+            biased = self.run_branch(name, model, trace, batch)
+            features[name] = biased.fused.values
+            losses[f"{name} bias"] = (
+                settings.branch_weight * model.loss(biased.raw, batch.target).mean()
+            )
+        if features:
+            bias = self.fusion(features)
+            debiased = trace.fused.values - bias
+            raw = self.debiased_head(Seq(self.refine(debiased), trace.fused.mask), trace.query)
+            losses["debiased"] = settings.branch_weight * model.loss(raw, batch.target).mean()
+            if settings.detach_targets:
+                # Or the branches could reach the minimum with bias = -fused, and remove nothing.
+                debiased, bias = debiased.detach(), bias.detach()
+            losses["contrast"] = settings.contrast_weight * contrastive_loss(
+                trace.fused, debiased, bias
+            )
+        if settings.negatives:
+            losses["samples"] = settings.sample_weight * self._contrast_samples(model, trace, batch)
+        return losses
+
+    def run_branch(self, name: str, model: Backbone, trace: Trace, batch: Batch) -> Trace:
+        """Its `query` is the backbone's where the branch reads no words."""
+        video, trunk, words = trace.video, model, None
+        if name in self.copies:
+            trunk = cast(Backbone, self.copies[name])
+            video = trunk.encode_video(batch.clips)
+        if name in _KINDS:
+            kept = (batch.kinds == _KINDS[name]) & batch.query.words.mask
+            words = trunk.encode_query(keep_words(batch.query, kept, self.null))
+        fused = trunk.fuse(video, words)
+        head = getattr(self.heads, name, trunk.head)
+        return Trace(video, words or trace.query, fused, head(fused, words))
+
+    def _contrast_samples(self, model: Backbone, trace: Trace, batch: Batch) -> Tensor:
+        negative, negatives = batch.negative, []
+        assert negative is not None
+
+        def score(fused: Seq) -> Tensor:
+            if self.settings.sample_loss == "pooled":
+                peaks = hide(fused.values, fused.mask.unsqueeze(2)).amax(1)
+                result: Tensor = self.match(peaks).squeeze(1)
+                return result
+            return hide(self.match(fused.values).squeeze(2), fused.mask).logsumexp(1)
+
+        if "video" in self.settings.negatives:
+            fused = model.fuse(model.encode_video(negative.clips), trace.query)
+            negatives.append((score(fused), negative.has_clips))
+        if "query" in self.settings.negatives:
+            fused = model.fuse(trace.video, model.encode_query(negative.query))
+            negatives.append((score(fused), negative.has_query))
+        return sample_loss(score(trace.fused), negatives)

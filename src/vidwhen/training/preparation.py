@@ -1,0 +1,135 @@
+"""What must be settled about the labels before training: grid, words, scenes, tags, negatives."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.progress import Progress
+from vidwhen.core.sentence import is_non_latin, quote
+from vidwhen.datasets.labels import Example
+from vidwhen.datasets.negatives import Negatives, mine_negatives
+from vidwhen.datasets.tags import NOUN, VERB, Tagged, Tagger, require_tagger, tag_sentences
+from vidwhen.datasets.words import lower_words
+from vidwhen.encoders.load import load_encoder
+from vidwhen.features.sources import FeatureSource, PublishedFeatures
+from vidwhen.localize.trained.folder import FeatureRecord
+from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.matching import PROBED_VIDEOS, probe
+from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.training.config import Config
+from vidwhen.training.contract import Need
+from vidwhen.training.corpus import Numbers
+
+MAX_SCENES = 64
+
+_ENCODED_CLIP_SECONDS = 0.25
+_MOMENTS_IN_A_WINDOW = 5
+_SURE_OF_LANGUAGE = 0.999
+
+
+def describe_features(examples: Sequence[Example], source: FeatureSource) -> FeatureRecord:
+    """From a few of the training videos."""
+    by_video = list({source.key(example): example for example in examples}.values())
+    if not isinstance(source, PublishedFeatures):
+        return FeatureRecord(source.origin, 0, _ENCODED_CLIP_SECONDS)
+    some = by_video[:: -(-len(by_video) // PROBED_VIDEOS)]
+    videos = [source.load(example) for example in some]
+    stride = float(np.median([np.diff(video.edges).mean() for video in videos]))
+    probes = {source.key(e): probe(v.vectors) for e, v in zip(some, videos, strict=True)}
+    return FeatureRecord(source.origin, 0, stride, probes)
+
+
+def choose_grid(config: Config, examples: Sequence[Example], features: FeatureRecord) -> Grid:
+    """Only our encoder's features are windowed: ranking windows needs a sentence's vector."""
+    window = config.window_seconds
+    if features.origin.encoder_id and window is None:
+        lengths = [end - start for example in examples for start, end in example.spans]
+        usual, long = np.quantile(lengths, [0.5, 0.95]).tolist()
+        window = round(max(_MOMENTS_IN_A_WINDOW * usual, 2 * long, 4), 1)
+    return Grid(config.clips, config.words, features.stride, window)
+
+
+def choose_words(
+    config: Config, examples: Sequence[Example], encoder: str | None, progress: Progress
+) -> WordVectors:
+    if config.glove is None:
+        return EncoderWords(load_encoder(encoder, progress))
+    needed = {word for example in examples for word in lower_words(example.text)}
+    return WordTable.read_glove(Path(config.glove), needed, config.spare_words)
+
+
+def number_scenes(config: Config, examples: Sequence[Example]) -> tuple[list[str], Numbers]:
+    """The scenes' names, and each example's. Those without one make a scene together."""
+    names, numbers = np.unique([example.scene or "" for example in examples], return_inverse=True)
+    if Need.SCENES in config.needs():
+        if not 2 <= len(names) <= MAX_SCENES:
+            raise VidwhenError(
+                f"{' and '.join(config.methods)} needs 2 to {MAX_SCENES} scenes, and the training "
+                f"labels have {len(names)}. Name each video's scene in a `scene` column."
+            )
+        if unnamed := sum(not example.scene for example in examples):
+            warn(f"{unnamed} labels name no scene. They are taken together as one more scene.")
+    return names.tolist(), numbers
+
+
+def tag_examples(
+    config: Config, examples: Sequence[Example], progress: Progress
+) -> tuple[Tagger | None, dict[str, Tagged]]:
+    needs = config.needs()
+    if not needs & {Need.TAGS, Need.NEGATIVES, Need.PARSE}:
+        return None, {}
+    tagger, texts = require_tagger(), [example.text for example in examples]
+    if Need.PARSE in needs and not tagger.parses:
+        warn(
+            f"{config.backbone} reads a sentence's syntax, which needs spaCy and its "
+            "en_core_web_sm. It is trained without."
+        )
+    tags = tag_sentences(texts, tagger, progress)
+    if Need.TAGS in needs:
+        bare = [text for text in texts if not {NOUN, VERB} <= set(tags[text].kinds)]
+        _warn_of(bare, len(texts), "have no noun or no verb, and a blank stands in")
+    _warn_of(_foreign(texts), len(texts), "seem not to be English, so their tags are unreliable")
+    return tagger, tags
+
+
+def _foreign(texts: Sequence[str]) -> list[str]:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+    guesses = {text: identifier.classify(text) for text in Counter(texts)}
+    return [
+        text
+        for text in texts
+        if is_non_latin(text) or (guesses[text][0] != "en" and guesses[text][1] > _SURE_OF_LANGUAGE)
+    ]
+
+
+def _warn_of(texts: Sequence[str], total: int, fault: str) -> None:
+    if texts:
+        warn(f"{len(texts)} of {total} sentences {fault}. The first is {quote(texts[0])}.")
+
+
+def find_negatives(examples: Sequence[Example], tags: Mapping[str, Tagged]) -> Negatives:
+    negatives = mine_negatives([e.video for e in examples], [tags[e.text] for e in examples])
+    lacking = int(((negatives.videos[:, 0] < 0) | (negatives.sentences[:, 0] < 0)).sum())
+    if 2 * lacking > len(examples):
+        warn(
+            f"The labels are too few or too alike to mine: {lacking} of {len(examples)} lack a "
+            "safe negative video or sentence, and train without it."
+        )
+    return negatives
+
+
+def choose_device(name: str) -> torch.device:
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if name == "auto":
+        name = next((kind for kind, present in available.items() if present), "cpu")
+    if not available.get(name.split(":")[0], True):
+        raise VidwhenError(
+            f"This machine's PyTorch has no {name} device. Set device to auto or cpu."
+        )
+    return torch.device(name)

@@ -1,0 +1,165 @@
+"""From labels to a model folder."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.progress import Progress, silent
+from vidwhen.datasets.labels import Example
+from vidwhen.datasets.splits import hold_out
+from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.decode import Decoding
+from vidwhen.localize.trained.folder import SENTENCES, ModelManifest
+from vidwhen.localize.trained.vectors import WordTable, WordVectors
+from vidwhen.training import preparation
+from vidwhen.training.batches import Loader, Sampler
+from vidwhen.training.config import Config
+from vidwhen.training.contract import Need, Seq
+from vidwhen.training.corpus import Corpus, Numbers
+from vidwhen.training.destination import building
+from vidwhen.training.export import write_history, write_network
+from vidwhen.training.learner import Learner
+from vidwhen.training.loop import Checkpoint, fit
+from vidwhen.training.network import Network
+from vidwhen.training.shelf import Shelf
+
+_SAMPLES_FOR_SCALING = 4_096
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    source: FeatureSource
+    examples: Sequence[Example]
+    validation: Sequence[Example] | None = None
+    """Without these, some of the examples' videos are held out."""
+    encoder: str | None = None
+    also_known: Sequence[Example] = ()
+    """Their words are kept from a GloVe file. Nothing is learned from them."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    learner: Learner
+    loader: Loader
+    sampler: Sampler
+    validation: Numbers
+    words: WordVectors
+    manifest: ModelManifest
+    sentences: Counter[str]
+
+
+def train_model(
+    job: Job,
+    out: Path,
+    progress: Progress = silent,
+    on_epoch: Callable[[dict[str, Any]], None] = lambda entry: None,
+) -> ModelManifest:
+    """Carries on from the checkpoint in `out`, if the same job left one there."""
+    config = job.config
+    with building(out) as (checkpoint_path, staged), prepare(job, progress) as ready:
+        protocol = ready.manifest.training["protocol"]
+        run = repr((config.model_dump(exclude={"device"}), protocol))
+        checkpoint = Checkpoint(checkpoint_path, hashlib.sha256(run.encode()).hexdigest())
+        parts = (ready.learner, ready.loader, ready.sampler, ready.validation, checkpoint)
+        record = fit(config, *parts, progress, on_epoch)
+
+        write_network(ready.learner.network, staged)
+        write_history(record.history, record.best_epoch, staged)
+        (staged / SENTENCES).write_text(json.dumps(ready.sentences))
+        if isinstance(ready.words, WordTable):
+            ready.words.save(staged)
+        outcome = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
+        outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
+        manifest = replace(ready.manifest, training={**ready.manifest.training, **outcome})
+        manifest.write(staged)
+    return manifest
+
+
+@contextmanager
+def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
+    """Cheap checks come first. Nothing is fitted to the validation labels."""
+    config, needs = job.config, job.config.needs()
+    device = preparation.choose_device(config.device)
+    train, held, how = _split(job)
+    every = [*train, *held]
+    for example in every:
+        job.source.key(example)
+    # A sentence with several true spans is a sample for each.
+    owners = [example for example in train for _ in example.spans]
+    scene_names, scenes = preparation.number_scenes(config, owners)
+    tagger, tags = preparation.tag_examples(config, every, progress)
+    negatives = preparation.find_negatives(owners, tags) if Need.NEGATIVES in needs else None
+    features = preparation.describe_features(train, job.source)
+    grid = preparation.choose_grid(config, train, features)
+    words = preparation.choose_words(config, [*every, *job.also_known], job.encoder, progress)
+
+    with closing(Shelf()) as shelf:
+        corpus = Corpus(every, job.source, grid, words, tags, shelf, progress)
+        torch.manual_seed(config.seed)
+        network = Network(config, corpus.clip_width, corpus.word_table.shape[1])
+        _fit_scalers(network, corpus, len(owners))
+        balanced = len(scene_names) > 1 and (config.balance_scenes or Need.SCENES in needs)
+        protocol = {
+            "training_labels": len(train),
+            "validation_labels": len(held),
+            "validation": how,
+            "selected_on": f"validation {config.select_on}",
+            "scenes": [name for name in scene_names if name],
+            "tagger": tagger and tagger.name,
+            "data": corpus.fingerprint(),
+            "scene_of_each_label": hashlib.sha256(scenes.tobytes()).hexdigest()[:16],
+        }
+        settings = config.model_dump(mode="json")
+        training = {name: settings[name] for name in ("backbone", "methods", "seed")}
+        training |= {"protocol": protocol, "config": settings}
+        training["parameters"] = sum(parameter.numel() for parameter in network.parameters())
+        training["versions"] = {name: metadata.version(name) for name in ("vidwhen", "torch")}
+        yield Prepared(
+            Learner(config, network, len(scene_names), device),
+            Loader(corpus, scenes, negatives, device),
+            Sampler(scenes, config.batch, balanced, config.batch_per_scene),
+            np.arange(len(owners), len(corpus)),
+            words,
+            ModelManifest(
+                features=replace(features, width=corpus.clip_width),
+                words=words.origin,
+                word_width=corpus.word_table.shape[1],
+                grid=grid,
+                decoding=Decoding(config.decode, config.nms),
+                parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
+                training=training,
+            ),
+            Counter(example.text for example in train),
+        )
+
+
+def _split(job: Job) -> tuple[list[Example], list[Example], str]:
+    if job.validation is not None:
+        if shared := {e.video for e in job.examples} & {e.video for e in job.validation}:
+            warn(f"{len(shared)} validation videos are in training too, so its scores flatter.")
+        return list(job.examples), list(job.validation), "given"
+    train, held = hold_out(job.examples, job.config.validation_share, job.config.seed)
+    if not held:
+        raise VidwhenError("One moment is too few to train on and to validate. Label more.")
+    if held[0].video in {example.video for example in train}:
+        warn("The labels are all of one video, so validation cannot show how others would fare.")
+        return train, held, "moments held out of the one video"
+    return train, held, "videos held out"
+
+
+def _fit_scalers(network: Network, corpus: Corpus, count: int) -> None:
+    some = np.arange(0, count, -(-count // _SAMPLES_FOR_SCALING))
+    blocks = np.array_split(some, -(-len(some) // 32))
+    network.clip_scaler.fit(Seq(c["clips"], c["clip_mask"]) for c in map(corpus.clips, blocks))
+    network.word_scaler.fit(Seq(q["words"], q["word_mask"]) for q in map(corpus.query, blocks))
