@@ -52,6 +52,7 @@ class Config(Settings):
     select_on: Literal["R1@0.3", "R1@0.5", "R1@0.7", "mIoU"] = "R1@0.5"
     tie: Literal[">=", ">"] = ">="
     decode: Literal["likeliest", "consensus"] = "likeliest"
+    weigh_lengths: bool = False
     nms: float = Field(default=0.5, ge=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")

@@ -14,16 +14,10 @@ import torch
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.files import write_aside
 from vidwhen.core.progress import Progress
-from vidwhen.core.spans import iou
-from vidwhen.evaluation.metrics import Conventions
-from vidwhen.localize.trained.decode import Decoding
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
-from vidwhen.training.corpus import Numbers
 from vidwhen.training.learner import Learner
-from vidwhen.training.network import INPUTS, Network
-
-_VALIDATION_BATCH = 128
+from vidwhen.training.validation import Validation
 
 
 @dataclass
@@ -67,7 +61,7 @@ def fit(
     learner: Learner,
     loader: Loader,
     sampler: Sampler,
-    validation: Numbers,
+    validation: Validation,
     checkpoint: Checkpoint,
     progress: Progress,
     on_epoch: Callable[[dict[str, Any]], None],
@@ -98,7 +92,7 @@ def fit(
                 for name, loss in losses.items():
                     totals[name] += loss / sampler.steps
                 advance(1)
-            scores = validate(config, network, loader, validation)
+            scores = validation.score(network, loader)
             best = record.history[record.best_epoch - 1]["validation"] if record.history else None
             if best is None or scores[config.select_on] > best[config.select_on]:
                 record.best_epoch = epoch
@@ -109,28 +103,3 @@ def fit(
             on_epoch(record.history[-1])
     network.load_state_dict(record.best_weights)
     return record
-
-
-@torch.no_grad()
-def validate(
-    config: Config, network: Network, loader: Loader, numbers: Numbers
-) -> dict[str, float]:
-    """In percent. Each sample is answered within its own window."""
-    network.eval()
-    corpus, decoding = loader.corpus, Decoding(config.decode, config.nms)
-    overlaps = []
-    for block in np.array_split(numbers, -(-len(numbers) // _VALIDATION_BATCH)):
-        arrays = loader.move(corpus.clips(block) | corpus.query(block))
-        spans, scores = (out.cpu().numpy() for out in network(*(arrays[name] for name in INPUTS)))
-        for row, sample in enumerate(corpus.samples[number] for number in block):
-            answer = decoding.rank(sample.window, spans[row], scores[row], 1)[0][0]
-            overlaps.append(
-                iou(
-                    answer, sample.example.spans if len(sample.example.spans) > 1 else [sample.span]
-                ).max()
-            )
-    reaches = Conventions(config.tie).reaches
-    metrics = {f"R1@{m}": reaches(np.array(overlaps), m).mean() for m in (0.3, 0.5, 0.7)}
-    return {
-        name: 100 * float(value) for name, value in (metrics | {"mIoU": np.mean(overlaps)}).items()
-    }

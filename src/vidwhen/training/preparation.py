@@ -16,6 +16,7 @@ from vidwhen.datasets.tags import NOUN, VERB, Tagged, Tagger, require_tagger, ta
 from vidwhen.datasets.words import lower_words
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.sources import FeatureSource, PublishedFeatures
+from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.folder import FeatureRecord
 from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.matching import PROBED_VIDEOS, probe
@@ -28,6 +29,7 @@ MAX_SCENES = 64
 
 _ENCODED_CLIP_SECONDS = 0.25
 _MOMENTS_IN_A_WINDOW = 5
+_LEAST_LENGTH_SPREAD = 0.3
 _SURE_OF_LANGUAGE = 0.999
 
 
@@ -51,6 +53,12 @@ def choose_grid(config: Config, examples: Sequence[Example], features: FeatureRe
         usual, long = np.quantile(lengths, [0.5, 0.95]).tolist()
         window = round(max(_MOMENTS_IN_A_WINDOW * usual, 2 * long, 4), 1)
     return Grid(config.clips, config.words, features.stride, window)
+
+
+def choose_decoding(config: Config, examples: Sequence[Example]) -> Decoding:
+    logs = np.log([end - start for example in examples for start, end in example.spans])
+    usual = round(float(logs.mean()), 3), round(max(float(logs.std()), _LEAST_LENGTH_SPREAD), 3)
+    return Decoding(config.decode, config.nms, usual if config.weigh_lengths else None)
 
 
 def choose_words(

@@ -18,6 +18,7 @@ _SMALL: Layer = {
     "weight_decay": 0.05,
     "select_on": "mIoU",
     "decode": "consensus",
+    "weigh_lengths": True,
     "options": {},
 }
 _LEAST_STEPS = 300

@@ -17,21 +17,22 @@ from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress, silent
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import hold_out
+from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
-from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.folder import SENTENCES, ModelManifest
 from vidwhen.localize.trained.vectors import WordTable, WordVectors
 from vidwhen.training import preparation
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
-from vidwhen.training.corpus import Corpus, Numbers
+from vidwhen.training.corpus import Corpus
 from vidwhen.training.destination import building
 from vidwhen.training.export import write_history, write_network
 from vidwhen.training.learner import Learner
 from vidwhen.training.loop import Checkpoint, fit
 from vidwhen.training.network import Network
 from vidwhen.training.shelf import Shelf
+from vidwhen.training.validation import Validation
 
 _SAMPLES_FOR_SCALING = 4_096
 
@@ -53,7 +54,7 @@ class Prepared:
     learner: Learner
     loader: Loader
     sampler: Sampler
-    validation: Numbers
+    validation: Validation
     words: WordVectors
     manifest: ModelManifest
     sentences: Counter[str]
@@ -101,6 +102,7 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
     tagger, tags = preparation.tag_examples(config, every, progress)
     negatives = preparation.find_negatives(owners, tags) if Need.NEGATIVES in needs else None
     features = preparation.describe_features(train, job.source)
+    decoding = preparation.choose_decoding(config, train)
     grid = preparation.choose_grid(config, train, features)
     words = preparation.choose_words(config, [*every, *job.also_known], job.encoder, progress)
 
@@ -129,14 +131,14 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
             Learner(config, network, len(scene_names), device),
             Loader(corpus, scenes, negatives, device),
             Sampler(scenes, config.batch, balanced, config.batch_per_scene),
-            np.arange(len(owners), len(corpus)),
+            Validation(np.arange(len(owners), len(corpus)), decoding, Conventions(config.tie)),
             words,
             ModelManifest(
                 features=replace(features, width=corpus.clip_width),
                 words=words.origin,
                 word_width=corpus.word_table.shape[1],
                 grid=grid,
-                decoding=Decoding(config.decode, config.nms),
+                decoding=decoding,
                 parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
                 training=training,
             ),

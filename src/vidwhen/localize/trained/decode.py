@@ -22,23 +22,31 @@ class Decoding:
     rule: Literal["likeliest", "consensus"] = "likeliest"
     """"consensus" ranks a span by the chance that the truth overlaps it well."""
     nms: float = 0.5
+    usual_length: tuple[float, float] | None = None
+    """The mean and spread of the log of training moments' seconds. A head that scores starts and
+    ends apart pairs an early start with a late end, unless lengths are weighed too."""
 
     def __post_init__(self) -> None:
         if self.rule not in ("likeliest", "consensus") or not 0 <= self.nms <= 1:
             raise ValueError("the decoding is unknown")
+        if self.usual_length and not (len(self.usual_length) == 2 and self.usual_length[1] > 0):
+            raise ValueError("the usual length is not a mean and a spread")
 
     def rank(
         self, window: Timeline, spans: NDArray[np.float32], scores: NDArray[np.float32], top: int
     ) -> tuple[Floats, Floats]:
         """Grid spans [P, 2] with log-probabilities [P], to seconds [k, 2] with chances [k]."""
-        order = np.argsort(-scores, kind="stable")
-        order = order[scores[order] > IMPOSSIBLE / 2]
-        seconds = window.to_seconds(spans[order])
-        chances = np.exp(np.minimum(scores[order], 0).astype(np.float64))
-        real = seconds[:, 1] > seconds[:, 0]
-        seconds, chances = seconds[real], chances[real]
-        if not len(seconds):
+        seconds = window.to_seconds(spans)
+        real = (scores > IMPOSSIBLE / 2) & (seconds[:, 1] > seconds[:, 0])
+        if not real.any():
             return window.edges[None, [0, -1]], np.zeros(1)
+        seconds, logits = seconds[real], scores[real].astype(np.float64)
+        if self.usual_length:
+            mean, spread = self.usual_length
+            weighed = logits - ((np.log(seconds[:, 1] - seconds[:, 0]) - mean) / spread) ** 2 / 2
+            logits = weighed + np.logaddexp.reduce(logits) - np.logaddexp.reduce(weighed)
+        order = np.argsort(-logits, kind="stable")
+        seconds, chances = seconds[order], np.exp(np.minimum(logits[order], 0))
         if self.rule == "consensus":
             rivals, shares = seconds[:_RIVALS], chances[:_RIVALS] / max(chances.sum(), 1)
             agreement = np.clip(2.5 * iou(rivals[:, None], rivals) - 0.875, 0, 1) @ shares

@@ -5,7 +5,9 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-Kernel = Literal["gaussian", "linear"]
+Kernel = Literal["gaussian", "scale-free", "linear"]
+"""The first two have one value. A Gaussian kernel's gradient holds the bandwidth still, so it
+always favours shrinking the features. A scale-free one's lets the bandwidth follow them."""
 
 _BANDWIDTHS = (0.25, 0.5, 1, 2, 4)
 _EPSILON = 1e-6
@@ -26,7 +28,9 @@ def scene_distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
         return _pair_mean(_squared_distances(means)), _pair_mean(_squared_distances(spreads))
 
     distances = _squared_distances(rows)
-    bandwidth = _pair_mean(distances.detach()).clamp(min=_EPSILON)
+    bandwidth = _pair_mean(distances.detach() if kernel == "gaussian" else distances).clamp(
+        min=_EPSILON
+    )
     rates = -1 / (rows.new_tensor(_BANDWIDTHS).view(-1, 1, 1) * bandwidth)
     likeness = (distances * rates).exp().mean(0).view(scenes, samples, scenes, samples).mean((1, 3))
     own = likeness.diagonal()

@@ -1,0 +1,37 @@
+"""Scoring a network between epochs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from vidwhen.core.spans import iou
+from vidwhen.evaluation.metrics import Conventions
+from vidwhen.localize.trained.decode import Decoding
+from vidwhen.training.batches import Loader
+from vidwhen.training.corpus import Numbers
+from vidwhen.training.network import INPUTS, Network
+
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Validation:
+    numbers: Numbers
+    decoding: Decoding
+    conventions: Conventions
+
+    @torch.no_grad()
+    def score(self, network: Network, loader: Loader) -> dict[str, float]:
+        """In percent. Each sample is answered within its own window."""
+        network.eval()
+        corpus, found = loader.corpus, []
+        for block in np.array_split(self.numbers, -(-len(self.numbers) // _BATCH)):
+            arrays = loader.move(corpus.clips(block) | corpus.query(block))
+            spans, scores = (out.cpu().numpy() for out in network(*(arrays[n] for n in INPUTS)))
+            for row, sample in enumerate(corpus.samples[number] for number in block):
+                answer = self.decoding.rank(sample.window, spans[row], scores[row], 1)[0][0]
+                found.append(iou(answer, self.conventions.truths(sample.example)).max())
+        overlaps = np.array(found)
+        hits = {f"R1@{m}": self.conventions.reaches(overlaps, m) for m in (0.3, 0.5, 0.7)}
+        return {name: 100 * float(own.mean()) for name, own in [*hits.items(), ("mIoU", overlaps)]}

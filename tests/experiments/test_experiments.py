@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from tests.made_data import MadeData
+from vidwhen import VidwhenWarning
+from vidwhen.core.progress import silent
+from vidwhen.experiments import runs
+from vidwhen.experiments.catalogue import EXPERIMENTS
+from vidwhen.experiments.data import Location, load_data
+from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    made = MadeData(tmp_path_factory.mktemp("made"))
+    scenes = ("Hall", "Yard | <b>", "Other")
+    made.plain("train.csv", 30, scenes), made.plain("test.csv", 9, scenes)
+    options = {"vslbase": {"blocks": 0}, "tan2d": {"layers": 1}}
+    (made.folder / "c.json").write_text(json.dumps(made.settings(epochs=1, options=options)))
+    made.flags = ("--data", made.folder, "--config", made.folder / "c.json", "--seeds", 2, "--json")
+    return made
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, monkeypatch, name):
+    out = made.folder / "out"
+    report = cli("experiment", name, "--out", out, *made.flags).json
+    assert report["tables"] or report["figures"]
+    assert report == json.loads((out / name / "report.json").read_text())
+    assert all((out / name / figure).stat().st_size > 5_000 for figure in report["figures"])
+    assert " <b>" not in (out / name / "report.md").read_text()
+    monkeypatch.setattr(runs, "train_model", None)
+    assert cli("experiment", name, "--out", out, *made.flags).json["runs"] == report["runs"]
+
+
+def test_the_average_weighs_scenes_alike_and_processes_agree(made, cli, tmp_path):
+    flags = ("experiment", "debias-timelines", "--out", tmp_path, "--jobs", 2, *made.flags)
+    assert len(cli(*flags).json["runs"]) == 2
+    flags = ("experiment", "leave-one-scene-out", "--out", made.folder / "out", *made.flags)
+    rows = cli(*flags).json["tables"][0]["rows"]
+    assert (rows["Base"]["seeds"], rows["MMD"]["seeds"], "Other" in rows["Base"]) == (2, 1, False)
+    hall, yard, average = (rows["Base"][name]["mean"] for name in ("Hall", "Yard | <b>", "Avg"))
+    assert average == pytest.approx((hall + yard) / 2, abs=0.02)
+    assert any(name.startswith("blind") for name in rows)
+
+
+@pytest.mark.parametrize(
+    ("folder", "sizes"),
+    [
+        ("charades", {"Living room": 496, "Bathroom": 253, "Kitchen": 567, "Bedroom": 620}),
+        ("charades-clip", {"Bathroom": 253, "Bedroom": 620, "Kitchen": 567, "Living room": 496}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*skipped 4 of", category=VidwhenWarning)
+def test_no_video_of_the_target_scene_is_trained_on(data, folder, sizes):
+    location = Location(data / folder, data / "charades-clip/features")
+    loaded = load_data(location, "scene-robust", silent)
+    unseen, seen = unseen_scenes(loaded), seen_scenes(loaded)
+    assert {fold.name: len(fold.test) for fold in unseen} == sizes
+    assert sum(len(fold.test) for fold in seen) == sum(sizes.values())
+    for fold in (*unseen, *seen):
+        assert not {e.video for e in fold.train} & {e.video for e in fold.test}
+    for fold in unseen:
+        others = sizes.keys() - {fold.name} | ({"Other"} if folder == "charades-clip" else set())
+        assert {example.scene for example in fold.train} == others

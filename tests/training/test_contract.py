@@ -1,0 +1,83 @@
+"""What holds for every backbone, with every method. A part is covered by being listed."""
+
+import onnx
+import pytest
+import safetensors.torch
+import torch
+
+from vidwhen.core.spans import iou
+from vidwhen.training import Query, Seq, Target
+from vidwhen.training.export import write_network
+from vidwhen.training.registry import BACKBONES, METHODS
+
+COMBINATIONS = [(), *((name,) for name in METHODS), ("scene-robust", "debias")]
+
+
+@pytest.mark.parametrize("methods", COMBINATIONS, ids=lambda names: "+".join(names) or "none")
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_it_trains_and_exports_without_the_method(make_learner, batch, tmp_path, backbone, methods):
+    learner, plain = make_learner(backbone, methods), make_learner(backbone).network
+    losses = learner.step(batch, 0.5)
+    assert len(losses) > len(methods)
+    for method in learner.methods:
+        for name, part in method.named_children():
+            gradients = [p.grad for p in part.parameters()]
+            assert not gradients or any(g is not None and g.any() for g in gradients), name
+
+    write_network(learner.network, tmp_path)  # raises unless ONNX and torch agree at two lengths
+    saved = safetensors.torch.load_file(tmp_path / "weights.safetensors")
+    code_layer = 16 * 17 if methods == ("mmd-aae",) else 0
+    size = sum(tensor.numel() for tensor in plain.state_dict().values())
+    assert sum(tensor.numel() for tensor in saved.values()) == size + code_layer
+    stored = onnx.load(tmp_path / "model.onnx").graph.initializer
+    assert not any(name in tensor.name for tensor in stored for name in ("copies", "scene_heads"))
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+@torch.no_grad()
+def test_padding_and_neighbours_change_nothing(make_learner, batch, backbone):
+    model, query = make_learner(backbone).network.backbone.eval(), batch.query
+    spans, scores = model.candidates(model(batch.clips, query).raw, batch.clips)
+
+    mask = batch.clips.mask[3:4]
+    clips = Seq(batch.clips.values[3:4].where(mask[..., None], 9.0), mask)
+    rest = (part[3:4, :5] for part in (query.letters, query.heads, query.relations))
+    alone = Query(Seq(query.words.values[3:4, :5], query.words.mask[3:4, :5]), *rest)
+    own_spans, own_scores = model.candidates(model(clips, alone).raw, clips)
+    possible = scores[3] > -1e3
+    assert possible.any() and not possible.all()
+    assert torch.allclose(own_scores[0], scores[3], atol=1e-4)
+    assert torch.allclose(own_spans[0, possible], spans[3, possible], atol=1e-4)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_one_batch_can_be_learned(make_learner, batch, backbone):
+    learner = make_learner(backbone)
+    for step in range(120):
+        learner.step(batch, step / 120)
+    model = learner.network.backbone.eval()
+    with torch.no_grad():
+        spans, scores = model.candidates(model(batch.clips, batch.query).raw, batch.clips)
+    assert (iou(spans[torch.arange(6), scores.argmax(1)], batch.target.span) >= 0.5).all()
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+def test_tiny_moments_blank_features_and_one_clip_give_finite_losses(make_learner, batch, backbone):
+    batch.clips.values[:2] = 0
+    batch.clips.mask[2, 1:] = False
+    spans = torch.tensor([[0.2, 0.3], [0.0, 0.0], [0.0, 1.0]] * 2)
+    vars(batch)["target"] = Target(spans, *torch.zeros(2, 6, dtype=torch.long), batch.clips)
+    losses = make_learner(backbone, ("scene-robust", "debias")).step(batch, 0)
+    assert torch.tensor(list(losses.values())).isfinite().all()
+
+
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"mmd-aae"}))
+def test_a_method_with_no_weight_gives_the_plain_gradients(make_learner, batch, method):
+    off = {"weight": 0} | ({"gamma": 0} if method == "scene-robust" else {})
+    if method == "debias":
+        off = {"branch_weight": 0, "contrast_weight": 0, "sample_weight": 0}
+    learners = make_learner(), make_learner(methods=[method], options={method: off})
+    for learner in learners:
+        sum(learner.losses(batch, 0.5).values()).backward()
+    for ours, theirs in zip(*(own.network.parameters() for own in learners), strict=True):
+        assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)
