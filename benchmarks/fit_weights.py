@@ -16,7 +16,7 @@ from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.boundaries import edge_cues
 from vidwhen.localize.presence import Presence
-from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans
+from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans, span_logits
 from vidwhen.localize.weights import FITTED
 
 SHARES = {
@@ -128,7 +128,9 @@ def main():
     for name, cases in sets.items():
         overlaps = np.array(
             [
-                best_iou(c.spans[choose_spans(c.spans, c.cues(curve), weights, 1)], span)
+                best_iou(
+                    c.spans[choose_spans(c.spans, span_logits(c.cues(curve), weights), 1)], span
+                )
                 for c, curve, span in cases
             ]
         )

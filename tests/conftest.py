@@ -39,9 +39,11 @@ def lasting_home(pytestconfig):
 @pytest.fixture(autouse=True)
 def home(lasting_home, monkeypatch):
     """Every test starts with no features cached."""
-    for folder in lasting_home.glob("*"):
-        if folder.name != "encoders":
-            shutil.rmtree(folder)
+    for path in lasting_home.glob("*"):
+        if path.is_file():
+            path.unlink()
+        elif path.name != "encoders":
+            shutil.rmtree(path)
     monkeypatch.setenv("VIDWHEN_HOME", str(lasting_home))
     monkeypatch.delenv("VIDWHEN_ENCODER", raising=False)
     return lasting_home

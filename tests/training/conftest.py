@@ -32,7 +32,8 @@ def batch():
 
     def items(lengths, width):
         mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
-        return Seq(torch.randn(*mask.shape, width, generator=random), mask)
+        places = torch.arange(max(lengths)) / torch.tensor(lengths)[:, None]
+        return Seq(torch.randn(*mask.shape, width, generator=random), mask, places)
 
     def query():
         places = torch.arange(6).expand(6, 6)

@@ -119,7 +119,7 @@ def test_cbln_ignores_spans_that_end_before_they_start(model, batch):
     assert torch.equal(*(cbln.candidates(raw, batch.clips)[1] for raw in raws))
 
 
-@pytest.mark.parametrize(("clips", "cells"), [(16, 136), (64, 1104), (21, 225)])
+@pytest.mark.parametrize(("clips", "cells"), [(16, 136), (64, 1104), (21, 219)])
 def test_the_2d_map_holds_maxima(clips, cells):
     (firsts, lasts), values = map_cells(clips), torch.randn(2, clips, 3)
     assert len(firsts) == cells

@@ -17,6 +17,7 @@ COMBINATIONS = [(), *((name,) for name in METHODS), ("scene-robust", "debias")]
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_it_trains_and_exports_without_the_method(make_learner, batch, tmp_path, backbone, methods):
     learner, plain = make_learner(backbone, methods), make_learner(backbone).network
+    learner.step(batch, 0.4)  # a head that starts at zero passes no gradient at first
     losses = learner.step(batch, 0.5)
     assert len(losses) > len(methods)
     for method in learner.methods:
@@ -40,7 +41,7 @@ def test_padding_and_neighbours_change_nothing(make_learner, batch, backbone):
     spans, scores = model.candidates(model(batch.clips, query).raw, batch.clips)
 
     mask = batch.clips.mask[3:4]
-    clips = Seq(batch.clips.values[3:4].where(mask[..., None], 9.0), mask)
+    clips = Seq(batch.clips.values[3:4].where(mask[..., None], 9.0), mask, batch.clips.places[3:4])
     rest = (part[3:4, :5] for part in (query.letters, query.heads, query.relations))
     alone = Query(Seq(query.words.values[3:4, :5], query.words.mask[3:4, :5]), *rest)
     own_spans, own_scores = model.candidates(model(clips, alone).raw, clips)

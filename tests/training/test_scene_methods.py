@@ -53,9 +53,9 @@ def test_distances_are_positive_ignore_order_and_vanish_between_equal_scenes(val
 def test_linear_intra_sees_a_shift_and_inter_a_scaling(values):
     scene, shift = values[0], values[1, 0]
     shifted = torch.stack([scene, scene + shift])
-    assert distances(shifted, "linear") == pytest.approx([shift @ shift, 0], abs=1e-9)
+    assert distances(shifted, "linear") == pytest.approx([float(shift @ shift), 0], abs=1e-9)
     intra, inter = distances(torch.stack([scene, 2 * scene - scene.mean(0)]), "linear")
-    assert (intra, inter) == pytest.approx([0, scene.var(0, correction=0).sum()], abs=1e-3)
+    assert (intra, inter) == pytest.approx([0, float(scene.var(0, correction=0).sum())], abs=1e-3)
 
 
 @given(kernels)
@@ -128,7 +128,8 @@ def test_mmd_and_mma_are_the_intra_term(make_learner, batch):
 
 def test_gradient_reversal(make_learner, batch):
     values = torch.randn(3, requires_grad=True)
-    assert torch.equal(reversed_values := reverse_gradient(values, 0.4), values)
+    reversed_values = reverse_gradient(values, 0.4)
+    assert torch.equal(reversed_values, values)
     reversed_values.sum().backward()
     assert values.grad.tolist() == pytest.approx([-0.4] * 3)
     assert (ramp(0), ramp(1)) == pytest.approx((0, 1), abs=1e-3)
@@ -143,7 +144,7 @@ def test_the_best_discriminator_measures_the_jsd():
     p, q = counts / 10
     jsd = sum((own * (2 * own / (p + q)).log()).sum() for own in (p, q)) / 2
     logits = [(p / q).log().repeat_interleave(own) for own in counts]
-    assert balanced_bce(*logits) == pytest.approx(math.log(2) - jsd, abs=1e-6)
+    assert balanced_bce(*logits) == pytest.approx(math.log(2) - float(jsd), abs=1e-6)
 
 
 def test_an_identity_autoencoder_reconstructs_and_leaves_predictions_alone(make_learner, batch):

@@ -223,10 +223,10 @@ def test_balanced_batches_take_as_many_from_every_scene():
     ("config", "cause"),
     [
         ("widht = 3", "widht: there is no such setting"),
-        ("epochs = 0", "epochs: cannot be 0"),
+        ("epochs = -1", "epochs: cannot be -1"),
         ("[options.scene-robust]\ngamma = 2", "options.scene-robust.gamma"),
         ("[options.scene_robbust]\ngamma = 0", "no backbone or method"),
-        ("backbone = 'lstm'", "Choose from vslbase"),
+        ("backbone = 'lstm'", "vslbase, vslnet"),
         ("preset = 'x'", "no preset"),
         ("epochs: 3", "neither TOML nor JSON"),
     ],

@@ -20,7 +20,7 @@ def print_report(report: dict[str, Any]) -> None:
     rows = [["", *report["metrics"]], _row("result", report["metrics"])]
     rows += _interval_rows(report["intervals"])
     if comparison := report.get("comparison"):
-        rows.append(_row("the other run", comparison["metrics"]))
+        rows.append(_row(comparison["name"], comparison["metrics"]))
         rows.append(_row("difference", comparison["difference"], "+.1f"))
         rows += _interval_rows(comparison["intervals"])
     rows += [_row(f"blind: {name}", metrics) for name, metrics in report["blind"].items()]

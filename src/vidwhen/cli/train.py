@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.cli import arguments
+from vidwhen.cli.scores import print_report
 from vidwhen.cli.terminal import print_json, show_progress, tell
 from vidwhen.core.errors import VidwhenError
 from vidwhen.datasets.labels import Labels
@@ -18,7 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("labels", metavar="LABELS", type=Path, help="a label table, or a benchmark's own file")
     add("--out", metavar="DIR", type=Path, required=True, help="a model there is replaced")
     add("--val", metavar="LABELS", type=Path, help="choose the epoch on these (default: hold out)")
-    add("--backbone", metavar="NAME", type=str.lower, help="such as vslbase, vslnet or dtsg")
+    add(
+        "--backbone",
+        metavar="NAME",
+        type=str.lower,
+        help="such as vslbase or dtsg (default: anchored)",
+    )
     add(
         "--method",
         metavar="NAME",
@@ -59,14 +65,16 @@ def given_settings(options: argparse.Namespace) -> dict[str, Any]:
 
 def run(options: argparse.Namespace) -> int:
     settings = given_settings(options)
+    from vidwhen.coaching.coach import coach
     from vidwhen.features.footage import open_encoder
     from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
+    from vidwhen.localize.trained.folder import REPORT
     from vidwhen.training.destination import check_destination
     from vidwhen.training.recipes import choose_config
-    from vidwhen.training.train import Job, train_model
+    from vidwhen.training.train import Job
 
     labels, held = _read_splits(options)
-    config = choose_config(len(labels.examples), settings)
+    choose_config(len(labels.examples), settings)  # a wrong setting is refused before any work
     check_destination(options.out)
     source: FeatureSource
     if options.features:
@@ -77,23 +85,18 @@ def run(options: argparse.Namespace) -> int:
         encoder = open_encoder(options.encoder, Path(examples[0].video), show_progress)
         source = RawVideos(encoder, options.quality or DEFAULT_QUALITY)
 
-    def tell_epoch(entry: dict[str, Any]) -> None:
-        loss, score = entry["losses"]["task"], entry["validation"][config.select_on]
-        tell(f"epoch {entry['epoch']}: loss {loss:.3f}, validation {config.select_on} {score:.1f}")
-
     made_by = source.origin.name if source.origin.encoder_id else None
+    config = choose_config(len(examples), settings, encoded=bool(made_by))
     job = Job(config, source, examples, validation, options.encoder or made_by)
-    training = train_model(job, options.out, show_progress, tell_epoch).training
+    outcome = coach(job, settings, options.out, show_progress, tell)
     if options.json:
-        print_json({"model": str(options.out.absolute()), **training})
-    else:
-        scores = ", ".join(f"{name} {value:.1f}" for name, value in training["validation"].items())
-        print(
-            f"Saved {' + '.join([config.backbone, *config.methods])} in {options.out}, from epoch "
-            f"{training['kept_epoch']} of {training['epochs']}.\n"
-            f"On the {training['protocol']['validation_labels']} labels that chose it: {scores}.\n"
-            "Score it on other labels, beside blind guessing, with `vidwhen eval --model`."
+        print_json(
+            {"model": str(options.out.absolute()), **outcome.training, "check": outcome.check}
         )
+    else:
+        print(outcome.verdict)
+        print_report(outcome.check)
+        print(f"Saved in {options.out}. The report is {options.out / REPORT}.")
     return 0
 
 

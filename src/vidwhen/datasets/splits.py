@@ -1,7 +1,7 @@
 """Dividing labels without letting a video fall on both sides."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,11 +15,7 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Exam
 
     Of a single video, a share of its distinct moments is held instead.
     """
-    single = len({example.video for example in examples}) == 1
-
-    def unit(example: Example) -> str:
-        return repr(example.spans) if single else example.video
-
+    unit = _unit_of(examples)
     scene_of = {unit(example): example.scene or "" for example in examples}
     by_scene: dict[str, list[str]] = defaultdict(list)
     names = sorted(scene_of)
@@ -30,6 +26,28 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Exam
     if not held and len(names) > 1:
         held = {groups[0][0]}
     return [e for e in examples if unit(e) not in held], [e for e in examples if unit(e) in held]
+
+
+def cross_validate(
+    examples: Sequence[Example], folds: int, seed: int
+) -> list[tuple[Examples, Examples]]:
+    """(kept, held) pairs that hold each video once, or each moment of a single video."""
+    unit = _unit_of(examples)
+    names = sorted(set(map(unit, examples)))
+    order = np.random.default_rng(seed).permutation(len(names))
+    fold_of = dict(zip(names, order % folds, strict=True))
+    return [
+        (
+            [e for e in examples if fold_of[unit(e)] != n],
+            [e for e in examples if fold_of[unit(e)] == n],
+        )
+        for n in range(min(folds, len(names)) if len(names) > 1 else 0)
+    ]
+
+
+def _unit_of(examples: Sequence[Example]) -> Callable[[Example], str]:
+    single = len({example.video for example in examples}) == 1
+    return lambda example: repr(example.spans) if single else example.video
 
 
 def leave_scene_out(examples: Sequence[Example], scene: str) -> tuple[Examples, Examples]:

@@ -22,6 +22,7 @@ def evaluate(
     answers: Answers,
     conventions: Conventions,
     rival: Answers | None = None,
+    rival_name: str = "the other run",
 ) -> dict[str, Any]:
     """`rival` is another run's answers to the same examples, compared query by query."""
     scores = score_queries(examples, answers, conventions)
@@ -40,7 +41,9 @@ def evaluate(
         theirs = score_queries(examples, rival, conventions)
         gains = {name: scores[name] - theirs[name] for name in scores}
         report["comparison"] = {
+            "name": rival_name,
             "metrics": percentages(theirs),
+            "own_intervals": intervals(theirs, videos.tolist()),
             "difference": percentages(gains),
             "intervals": intervals(gains, videos.tolist()),
         }

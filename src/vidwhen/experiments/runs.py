@@ -18,11 +18,13 @@ from typing import Any
 import torch
 
 from vidwhen.core.errors import VidwhenError, VidwhenWarning, warn
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import require_file, write_aside
 from vidwhen.core.machine import core_count
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
-from vidwhen.datasets.labels import Labels
+from vidwhen.datasets.labels import Example, Labels
+from vidwhen.datasets.tags import require_tagger
+from vidwhen.encoders.source import find_source
 from vidwhen.evaluation.bias import bias_report
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.predictions import read_predictions, write_predictions
@@ -33,9 +35,11 @@ from vidwhen.localize.batch import answer_examples
 from vidwhen.localize.trained.folder import MANIFEST, UNFINISHED
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.training.config import Config
+from vidwhen.training.contract import Need
 from vidwhen.training.train import Job, train_model
 
 PREDICTIONS, BIAS, TIMING = "predictions.jsonl", "bias.json", "timing.json"
+_VIDEOS_SAMPLED = 16
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ def complete(
     with progress(f"Training {len(todo)} models", len(todo)) as advance:
         if min(jobs, len(todo)) <= 1:
             for run in todo:
-                _perform(run, source, origin[0].encoder, progress)
+                perform(run, source, origin[0].encoder, progress)
                 advance(1)
             return
         context, others = multiprocessing.get_context("spawn"), multiprocessing.active_children()
@@ -101,7 +105,24 @@ def complete(
                 raise
 
 
-def _perform(run: Run, source: FeatureSource, encoder: str | None, progress: Progress) -> None:
+def describe_inputs(config: Config, features: str, encoder: str | None) -> str:
+    """For `Run.inputs`. `features` is what `sample_features` gave."""
+    glove = config.glove and require_file(Path(config.glove)).st_size
+    tagger = require_tagger().name if config.needs() & {Need.TAGS, Need.PARSE} else None
+    return repr((features, glove or find_source(encoder).fingerprint(), tagger))
+
+
+def sample_features(examples: Sequence[Example], source: FeatureSource, progress: Progress) -> str:
+    """A hash of a few videos' features."""
+    digest = hashlib.sha256()
+    for example in examples[:: -(-len(examples) // _VIDEOS_SAMPLED)]:
+        video = source.load(example, progress)
+        digest.update(video.vectors.tobytes() + video.edges.tobytes())
+    return digest.hexdigest()
+
+
+def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Progress) -> None:
+    """Whatever part of it is not done yet."""
     fold = run.fold
     if (run.model / UNFINISHED).exists() or not (run.model / MANIFEST).exists():
         began = time.perf_counter()
@@ -142,5 +163,5 @@ def _start_worker(location: Location, paper: str, jobs: int) -> None:
 def _work(run: Run) -> list[str]:
     """Returns the warnings, for the parent to give."""
     with warnings.catch_warnings(record=True, action="always") as caught:
-        _perform(run, _worker["source"], _worker["encoder"], silent)
+        perform(run, _worker["source"], _worker["encoder"], silent)
     return list({str(w.message) for w in caught or [] if w.category is VidwhenWarning})

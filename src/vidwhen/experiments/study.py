@@ -1,29 +1,22 @@
 """One experiment's runs, and their results by row and seed."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.files import require_file
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.tags import require_tagger
-from vidwhen.encoders.source import find_source
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.data import Data, Location, load_data
 from vidwhen.experiments.protocols import Fold, fixed_split
-from vidwhen.experiments.runs import Run, complete
+from vidwhen.experiments.runs import Run, complete, describe_inputs, sample_features
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.training.config import Config, Layer, merge
-from vidwhen.training.contract import Need
 from vidwhen.training.recipes import PRESETS, choose_config
-
-_VIDEOS_SAMPLED = 16
 
 
 @dataclass(frozen=True)
@@ -97,23 +90,14 @@ class Study:
         return {name: [self._outcome(own) for own in by_seed] for name, by_seed in plan.items()}
 
     def _runs(self, row: Row, seed: int) -> list[Run]:
-        config, inputs = self.config(row.layer, seed), [self._features]
-        if config.glove:
-            inputs.append(str(require_file(Path(config.glove)).st_size))
-        else:
-            inputs.append(find_source(self.location.encoder).fingerprint())
-        if config.needs() - {Need.SCENES}:
-            inputs.append(require_tagger().name)
+        config = self.config(row.layer, seed)
+        inputs = describe_inputs(config, self._features, self.location.encoder)
         folds = row.protocol(self.data)
-        return [Run(config, f, repr(inputs), self.out / "runs", row.with_bias) for f in folds]
+        return [Run(config, f, inputs, self.out / "runs", row.with_bias) for f in folds]
 
     @cached_property
     def _features(self) -> str:
-        digest, examples = hashlib.sha256(), self.data.train
-        for example in examples[:: -(-len(examples) // _VIDEOS_SAMPLED)]:
-            video = self.data.source.load(example, self.progress)
-            digest.update(video.vectors.tobytes() + video.edges.tobytes())
-        return digest.hexdigest()
+        return sample_features(self.data.train, self.data.source, self.progress)
 
     def _outcome(self, runs: list[Run]) -> Outcome:
         pairs = [pair for run in runs for pair in zip(run.fold.test, run.answers(), strict=True)]

@@ -34,9 +34,15 @@ class Presence:
             [1, pooled @ self._sentence, peak, to_bank[self._similar].mean(), to_bank.std()]
         )
 
+    def logits(self, video: VideoFeatures, spans: list[Span]) -> Floats:
+        return np.array([self.cues(video, span) @ FITTED.presence for span in spans])
+
     def scores(self, video: VideoFeatures, spans: list[Span]) -> list[float]:
-        """For ranked spans. A later one never outscores an earlier, so their order stands."""
-        logits = np.array([self.cues(video, span) @ FITTED.presence for span in spans])
-        # A far better match in the same video explains the sentence, and the rest count for less.
-        logits -= _EXPLAINED_AWAY * np.maximum(logits[0] - logits, 0)
-        return [float(score) for score in np.minimum.accumulate(sigmoid(logits))]
+        return ranked_scores(self.logits(video, spans))
+
+
+def ranked_scores(logits: Floats) -> list[float]:
+    """For ranked spans. A later one never outscores an earlier, so their order stands."""
+    # A far better match in the same video explains the sentence, and the rest count for less.
+    logits = logits - _EXPLAINED_AWAY * np.maximum(logits[0] - logits, 0)
+    return [float(score) for score in np.minimum.accumulate(sigmoid(logits))]

@@ -43,17 +43,23 @@ class TrainingFreeLocalizer:
         """How well each run fits the sentence."""
         return np.asarray(self._video.vectors @ sentence - self._allure)
 
+    def logits(self, cues: Floats) -> Floats:
+        return span_logits(cues, self._weights)
+
     def locate(self, sentence: Vector, top: int) -> list[Found]:
         """Up to `top` spans that do not overlap, best first."""
         every, cues = self.candidates.spans, self.candidates.cues(self.curve(sentence))
-        spans = [(s, e) for s, e in every[choose_spans(every, cues, self._weights, top)].tolist()]
+        spans = [(s, e) for s, e in every[choose_spans(every, self.logits(cues), top)].tolist()]
         scores = Presence(sentence, self._bank).scores(self._video, spans)
         return [Found(*span, score) for span, score in zip(spans, scores, strict=True)]
 
 
-def choose_spans(spans: Floats, cues: Floats, weights: Weights, top: int) -> list[int]:
+def span_logits(cues: Floats, weights: Weights) -> Floats:
+    return np.asarray(np.logaddexp.reduce(np.array(weights.span) @ cues.T))
+
+
+def choose_spans(spans: Floats, logits: Floats, top: int) -> list[int]:
     """Up to `top` spans that do not overlap, best first."""
-    logits = np.logaddexp.reduce(np.array(weights.span) @ cues.T)
     ranked = np.argsort(-logits, kind="stable")
     choices: list[int] = []
     while len(ranked) and len(choices) < top:

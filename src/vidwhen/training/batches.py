@@ -51,14 +51,14 @@ class Loader:
 
     def batch(self, network: Network, numbers: Numbers, random: np.random.Generator) -> Batch:
         corpus, negative = self.corpus, None
-        arrays = self.move(corpus.clips(numbers) | corpus.query(numbers) | corpus.target(numbers))
+        arrays = self.move(corpus.labelled(numbers))
         clips = network.clips(arrays)
         if self._negatives:
             videos, has_video = self._draw(self._negatives.videos, numbers, random)
             sentences, has_sentence = self._draw(self._negatives.sentences, numbers, random)
             wrong = self.move(corpus.clips(videos) | corpus.query(sentences))
             negative = Negative(network.clips(wrong), has_video, network.query(wrong), has_sentence)
-        target = Target(arrays["span"], arrays["first"], arrays["last"], clips)
+        target = Target(arrays["span"], arrays["first"], arrays["last"], clips, arrays.get("gains"))
         scenes = torch.as_tensor(self._scenes[numbers], dtype=torch.int64, device=self._device)
         return Batch(clips, network.query(arrays), target, scenes, arrays["kinds"], negative)
 

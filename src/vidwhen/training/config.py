@@ -38,7 +38,7 @@ class Config(Settings):
     centre: Literal["none", "dataset", "video"] = "dataset"
     window_seconds: float | None = Field(default=None, ge=1)
 
-    epochs: int = Field(default=100, ge=1, le=100_000)
+    epochs: int = Field(default=100, ge=0, le=100_000)
     patience: int | None = Field(default=10, ge=1)
     batch: int = Field(default=64, ge=2, le=8192)
     batch_per_scene: int | None = Field(default=None, ge=2, le=1024)

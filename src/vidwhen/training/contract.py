@@ -40,6 +40,10 @@ class Seq:
     """[B, N, D]"""
     mask: Tensor
     """[B, N], false on padding. Clips and words are padded at the end."""
+    places: Tensor | None = None
+    """Of input clips only: [B, T] where each lies in its video, from 0 to 1."""
+    proposals: Tensor | None = None
+    """Of input clips only, with Need.ANCHOR and our encoder: training-free candidates."""
 
     def mean(self) -> Tensor:
         """[B, D] over the real positions."""
@@ -70,6 +74,8 @@ class Target:
     last: Tensor
     """[B] the clips at the ends of the stretch that overlaps the span best."""
     clips: Seq
+    gains: Tensor | None = None
+    """[B, P] how good an answer each of the clips' proposals is, from 0 to 1."""
 
 
 class Need(Enum):
@@ -77,6 +83,7 @@ class Need(Enum):
     TAGS = "tags"
     NEGATIVES = "negatives"
     PARSE = "parse"
+    ANCHOR = "anchor"
 
 
 @dataclass(frozen=True)

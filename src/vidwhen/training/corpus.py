@@ -17,9 +17,11 @@ from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.tags import Tagged
+from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
 from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.vectors import WordVectors
+from vidwhen.training.layout import anchored_views, plain_views
 from vidwhen.training.shelf import Shelf
 
 Tensors = dict[str, torch.Tensor]
@@ -28,48 +30,46 @@ Numbers = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Sample:
-    """One true span of an example, in the window that shows it best."""
-
     example: Example
+    owner: int
+    """The number of the example."""
     window: Timeline
-    span: Span
-    place: int
-    """Of the window's clips on the shelf."""
+    span: Span | None
+    places: NDArray[np.float32]
+    clips_at: int
+    proposals_at: int | None
+    """Where the shelves have them."""
 
 
 class Corpus:
-    def __init__(
+    """Close it to free its files. With an `encoder`, samples carry training-free proposals."""
+
+    def __init__(self, grid: Grid, encoder: Encoder | None) -> None:
+        self._grid, self._encoder, self._adding = grid, encoder, threading.Lock()
+        self._clips, self._proposals = Shelf(), Shelf()
+        self._digests: list[bytes] = []
+        self.samples: list[Sample] = []
+        """In the order of their examples."""
+        self.clip_width = 0
+
+    def fill(
         self,
         examples: Sequence[Example],
         source: FeatureSource,
-        grid: Grid,
         vectors: WordVectors,
         tags: Mapping[str, Tagged],
-        shelf: Shelf,
         progress: Progress,
     ) -> None:
-        self._shelf, self._grid, self._adding = shelf, grid, threading.Lock()
-        self.clip_width = 0
-        self._digests: list[bytes] = []
-        by_example: list[list[Sample]] = [[] for _ in examples]
-
         def add(video: VideoFeatures, numbers: list[int]) -> None:
-            with self._adding:
-                own = self._lay_out(video, [examples[number] for number in numbers])
-            for number, samples in zip(numbers, own, strict=True):
-                by_example[number] = samples
+            self._add_video(video, [examples[number] for number in numbers], numbers)
 
         for_each_labelled_video(examples, source, add, "Reading", progress)
-        self.samples = [sample for samples in by_example for sample in samples]
-        self._places = np.array([sample.place for sample in self.samples])
+        self.samples.sort(key=lambda sample: sample.owner)
         self._columns = self._describe_samples(vectors, tags)
 
-    def __len__(self) -> int:
-        return len(self.samples)
-
     def clips(self, numbers: Numbers) -> Tensors:
-        clips = torch.from_numpy(self._shelf.take(self._places[numbers].tolist()))
-        return {"clips": clips, "clip_mask": torch.from_numpy(self._columns["clip_mask"][numbers])}
+        clips = self._clips.take([self.samples[number].clips_at for number in numbers])
+        return {"clips": torch.from_numpy(clips)} | self._take(numbers, "clip_mask", "places")
 
     def query(self, numbers: Numbers) -> Tensors:
         """Padded only to the longest of them."""
@@ -78,8 +78,16 @@ class Corpus:
         query = {name: torch.from_numpy(self._columns[name][numbers, :longest]) for name in names}
         return query | {"words": torch.nn.functional.embedding(query["word_ids"], self.word_table)}
 
-    def target(self, numbers: Numbers) -> Tensors:
-        return {n: torch.from_numpy(self._columns[n][numbers]) for n in ("span", "first", "last")}
+    def labelled(self, numbers: Numbers) -> Tensors:
+        """Clips, query and target."""
+        tensors = (
+            self.clips(numbers) | self.query(numbers) | self._take(numbers, "span", "first", "last")
+        )
+        if self._encoder:
+            rows = self._proposals.take([self.samples[n].proposals_at or 0 for n in numbers])
+            both = torch.from_numpy(rows)
+            tensors |= {"proposals": both[..., :-1], "gains": both[..., -1]}
+        return tensors
 
     def fingerprint(self) -> str:
         """Changes with any feature, word or label."""
@@ -88,35 +96,32 @@ class Corpus:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def _lay_out(self, video: VideoFeatures, examples: list[Example]) -> list[list[Sample]]:
-        self.clip_width = self.clip_width or video.vectors.shape[1]
-        if video.vectors.shape[1] != self.clip_width:
-            raise VidwhenError(
-                f"{examples[0].video}: its features are {video.vectors.shape[1]} wide, and other "
-                f"videos' are {self.clip_width}. Extract them all in the same way."
-            )
-        windows, places = self._grid.windows(video), dict[int, int]()
-        bounds = np.array([window.edges[[0, -1]] for window in windows])
+    def close(self) -> None:
+        self._clips.close()
+        self._proposals.close()
 
-        def sample(example: Example, span: Span) -> Sample:
-            if span[0] >= video.edges[-1]:
-                raise VidwhenError(
-                    f"{example.video} ({example.place}): the label starts at {span[0]:g} s, after "
-                    f"the video's end at {video.edges[-1]:g} s. Correct or remove that label."
-                )
-            shown = np.minimum(bounds[:, 1], span[1]) - np.maximum(bounds[:, 0], span[0])
-            best = np.flatnonzero(shown >= shown.max() - 1e-6)
-            # Any window that shows it will do. Always the first would teach a position.
-            number = int(best[int(span[0] * 1000) % 997 % len(best)])
-            if number not in places:
-                clips = self._grid.clip_arrays(video, windows[number])["clips"]
-                places[number] = self._shelf.add(clips)
-                self._digests.append(hashlib.sha256(clips.data).digest())
-            return Sample(
-                example, windows[number], (span[0], min(span[1], video.edges[-1])), places[number]
-            )
+    def _take(self, numbers: Numbers, *names: str) -> Tensors:
+        return {name: torch.from_numpy(self._columns[name][numbers]) for name in names}
 
-        return [[sample(example, span) for span in example.spans] for example in examples]
+    def _add_video(self, video: VideoFeatures, examples: list[Example], owners: list[int]) -> None:
+        with self._adding:
+            self.clip_width = self.clip_width or video.vectors.shape[1]
+        _check_video(video, examples, self.clip_width)
+        if self._encoder:
+            views = anchored_views(video, examples, self._grid, self._encoder)
+        else:
+            views = plain_views(video, examples, self._grid)
+        stored: dict[float, tuple[NDArray[np.float32], int]] = {}
+        for view in views:
+            if (start := view.window.edges[0]) not in stored:
+                arrays = self._grid.clip_arrays(video, view.window)
+                stored[start] = arrays["places"], self._clips.add(arrays["clips"])
+                self._digests.append(hashlib.sha256(arrays["clips"].data).digest())
+            proposals_at = None if view.proposals is None else self._proposals.add(view.proposals)
+            whose = examples[view.number], owners[view.number]
+            self.samples.append(
+                Sample(*whose, view.window, view.span, *stored[start], proposals_at)
+            )
 
     def _describe_samples(
         self, vectors: WordVectors, tags: Mapping[str, Tagged]
@@ -127,12 +132,27 @@ class Corpus:
             words = grid.words_of(text)
             word_ids = np.zeros(grid.words, np.int64)
             word_ids[: len(words)] = [ids.setdefault(word, len(ids)) for word in words]
-            first, last = window.clips_of(sample.span)
+            span = window.edges[[0, 0]] if sample.span is None else sample.span
+            first, last = window.clips_of((span[0], min(span[1], window.edges[-1])))
             rows.append(
                 grid.word_arrays(words, tags.get(text))
                 | {"word_ids": word_ids, "clip_mask": np.arange(grid.clips) < len(window)}
-                | {"span": window.to_grid(sample.span).astype(np.float32)}
+                | {"span": window.to_grid(span).astype(np.float32), "places": sample.places}
                 | {"first": np.array(first, np.int64), "last": np.array(last, np.int64)}
             )
         self.word_table = torch.from_numpy(vectors(list(ids)))
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+
+def _check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
+    if video.vectors.shape[1] != width:
+        raise VidwhenError(
+            f"{examples[0].video}: its features are {video.vectors.shape[1]} wide, and other "
+            f"videos' are {width}. Extract them all in the same way."
+        )
+    for example in examples:
+        if (start := max(start for start, _ in example.spans)) >= video.edges[-1]:
+            raise VidwhenError(
+                f"{example.video} ({example.place}): the label starts at {start:g} s, after "
+                f"the video's end at {video.edges[-1]:g} s. Correct or remove that label."
+            )

@@ -9,9 +9,18 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vidwhen.core.errors import VidwhenError, write_error
-from vidwhen.localize.trained.folder import MANIFEST, UNFINISHED, WORD_LIST, WORD_TABLE
+from vidwhen.localize.trained.folder import (
+    CURVES,
+    HISTORY,
+    MANIFEST,
+    REPORT,
+    UNFINISHED,
+    WORD_LIST,
+    WORD_TABLE,
+)
 
 CHECKPOINT = "checkpoint.pt"
+TRIALS = "trials"
 _LOCK, _STAGED = "training.lock", "staged"
 
 
@@ -22,9 +31,7 @@ def check_destination(out: Path) -> None:
         is_model = (out / MANIFEST).is_file() and b"vidwhen_model" in (out / MANIFEST).read_bytes()
     except OSError as error:
         raise write_error(out, error) from error
-    if not (
-        is_model or (out / UNFINISHED / _LOCK).exists() or (out / UNFINISHED / CHECKPOINT).exists()
-    ):
+    if not (is_model or any((out / UNFINISHED / n).exists() for n in (_LOCK, CHECKPOINT, TRIALS))):
         raise VidwhenError(f"{out}: holds something other than a model. Name a new folder.")
 
 
@@ -44,9 +51,10 @@ def building(out: Path) -> Iterator[tuple[Path, Path]]:
             names = sorted(os.listdir(staged), key=lambda name: name == MANIFEST)
             for name in names:
                 (staged / name).replace(out / name)
-            for stale in {WORD_LIST, WORD_TABLE} - set(names):
+            for stale in {WORD_LIST, WORD_TABLE, HISTORY, CURVES, REPORT} - set(names):
                 (out / stale).unlink(missing_ok=True)
             (work / CHECKPOINT).unlink(missing_ok=True)
+            shutil.rmtree(work / TRIALS, ignore_errors=True)
     except Timeout:
         raise VidwhenError(
             f"{out}: is being trained into already. Wait, or name another."
@@ -55,7 +63,8 @@ def building(out: Path) -> Iterator[tuple[Path, Path]]:
         raise write_error(out, error) from error
     finally:
         if ours:
-            shutil.rmtree(staged if (work / CHECKPOINT).exists() else work, ignore_errors=True)
+            resumable = (work / CHECKPOINT).exists() or (work / TRIALS).exists()
+            shutil.rmtree(staged if resumable else work, ignore_errors=True)
             if not was_there:
                 with suppress(OSError):
                     out.rmdir()

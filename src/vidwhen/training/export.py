@@ -13,10 +13,11 @@ import torch
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.encoders.runtime import Session
+from vidwhen.localize.trained.anchor import COLUMNS, FIRST, STOP, proposal_count
 from vidwhen.localize.trained.folder import CURVES, GRAPH, HISTORY, WEIGHTS, ModelManifest
 from vidwhen.localize.trained.grid import LETTERS
 from vidwhen.training.config import make_config
-from vidwhen.training.network import INPUTS, Network, Scaler
+from vidwhen.training.network import Network, Scaler
 
 _TOLERANCE = 2e-3
 
@@ -29,12 +30,14 @@ def write_network(network: Network, folder: Path) -> None:
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         # The tracing exporter: it is many times faster, and the check below covers its risks.
         torch.onnx.export(
-            network, trials[0], buffer, input_names=INPUTS, opset_version=18, dynamo=False
+            network, trials[0], buffer, input_names=network.inputs, opset_version=18, dynamo=False
         )
         (folder / GRAPH).write_bytes(buffer.getvalue())
         session = Session(folder / GRAPH, on_cpu=True)
         for trial in trials:
-            arrays = {name: tensor.numpy() for name, tensor in zip(INPUTS, trial, strict=True)}
+            arrays = {
+                name: tensor.numpy() for name, tensor in zip(network.inputs, trial, strict=True)
+            }
             outputs = session.run(**{name: arrays[name] for name in session.inputs})
             for ours, theirs in zip(outputs, network(*trial), strict=True):
                 if not np.allclose(ours, theirs.numpy(), _TOLERANCE, _TOLERANCE):
@@ -56,13 +59,26 @@ def _trial_inputs(network: Network, share: float) -> tuple[torch.Tensor, ...]:
     clips, words = items(shape.clips, network.clip_scaler), items(shape.words, network.word_scaler)
     letters = torch.randint(256, (1, shape.words, LETTERS), generator=random, dtype=torch.uint8)
     places = torch.arange(shape.words)[None]
-    return *clips, *words, letters, places // 2, places % 5
+    inputs = (
+        *clips,
+        *words,
+        letters,
+        places // 2,
+        places % 5,
+        torch.linspace(0, 1, shape.clips)[None],
+    )
+    if "proposals" not in network.inputs:
+        return inputs
+    proposals = torch.rand(1, proposal_count(shape.clips), COLUMNS, generator=random)
+    proposals[..., STOP] = (proposals[..., STOP] * share * shape.clips).floor()
+    proposals[..., FIRST] = (proposals[..., FIRST] * proposals[..., STOP]).floor()
+    return *inputs, proposals
 
 
 def read_network(folder: Path) -> Network:
     manifest = ModelManifest.read(folder)
     config = make_config(manifest.training["config"])
-    network = Network(config, manifest.features.width, manifest.word_width)
+    network = Network(config, manifest.features.width, manifest.word_width, manifest.grid.anchored)
     network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
     return network.eval()
 
@@ -74,10 +90,12 @@ def write_history(history: Sequence[dict[str, Any]], best_epoch: int, folder: Pa
     epochs = [entry["epoch"] for entry in history]
     with saved_figure(folder / CURVES, 10, 3.8) as figure:
         titles = {"losses": "Training losses", "validation": "Validation (%)"}
-        for axes, (group, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        titles = {group: title for group, title in titles.items() if history[0][group]}
+        for place, (group, title) in enumerate(titles.items(), 1):
+            axes = figure.add_subplot(1, len(titles), place)
             for name in history[0][group]:
                 axes.plot(epochs, [entry[group][name] for entry in history], ".-", label=name)
             axes.axvline(best_epoch, color="grey", linestyle=":", label="kept")
             axes.set(title=title, xlabel="epoch", ylim=(0, None))
-            axes.xaxis.get_major_locator().set_params(integer=True)
+            axes.locator_params("x", integer=True)
             axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

@@ -94,12 +94,12 @@ def fit(
                 advance(1)
             scores = validation.score(network, loader)
             best = record.history[record.best_epoch - 1]["validation"] if record.history else None
-            if best is None or scores[config.select_on] > best[config.select_on]:
+            if not best or scores[config.select_on] > best[config.select_on]:
                 record.best_epoch = epoch
                 record.best_weights = {k: v.cpu().clone() for k, v in network.state_dict().items()}
             entry = {"epoch": epoch, "losses": dict(totals), "spread": float(learner.spread)}
             record.history.append(entry | {"validation": scores})
             checkpoint.save(learner, record)
             on_epoch(record.history[-1])
-    network.load_state_dict(record.best_weights)
+    network.load_state_dict(record.best_weights or network.state_dict())
     return record

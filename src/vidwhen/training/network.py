@@ -10,7 +10,7 @@ from vidwhen.training.config import Config
 from vidwhen.training.contract import Backbone, Query, Seq, Shape
 from vidwhen.training.registry import backbone_named, method_named
 
-INPUTS = ("clips", "clip_mask", "words", "word_mask", "letters", "heads", "relations")
+_INPUTS = ("clips", "clip_mask", "words", "word_mask", "letters", "heads", "relations", "places")
 
 
 class Scaler(nn.Module):
@@ -45,8 +45,11 @@ class Scaler(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, config: Config, clip_width: int, word_width: int) -> None:
+    def __init__(
+        self, config: Config, clip_width: int, word_width: int, anchored: bool = False
+    ) -> None:
         super().__init__()
+        self.inputs = (*_INPUTS, "proposals") if anchored else _INPUTS
         shape = Shape(
             config.clips, config.words, clip_width, word_width, config.width, config.dropout
         )
@@ -59,14 +62,14 @@ class Network(nn.Module):
 
     def clips(self, arrays: Mapping[str, Tensor]) -> Seq:
         clips: Seq = self.clip_scaler(Seq(arrays["clips"], arrays["clip_mask"]))
-        return clips
+        return Seq(clips.values, clips.mask, arrays["places"], arrays.get("proposals"))
 
     def query(self, arrays: Mapping[str, Tensor]) -> Query:
         words = self.word_scaler(Seq(arrays["words"], arrays["word_mask"]))
         return Query(words, arrays["letters"], arrays["heads"], arrays["relations"])
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Candidate spans and their scores, from the tensors that `INPUTS` names."""
-        arrays = dict(zip(INPUTS, inputs, strict=True))
+        """Candidate spans and their scores, from the tensors that `self.inputs` names."""
+        arrays = dict(zip(self.inputs, inputs, strict=True))
         clips = self.clips(arrays)
         return self.backbone.candidates(self.backbone(clips, self.query(arrays)).raw, clips)

@@ -1,8 +1,9 @@
 """What must be settled about the labels before training: grid, words, scenes, tags, negatives."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from vidwhen.datasets.negatives import Negatives, mine_negatives
 from vidwhen.datasets.tags import NOUN, VERB, Tagged, Tagger, require_tagger, tag_sentences
 from vidwhen.datasets.words import lower_words
 from vidwhen.encoders.load import load_encoder
+from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.sources import FeatureSource, PublishedFeatures
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.folder import FeatureRecord
@@ -23,14 +25,13 @@ from vidwhen.localize.trained.matching import PROBED_VIDEOS, probe
 from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need
-from vidwhen.training.corpus import Numbers
-
-MAX_SCENES = 64
+from vidwhen.training.corpus import Numbers, Sample
+from vidwhen.training.scenes import MAX_SCENES
 
 _ENCODED_CLIP_SECONDS = 0.25
 _MOMENTS_IN_A_WINDOW = 5
 _LEAST_LENGTH_SPREAD = 0.3
-_SURE_OF_LANGUAGE = 0.999
+_SURE_OF_LANGUAGE = 0.7  # terse English is often taken for Dutch, but with less confidence
 
 
 def describe_features(examples: Sequence[Example], source: FeatureSource) -> FeatureRecord:
@@ -47,6 +48,8 @@ def describe_features(examples: Sequence[Example], source: FeatureSource) -> Fea
 
 def choose_grid(config: Config, examples: Sequence[Example], features: FeatureRecord) -> Grid:
     """Only our encoder's features are windowed: ranking windows needs a sentence's vector."""
+    if features.origin.encoder_id and Need.ANCHOR in config.needs():
+        return Grid(config.clips, config.words, features.stride, None, anchored=True)
     window = config.window_seconds
     if features.origin.encoder_id and window is None:
         lengths = [end - start for example in examples for start, end in example.spans]
@@ -68,6 +71,16 @@ def choose_words(
         return EncoderWords(load_encoder(encoder, progress))
     needed = {word for example in examples for word in lower_words(example.text)}
     return WordTable.read_glove(Path(config.glove), needed, config.spare_words)
+
+
+def anchoring_encoder(source: FeatureSource, choice: str | None, progress: Progress) -> Encoder:
+    encoder = load_encoder(choice or source.origin.name, progress)
+    if encoder.manifest.id != source.origin.encoder_id:
+        raise VidwhenError(
+            f"The features come from {source.origin.name}, and {encoder.manifest.name} has other "
+            "weights. Name their encoder with --encoder."
+        )
+    return encoder
 
 
 def number_scenes(config: Config, examples: Sequence[Example]) -> tuple[list[str], Numbers]:
@@ -105,10 +118,7 @@ def tag_examples(
 
 
 def _foreign(texts: Sequence[str]) -> list[str]:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
-    guesses = {text: identifier.classify(text) for text in Counter(texts)}
+    guesses = {text: _language_identifier().classify(text) for text in set(texts)}
     return [
         text
         for text in texts
@@ -116,12 +126,20 @@ def _foreign(texts: Sequence[str]) -> list[str]:
     ]
 
 
+@cache
+def _language_identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
 def _warn_of(texts: Sequence[str], total: int, fault: str) -> None:
     if texts:
         warn(f"{len(texts)} of {total} sentences {fault}. The first is {quote(texts[0])}.")
 
 
-def find_negatives(examples: Sequence[Example], tags: Mapping[str, Tagged]) -> Negatives:
+def find_negatives(samples: Sequence[Sample], tags: Mapping[str, Tagged]) -> Negatives:
+    examples = [sample.example for sample in samples]
     negatives = mine_negatives([e.video for e in examples], [tags[e.text] for e in examples])
     lacking = int(((negatives.videos[:, 0] < 0) | (negatives.sentences[:, 0] < 0)).sum())
     if 2 * lacking > len(examples):
@@ -129,6 +147,9 @@ def find_negatives(examples: Sequence[Example], tags: Mapping[str, Tagged]) -> N
             f"The labels are too few or too alike to mine: {lacking} of {len(examples)} lack a "
             "safe negative video or sentence, and train without it."
         )
+    # A window without the moment is no match for its sentence, so it has nothing to outscore.
+    without = [number for number, sample in enumerate(samples) if sample.span is None]
+    negatives.videos[without] = negatives.sentences[without] = -1
     return negatives
 
 

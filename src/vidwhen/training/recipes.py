@@ -8,20 +8,54 @@ from vidwhen.training.config import Config, Layer, make_config, merge
 SMALL_SET = 8_000
 """Under this many labels, the papers' sizes only memorise."""
 
+ANCHORED = "anchored"
+
+# These were chosen on validation labels of Charades and of the reels. See docs/results.md.
+METHOD_DEFAULTS: Layer = {
+    "options": {
+        "scene-robust": {"kernel": "scale-free", "weight": 0.3, "gamma": 0.4},
+        **{name: {"kernel": "scale-free", "weight": 0.3} for name in ("mmd", "mma", "mmd-aae")},
+        **{name: {"weight": 0.3} for name in ("dann", "jsd")},
+    }
+}
 _SMALL: Layer = {
     "clips": 16,
     "width": 64,
-    "dropout": 0.3,
-    "epochs": 12,
-    "batch": 64,
-    "learning_rate": 1e-3,
-    "weight_decay": 0.05,
+    "dropout": 0.5,
+    "centre": "video",
+    "epochs": 10,
+    "learning_rate": 2e-3,
+    "weight_decay": 1.0,
     "select_on": "mIoU",
     "decode": "consensus",
     "weigh_lengths": True,
-    "options": {},
 }
-_LEAST_STEPS = 300
+_SMALL_BY_BACKBONE: dict[str, Layer] = {
+    ANCHORED: {
+        "clips": 24,
+        "epochs": 8,
+        "learning_rate": 1e-2,
+        "weight_decay": 5,
+    },
+    "tan2d": {
+        "width": 32,
+        "weigh_lengths": False,
+        "decode": "likeliest",
+        "options": {"tan2d": {"kernel": 3, "layers": 2}},
+    },
+    "cmin": {"weigh_lengths": False, "decode": "likeliest"},
+    "drn": {"width": 32, "weigh_lengths": False, "decode": "likeliest"},
+    "cbln": {"width": 32, "decode": "likeliest"},
+}
+_ANCHORED_ON_VIDEO: Layer = {
+    "clips": 48,
+    "width": 32,
+    "batch": 32,
+    "decode": "likeliest",
+    "weigh_lengths": False,
+    "learning_rate": 2e-3,
+}
+_LEAST_STEPS, _MOST_EPOCHS, _TUNED_ON_LABELS = 200, 40, 4_000
 
 _SCENE_ROBUST: Layer = {
     "backbone": "vslbase",
@@ -79,18 +113,31 @@ _OWN_SIZES: dict[str, dict[str, Layer]] = {
 }
 
 
-def choose_config(labels: int, *layers: Layer) -> Config:
-    """The layers over a preset, if one of them names it, or else over defaults for that many."""
+def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
+    """The layers over a preset, if one of them names it, or else over defaults for that many.
+
+    `encoded` says that the features are our encoder's.
+    """
     given = merge(*layers)
     preset = given.pop("preset", None)
     if preset is None:
-        if labels >= SMALL_SET:
-            return make_config({"clips": 64}, given)
-        steps = -(-labels // int(_SMALL["batch"]))
-        epochs = max(_SMALL["epochs"], min(_LEAST_STEPS // steps, 100))
-        return make_config(_SMALL, {"epochs": epochs, "patience": max(10, epochs // 3)}, given)
+        return make_config(_defaults(labels, str(given.get("backbone", ANCHORED)), encoded), given)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise VidwhenError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     paper, dataset = preset.split("/")
     sizes = _OWN_SIZES.get(str(given.get("backbone")), {}) if paper == "debias" else {}
     return make_config(PRESETS[preset], sizes.get("", {}), sizes.get(dataset, {}), given)
+
+
+def _defaults(labels: int, backbone: str, encoded: bool) -> Layer:
+    if labels >= SMALL_SET and backbone != ANCHORED:
+        return {"clips": 64}
+    own = _SMALL_BY_BACKBONE.get(backbone, {})
+    layer = merge(_SMALL, METHOD_DEFAULTS, own, {"backbone": backbone})
+    if backbone == ANCHORED and encoded:
+        layer = merge(layer, _ANCHORED_ON_VIDEO)
+    steps = -(-labels // layer.get("batch", 64))
+    layer["epochs"] = max(layer["epochs"], min(_LEAST_STEPS // steps, _MOST_EPOCHS))
+    # Weight decay is a prior, and more labels should outweigh it.
+    layer["weight_decay"] *= min(1, _TUNED_ON_LABELS / labels)
+    return layer | {"patience": None}

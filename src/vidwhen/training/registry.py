@@ -5,6 +5,7 @@ from importlib import metadata
 from typing import TypeVar
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.training.backbones.anchored import Anchored
 from vidwhen.training.backbones.cbln import CBLN
 from vidwhen.training.backbones.cmin import CMIN
 from vidwhen.training.backbones.drn import DRN
@@ -19,6 +20,7 @@ from vidwhen.training.methods.moments import MMA, MMD
 from vidwhen.training.methods.scene_robust import SceneRobust
 
 BACKBONES: dict[str, type[Backbone]] = {
+    "anchored": Anchored,
     "vslbase": VSLBase,
     "vslnet": VSLNet,
     "dtsg": DTSG,

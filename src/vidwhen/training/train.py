@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import hold_out
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.anchored import UNCALIBRATED
 from vidwhen.localize.trained.folder import SENTENCES, ModelManifest
 from vidwhen.localize.trained.vectors import WordTable, WordVectors
 from vidwhen.training import preparation
@@ -31,10 +32,10 @@ from vidwhen.training.export import write_history, write_network
 from vidwhen.training.learner import Learner
 from vidwhen.training.loop import Checkpoint, fit
 from vidwhen.training.network import Network
-from vidwhen.training.shelf import Shelf
+from vidwhen.training.scenes import with_scenes
 from vidwhen.training.validation import Validation
 
-_SAMPLES_FOR_SCALING = 4_096
+_SAMPLES_FOR_SCALING = 1_024
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,13 @@ class Job:
     source: FeatureSource
     examples: Sequence[Example]
     validation: Sequence[Example] | None = None
-    """Without these, some of the examples' videos are held out."""
+    """None holds out some of the examples' videos. With an empty list, the last epoch is kept."""
     encoder: str | None = None
     also_known: Sequence[Example] = ()
     """Their words are kept from a GloVe file. Nothing is learned from them."""
+    calibration: tuple[float, ...] = UNCALIBRATED
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """For the manifest."""
 
 
 @dataclass(frozen=True)
@@ -69,20 +73,22 @@ def train_model(
     """Carries on from the checkpoint in `out`, if the same job left one there."""
     config = job.config
     with building(out) as (checkpoint_path, staged), prepare(job, progress) as ready:
-        protocol = ready.manifest.training["protocol"]
-        run = repr((config.model_dump(exclude={"device"}), protocol))
+        run = repr((config.model_dump(exclude={"device"}), ready.manifest.training["protocol"]))
         checkpoint = Checkpoint(checkpoint_path, hashlib.sha256(run.encode()).hexdigest())
         parts = (ready.learner, ready.loader, ready.sampler, ready.validation, checkpoint)
         record = fit(config, *parts, progress, on_epoch)
 
         write_network(ready.learner.network, staged)
-        write_history(record.history, record.best_epoch, staged)
+        outcome: dict[str, Any] = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
+        if record.history:
+            write_history(record.history, record.best_epoch, staged)
+            outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
         (staged / SENTENCES).write_text(json.dumps(ready.sentences))
         if isinstance(ready.words, WordTable):
             ready.words.save(staged)
-        outcome = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
-        outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
-        manifest = replace(ready.manifest, training={**ready.manifest.training, **outcome})
+        manifest = replace(
+            ready.manifest, training={**ready.manifest.training, **outcome, **job.notes}
+        )
         manifest.write(staged)
     return manifest
 
@@ -92,46 +98,50 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
     """Cheap checks come first. Nothing is fitted to the validation labels."""
     config, needs = job.config, job.config.needs()
     device = preparation.choose_device(config.device)
-    train, held, how = _split(job)
-    every = [*train, *held]
-    for example in every:
+    (train, held, how), scenes_from = split_labels(job), "labels"
+    for example in (*train, *held):
         job.source.key(example)
-    # A sentence with several true spans is a sample for each.
-    owners = [example for example in train for _ in example.spans]
-    scene_names, scenes = preparation.number_scenes(config, owners)
+    if Need.SCENES in needs:
+        train, scenes_from = with_scenes(train, job.source, progress)
+    every = [*train, *held]
+    scene_names, scenes = preparation.number_scenes(config, train)
     tagger, tags = preparation.tag_examples(config, every, progress)
-    negatives = preparation.find_negatives(owners, tags) if Need.NEGATIVES in needs else None
     features = preparation.describe_features(train, job.source)
-    decoding = preparation.choose_decoding(config, train)
-    grid = preparation.choose_grid(config, train, features)
+    decoding, grid = (
+        preparation.choose_decoding(config, train),
+        preparation.choose_grid(config, train, features),
+    )
     words = preparation.choose_words(config, [*every, *job.also_known], job.encoder, progress)
+    encoder = (
+        preparation.anchoring_encoder(job.source, job.encoder, progress) if grid.anchored else None
+    )
 
-    with closing(Shelf()) as shelf:
-        corpus = Corpus(every, job.source, grid, words, tags, shelf, progress)
+    with closing(Corpus(grid, encoder)) as corpus:
+        corpus.fill(every, job.source, words, tags, progress)
+        owners = np.array([sample.owner for sample in corpus.samples if sample.owner < len(train)])
+        checked = [n for n, s in enumerate(corpus.samples) if s.owner >= len(train) and s.span]
+        negatives = None
+        if Need.NEGATIVES in needs:
+            negatives = preparation.find_negatives(corpus.samples[: len(owners)], tags)
         torch.manual_seed(config.seed)
-        network = Network(config, corpus.clip_width, corpus.word_table.shape[1])
+        network = Network(config, corpus.clip_width, corpus.word_table.shape[1], grid.anchored)
         _fit_scalers(network, corpus, len(owners))
-        balanced = len(scene_names) > 1 and (config.balance_scenes or Need.SCENES in needs)
         protocol = {
             "training_labels": len(train),
             "validation_labels": len(held),
             "validation": how,
-            "selected_on": f"validation {config.select_on}",
+            "selected_on": f"validation {config.select_on}" if held else "the last epoch",
             "scenes": [name for name in scene_names if name],
+            "scenes_from": scenes_from,
             "tagger": tagger and tagger.name,
-            "data": corpus.fingerprint(),
-            "scene_of_each_label": hashlib.sha256(scenes.tobytes()).hexdigest()[:16],
+            "data": hashlib.sha256(corpus.fingerprint().encode() + scenes.tobytes()).hexdigest(),
         }
-        settings = config.model_dump(mode="json")
-        training = {name: settings[name] for name in ("backbone", "methods", "seed")}
-        training |= {"protocol": protocol, "config": settings}
-        training["parameters"] = sum(parameter.numel() for parameter in network.parameters())
-        training["versions"] = {name: metadata.version(name) for name in ("vidwhen", "torch")}
+        balanced = len(scene_names) > 1 and (config.balance_scenes or Need.SCENES in needs)
         yield Prepared(
             Learner(config, network, len(scene_names), device),
-            Loader(corpus, scenes, negatives, device),
-            Sampler(scenes, config.batch, balanced, config.batch_per_scene),
-            Validation(np.arange(len(owners), len(corpus)), decoding, Conventions(config.tie)),
+            Loader(corpus, scenes[owners], negatives, device),
+            Sampler(scenes[owners], config.batch, balanced, config.batch_per_scene),
+            Validation(np.array(checked, np.intp), decoding, Conventions(config.tie)),
             words,
             ModelManifest(
                 features=replace(features, width=corpus.clip_width),
@@ -139,18 +149,20 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
                 word_width=corpus.word_table.shape[1],
                 grid=grid,
                 decoding=decoding,
+                calibration=job.calibration,
                 parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
-                training=training,
+                training=_describe_training(config, network, protocol),
             ),
             Counter(example.text for example in train),
         )
 
 
-def _split(job: Job) -> tuple[list[Example], list[Example], str]:
+def split_labels(job: Job) -> tuple[list[Example], list[Example], str]:
+    """Training labels, validation labels, and how those were chosen."""
     if job.validation is not None:
         if shared := {e.video for e in job.examples} & {e.video for e in job.validation}:
             warn(f"{len(shared)} validation videos are in training too, so its scores flatter.")
-        return list(job.examples), list(job.validation), "given"
+        return list(job.examples), list(job.validation), "given" if job.validation else "none"
     train, held = hold_out(job.examples, job.config.validation_share, job.config.seed)
     if not held:
         raise VidwhenError("One moment is too few to train on and to validate. Label more.")
@@ -158,6 +170,18 @@ def _split(job: Job) -> tuple[list[Example], list[Example], str]:
         warn("The labels are all of one video, so validation cannot show how others would fare.")
         return train, held, "moments held out of the one video"
     return train, held, "videos held out"
+
+
+def _describe_training(
+    config: Config, network: Network, protocol: dict[str, Any]
+) -> dict[str, Any]:
+    settings = config.model_dump(mode="json")
+    return {name: settings[name] for name in ("backbone", "methods", "seed")} | {
+        "protocol": protocol,
+        "config": settings,
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "versions": {name: metadata.version(name) for name in ("vidwhen", "torch")},
+    }
 
 
 def _fit_scalers(network: Network, corpus: Corpus, count: int) -> None:

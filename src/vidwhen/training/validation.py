@@ -10,7 +10,7 @@ from vidwhen.evaluation.metrics import Conventions
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.training.batches import Loader
 from vidwhen.training.corpus import Numbers
-from vidwhen.training.network import INPUTS, Network
+from vidwhen.training.network import Network
 
 _BATCH = 128
 
@@ -23,12 +23,14 @@ class Validation:
 
     @torch.no_grad()
     def score(self, network: Network, loader: Loader) -> dict[str, float]:
-        """In percent. Each sample is answered within its own window."""
+        """In percent, or nothing if there are no samples. Each is answered within its window."""
+        if not len(self.numbers):
+            return {}
         network.eval()
         corpus, found = loader.corpus, []
         for block in np.array_split(self.numbers, -(-len(self.numbers) // _BATCH)):
-            arrays = loader.move(corpus.clips(block) | corpus.query(block))
-            spans, scores = (out.cpu().numpy() for out in network(*(arrays[n] for n in INPUTS)))
+            arrays = loader.move(corpus.labelled(block))
+            spans, scores = (out.cpu().numpy() for out in network(*map(arrays.get, network.inputs)))
             for row, sample in enumerate(corpus.samples[number] for number in block):
                 answer = self.decoding.rank(sample.window, spans[row], scores[row], 1)[0][0]
                 found.append(iou(answer, self.conventions.truths(sample.example)).max())

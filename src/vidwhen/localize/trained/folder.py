@@ -15,7 +15,7 @@ from vidwhen.localize.trained.grid import Grid
 FORMAT = 1
 MANIFEST, GRAPH, WEIGHTS = "manifest.json", "model.onnx", "weights.safetensors"
 SENTENCES, WORD_LIST, WORD_TABLE = "sentences.json", "words.json", "words.npy"
-HISTORY, CURVES, UNFINISHED = "history.json", "curves.png", "unfinished"
+HISTORY, CURVES, REPORT, UNFINISHED = "history.json", "curves.png", "report.html", "unfinished"
 _MAX_MANIFEST_BYTES = 1 << 20
 
 
@@ -37,6 +37,8 @@ class ModelManifest:
     word_width: int
     grid: Grid
     decoding: Decoding
+    calibration: tuple[float, ...]
+    """An anchored model's score: a constant, and the weights of presence and of its own lift."""
     parsed: bool
     """Whether the model reads a dependency parse."""
     training: Mapping[str, Any]
@@ -76,6 +78,7 @@ class ModelManifest:
                 word_width=int(fields["word_width"]),
                 grid=Grid(**fields["grid"]),
                 decoding=Decoding(**fields["decoding"]),
+                calibration=tuple(float(fields["calibration"][n]) for n in range(3)),
                 parsed=bool(fields["parsed"]),
                 training=dict(fields["training"]),
             )

@@ -27,6 +27,8 @@ class Grid:
     """The shortest clip. A short video has fewer clips, not shorter ones."""
     window_seconds: float | None
     """Longer videos are read in windows that overlap by half. None reads any video whole."""
+    anchored: bool = False
+    """Whether clips and windows are those of an `Anchor` instead."""
 
     def __post_init__(self) -> None:
         sizes_fit = self.clips in range(1, MAX_CLIPS + 1) and self.words in range(1, MAX_WORDS + 1)
@@ -46,7 +48,10 @@ class Grid:
     def clip_arrays(self, video: VideoFeatures, window: Timeline) -> Arrays:
         clips = np.zeros((self.clips, video.vectors.shape[1]), np.float32)
         clips[: len(window)] = window.pool(video)
-        return {"clips": clips, "clip_mask": np.arange(self.clips) < len(window)}
+        places = np.zeros(self.clips, np.float32)
+        middles = (window.edges[:-1] + window.edges[1:]) / 2
+        places[: len(window)] = np.interp(middles, video.edges[[0, -1]], [0, 1])
+        return {"clips": clips, "clip_mask": np.arange(self.clips) < len(window), "places": places}
 
     def words_of(self, sentence: str) -> list[str]:
         """Never none: a sentence without words is one unknown word."""

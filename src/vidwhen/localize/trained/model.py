@@ -2,10 +2,12 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress, silent
@@ -19,8 +21,10 @@ from vidwhen.datasets.words import split_words
 from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.runtime import Session
 from vidwhen.encoders.siglip import Encoder
+from vidwhen.localize.boundaries import Floats
 from vidwhen.localize.localizer import Found, Locate
 from vidwhen.localize.presence import Presence
+from vidwhen.localize.trained.anchored import AnchoredSearch
 from vidwhen.localize.trained.folder import GRAPH, SENTENCES, ModelManifest, damaged
 from vidwhen.localize.trained.grid import Arrays
 from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
@@ -65,6 +69,9 @@ class TrainedModel:
                 f"video's are {width} wide. Extract them all in the same way."
             )
         grid = self.manifest.grid
+        if grid.anchored:
+            search, calibration = self._anchored(video), self.manifest.calibration
+            return lambda sentence, top: search.locate(*self._ask(sentence), top, calibration)
         windows = [(window, grid.clip_arrays(video, window)) for window in grid.windows(video)]
 
         def locate(sentence: str, top: int) -> list[Found]:
@@ -84,6 +91,11 @@ class TrainedModel:
             return [found[i] for i in suppress_overlaps(spans, self.manifest.decoding.nms, top)]
 
         return locate
+
+    def evidence(self, video: VideoFeatures, sentences: Sequence[str]) -> list[Floats]:
+        """What an anchored model's calibration weighs, for each sentence's best span."""
+        search = self._anchored(video)
+        return [search.evidence(*self._ask(sentence), 1)[1][0] for sentence in sentences]
 
     def summary(self) -> dict[str, Any]:
         """What a result should say of the model behind it."""
@@ -113,12 +125,26 @@ class TrainedModel:
         return grid.word_arrays(words, tagged) | {"words": vectors}
 
     def locate_in(self, window: Timeline, arrays: Arrays, top: int) -> list[Found]:
-        spans, scores = self._session.run(**{n: arrays[n][None] for n in self._session.inputs})
-        seconds, chances = self.manifest.decoding.rank(window, spans[0], scores[0], top)
+        spans, scores = self._run(arrays)
+        seconds, chances = self.manifest.decoding.rank(window, spans, scores, top)
         return [
             Found(span[0], span[1], chance)
             for span, chance in zip(seconds.tolist(), chances.tolist(), strict=True)
         ]
+
+    def _run(self, arrays: Arrays) -> list[NDArray[np.float32]]:
+        inputs = {name: arrays[name][None] for name in self._session.inputs}
+        return [output[0] for output in self._session.run(**inputs)]
+
+    def _anchored(self, video: VideoFeatures) -> AnchoredSearch:
+        assert self.encoder
+        return AnchoredSearch(
+            video, self.encoder.bank, self.manifest.grid, lambda a: self._run(a)[1]
+        )
+
+    def _ask(self, sentence: str) -> tuple[NDArray[np.float32], Arrays]:
+        assert self.encoder
+        return self.encoder.encode_text(sentence), self.query_arrays(sentence)
 
     def _presence(self, sentence: str) -> Presence | None:
         if self.encoder and self.manifest.features.origin.encoder_id:

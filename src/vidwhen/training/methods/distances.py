@@ -44,7 +44,9 @@ def mmd(features: Tensor, kernel: Kernel) -> Tensor:
 
 def draw_mixture(scenes: int, samples: int, beta: float) -> Tensor:
     """[scenes, samples, 1] Dirichlet weights, which sum to 1 over the scenes."""
-    dirichlet = torch.distributions.Dirichlet(torch.full((scenes,), beta), validate_args=False)
+    dirichlet = torch.distributions.Dirichlet(
+        torch.full((scenes,), float(beta)), validate_args=False
+    )
     return dirichlet.sample((samples,)).T.unsqueeze(2)
 
 

@@ -1,0 +1,1 @@
+"""What `train` does round a training run: choosing settings, checking the result, reporting it."""

@@ -1,0 +1,61 @@
+"""Refitting "not here" for a model that knows things which the encoder does not."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_expit
+
+from vidwhen.core.video import VideoFeatures
+from vidwhen.experiments.runs import Run
+from vidwhen.features.sources import FeatureSource, for_each_labelled_video
+from vidwhen.localize.trained.anchored import UNCALIBRATED
+from vidwhen.localize.trained.model import TrainedModel
+
+_SAME_MEANING = 0.9
+_PULL = np.array([0.5, 2.0, 2.0])  # towards the untrained score, in queries' worth of evidence
+_LEAST_GAIN = 0.05
+_LEAST_CASES, _TRIES = 10, 10
+
+
+def calibrate(runs: Sequence[Run], source: FeatureSource, encoder: str | None) -> tuple[float, ...]:
+    """From held-out labels. The untrained score stays unless another is clearly more accurate."""
+    cases = [case for run in runs for case in _cases(run, source, encoder)]
+    cases.sort(key=lambda case: (case[0], *case[1]))  # videos finish in any order
+    signs, evidence = np.array([s for s, _ in cases]), np.array([row for _, row in cases])
+    if min(np.sum(signs > 0), np.sum(signs < 0)) < _LEAST_CASES:
+        return UNCALIBRATED
+    shares = np.where(signs > 0, 0.5 / np.mean(signs > 0), 0.5 / np.mean(signs < 0))
+
+    def loss(weights: np.ndarray) -> float:
+        pull = _PULL @ (weights - UNCALIBRATED) ** 2 / 2
+        return float(pull - shares @ log_expit(signs * (evidence @ weights)))
+
+    def accuracy(weights: Sequence[float]) -> float:
+        return float(np.mean(shares * (signs * (evidence @ weights) > 0)))
+
+    fitted = minimize(loss, UNCALIBRATED, bounds=[(None, None), (0, None), (0, None)]).x.round(3)
+    better = accuracy(fitted) >= accuracy(UNCALIBRATED) + _LEAST_GAIN
+    return tuple(fitted.tolist()) if better else UNCALIBRATED
+
+
+def _cases(run: Run, source: FeatureSource, choice: str | None) -> list[tuple[int, list[float]]]:
+    """Each video is asked its own sentences, and others that are unlike all of those."""
+    model, examples = TrainedModel(run.model, choice), run.fold.test
+    cases: list[tuple[int, list[float]]] = []
+    others, encoder = sorted({example.text for example in run.fold.train}), model.encoder
+    assert encoder
+
+    def ask(video: VideoFeatures, numbers: list[int]) -> None:
+        random, present = np.random.default_rng(numbers[0]), [examples[n].text for n in numbers]
+        known = np.array([encoder.encode_text(text) for text in present])
+        absent = []
+        for _ in present:
+            drawn = (others[n] for n in random.integers(len(others), size=_TRIES))
+            unlike = (t for t in drawn if (known @ encoder.encode_text(t)).max() < _SAME_MEANING)
+            absent += [text] if (text := next(unlike, None)) else []
+        rows = model.evidence(video, [*present, *absent])
+        cases.extend((1 if n < len(present) else -1, row.tolist()) for n, row in enumerate(rows))
+
+    for_each_labelled_video(examples, source, ask, "Calibrating")
+    return cases
