@@ -298,7 +298,8 @@ def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(cli, tmp_pat
             rows.append(f"{number}.mp4,{start},{start + 5},a {name} screen,{'AB'[number % 2]}\n")
     labels, out = tmp_path / "labels.csv", tmp_path / "model"
     labels.write_text("video,start,end,sentence,scene\n" + "".join(rows[:20]))
-    assert cli("train", labels, "--method", "scene-robust", "--out", out).status == 0
+    flags = ("--backbone", "vslbase", "--method", "scene-robust", "--epochs", 60)
+    assert cli("train", labels, *flags, "--out", out).status == 0
 
     video = write_cards(tmp_path / "long.mp4", 200, [(60, 65, BLUE), (147, 152, RED)], rate=2)
     best = vidwhen.find(video, "a red screen", model=out)[0]

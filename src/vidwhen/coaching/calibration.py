@@ -1,12 +1,15 @@
 """Refitting "not here" for a model that knows things which the encoder does not."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
+from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.prepare import bank_sentences
 from vidwhen.experiments.runs import Run
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
 from vidwhen.localize.trained.anchored import UNCALIBRATED
@@ -40,22 +43,24 @@ def calibrate(runs: Sequence[Run], source: FeatureSource, encoder: str | None) -
 
 
 def _cases(run: Run, source: FeatureSource, choice: str | None) -> list[tuple[int, list[float]]]:
-    """Each video is asked its own sentences, and others that are unlike all of those."""
+    """A video's own sentences are present. Absent are those sentences anywhere but at their
+    labels, and sentences unlike them all: other videos' if there are any, else everyday ones."""
     model, examples = TrainedModel(run.model, choice), run.fold.test
     cases: list[tuple[int, list[float]]] = []
     others, encoder = sorted({example.text for example in run.fold.train}), model.encoder
     assert encoder
 
     def ask(video: VideoFeatures, numbers: list[int]) -> None:
-        random, present = np.random.default_rng(numbers[0]), [examples[n].text for n in numbers]
-        known = np.array([encoder.encode_text(text) for text in present])
-        absent = []
-        for _ in present:
-            drawn = (others[n] for n in random.integers(len(others), size=_TRIES))
+        random, own = np.random.default_rng(numbers[0]), [examples[n] for n in numbers]
+        known, weigh = np.array([encoder.encode_text(e.text) for e in own]), model.evidence(video)
+        for example in own:
+            spans, rows = weigh(example.text, _TRIES)
+            truths = [span for other in own if other.text == example.text for span in other.spans]
+            elsewhere = rows[iou(spans[:, None], truths).max(axis=1) == 0]
+            drawn = [*random.choice(others, _TRIES), *random.choice(bank_sentences(), 1)]
             unlike = (t for t in drawn if (known @ encoder.encode_text(t)).max() < _SAME_MEANING)
-            absent += [text] if (text := next(unlike, None)) else []
-        rows = model.evidence(video, [*present, *absent])
-        cases.extend((1 if n < len(present) else -1, row.tolist()) for n, row in enumerate(rows))
+            absent = [*elsewhere[:1], *(weigh(text, 1)[1][0] for text in islice(unlike, 1))]
+            cases.extend([(1, rows[0].tolist()), *((-1, row.tolist()) for row in absent)])
 
     for_each_labelled_video(examples, source, ask, "Calibrating")
     return cases

@@ -133,9 +133,9 @@ def _changes(job: Job, given: Layer, trials: Trials) -> Iterator[tuple[str, Laye
     own = given.get("options", {}).get(ANCHORED, {})
     if "position" not in own:
         yield "using where moments lie", {"options": {ANCHORED: {"position": True}}}
-    if job.source.origin.encoder_id and "match" not in own:
-        yield "lengths and cues only", {"options": {ANCHORED: {"match": 0}}}
-    elif "weight_decay" not in given:
+    if job.source.origin.encoder_id and "caution" not in own:
+        yield "smaller corrections", {"options": {ANCHORED: {"caution": 0.1}}}
+    if not job.source.origin.encoder_id and "weight_decay" not in given:
         yield "less weight decay", {"weight_decay": job.config.weight_decay / 4}
     scenes = {example.scene for example in job.examples}
     possible = len(scenes) <= MAX_SCENES and (len(scenes) > 2 or scenes == {None})

@@ -20,6 +20,7 @@ from vidwhen.training.train import Job, split_labels
 _FOLDS = ((200, 4), (600, 3), (10_000, 2))  # up to so many labels, so many folds
 _HELD_OF_MANY = 0.15
 _LEAST_GROUPS = 4
+_LEAST_GAIN = 0.3  # points: less is not worth a change, however sure
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Gain:
     error: float
 
     def exceeds(self, errors: float) -> bool:
-        return self.mean > max(errors * self.error, 1e-9)
+        return self.mean > max(errors * self.error, _LEAST_GAIN)
 
 
 class Trials:

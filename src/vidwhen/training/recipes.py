@@ -43,6 +43,7 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
         "decode": "likeliest",
         "options": {"tan2d": {"kernel": 3, "layers": 2}},
     },
+    "dtsg": {"options": {"dtsg": {"scaled": True}}},
     "cmin": {"weigh_lengths": False, "decode": "likeliest"},
     "drn": {"width": 32, "weigh_lengths": False, "decode": "likeliest"},
     "cbln": {"width": 32, "decode": "likeliest"},

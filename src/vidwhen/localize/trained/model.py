@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -92,10 +92,10 @@ class TrainedModel:
 
         return locate
 
-    def evidence(self, video: VideoFeatures, sentences: Sequence[str]) -> list[Floats]:
-        """What an anchored model's calibration weighs, for each sentence's best span."""
+    def evidence(self, video: VideoFeatures) -> Callable[[str, int], tuple[Floats, Floats]]:
+        """Like calling an anchored model, but each span comes with what its score would weigh."""
         search = self._anchored(video)
-        return [search.evidence(*self._ask(sentence), 1)[1][0] for sentence in sentences]
+        return lambda sentence, top: search.evidence(*self._ask(sentence), top)
 
     def summary(self) -> dict[str, Any]:
         """What a result should say of the model behind it."""

@@ -30,7 +30,7 @@ class DebiasSettings(Settings):
     bim: tuple[Branch, ...] = ("video", "noun", "verb")
     """The branches that have a bias identification gate."""
     negatives: tuple[Literal["video", "query"], ...] = ("video", "query")
-    share: Literal["none", "trunk", "all"] = "none"
+    share: Literal["none", "trunk", "all"] = "trunk"
     """What the biased models share with the backbone: nothing, all but the head, or all."""
     sample_loss: Literal["pooled", "positions"] = "pooled"
     """A pair's match is read from its features' maxima over time, or from its best positions."""
