@@ -7,6 +7,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import NoReturn
 
 import vidwhen
@@ -40,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", VidwhenWarning)
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            tell_once = cache(tell)  # Python forgets what it has shown when a filter changes
+            warnings.showwarning = lambda message, *_, **__: tell_once(f"warning: {message}")
             status: int = options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -10,6 +10,7 @@ from vidwhen.coaching.calibration import calibrate
 from vidwhen.coaching.page import Evidence, write_page
 from vidwhen.coaching.trials import Gain, Trial, Trials, paired_gain
 from vidwhen.core.progress import Progress
+from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.report import Answers, evaluate
@@ -20,8 +21,9 @@ from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.training_free import training_free
 from vidwhen.training.config import Config, Layer, make_config, merge
 from vidwhen.training.contract import Need
+from vidwhen.training.corpus import check_video
 from vidwhen.training.destination import TRIALS
-from vidwhen.training.preparation import anchoring_encoder, number_scenes
+from vidwhen.training.preparation import anchoring_encoder, choose_device, number_scenes
 from vidwhen.training.recipes import ANCHORED, METHOD_DEFAULTS
 from vidwhen.training.scenes import MAX_SCENES, with_scenes
 from vidwhen.training.train import Job, split_labels, train_model
@@ -43,9 +45,16 @@ class Outcome:
 def coach(job: Job, given: Layer, out: Path, progress: Progress, say: Say) -> Outcome:
     """`given` holds the user's own settings, which are never overruled."""
     every = [*job.examples, *(job.validation or [])]
+    choose_device(job.config.device)
     if job.config.backbone == ANCHORED or job.source.origin.encoder_id:
         # With a progress bar, and so that a bad video is refused before any trial.
-        for_each_labelled_video(every, job.source, lambda *_: None, "Watching", progress)
+        widths: list[int] = []
+
+        def check_one(video: VideoFeatures, numbers: list[int]) -> None:
+            widths.append(video.vectors.shape[1])
+            check_video(video, [every[number] for number in numbers], widths[0])
+
+        for_each_labelled_video(every, job.source, check_one, "Watching", progress)
     if job.config.backbone == ANCHORED:
         training, evidence = _search_then_train(job, given, out, progress, say)
     else:

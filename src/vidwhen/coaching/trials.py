@@ -1,5 +1,6 @@
 """Trying settings on labels that they were not trained on."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -71,7 +72,8 @@ class Trials:
         runs = [Run(config, fold, inputs, self._root) for fold in folds]
         with self._progress(f"Trying {label}", len(runs)) as advance:
             for run in runs:
-                perform(run, job.source, job.encoder, silent)
+                with warnings.catch_warnings(action="ignore"):  # the final run gives them, once
+                    perform(run, job.source, job.encoder, silent)
                 advance(1)
         return Trial(config, runs, [answer for run in runs for answer in run.answers()])
 

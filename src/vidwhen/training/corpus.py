@@ -106,7 +106,7 @@ class Corpus:
     def _add_video(self, video: VideoFeatures, examples: list[Example], owners: list[int]) -> None:
         with self._adding:
             self.clip_width = self.clip_width or video.vectors.shape[1]
-        _check_video(video, examples, self.clip_width)
+        check_video(video, examples, self.clip_width)
         if self._encoder:
             views = anchored_views(video, examples, self._grid, self._encoder)
         else:
@@ -144,7 +144,7 @@ class Corpus:
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 
-def _check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
+def check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
     if video.vectors.shape[1] != width:
         raise VidwhenError(
             f"{examples[0].video}: its features are {video.vectors.shape[1]} wide, and other "

@@ -52,6 +52,8 @@ class Dropout(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self._dropped):
             return values
+        if values.device.type != "cpu":
+            return nn.functional.dropout(values, self._dropped / 256)
         words = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device)
         draws = words.random_(-(2**63), 2**63 - 1).view(torch.uint8)[: values.numel()]
         kept = (draws >= self._dropped).view(torch.uint8).view(values.shape).to(values.dtype)

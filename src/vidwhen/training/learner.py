@@ -53,7 +53,7 @@ class Learner(nn.Module):
         losses = self.losses(batch, progress)
         stacked = torch.stack(list(losses.values()))
         torch.autograd.backward(stacked.sum())
-        norm = nn.utils.clip_grad_norm_(self._trained, config.clip_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self._trained, config.clip_norm)
         values = dict(zip(losses, stacked.tolist(), strict=True))
         checked = {f"the {name} loss": value for name, value in values.items()}
         for name, value in (checked | {"the gradient": float(norm)}).items():
