@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 MAX_SECONDS = 1e7  # 115 days
 
@@ -28,7 +29,9 @@ def parse_time(text: str, *, decimal_comma: bool = False) -> float:
 
     `1,234` is refused as ambiguous, unless commas are known to be decimal; then `1.234` is.
     """
-    spelling = " ".join(text.lower().replace("\N{MINUS SIGN}", "-").split())
+    spelling = " ".join(
+        unicodedata.normalize("NFKC", text).lower().replace("\N{MINUS SIGN}", "-").split()
+    )
     if len(spelling) > 50:
         raise ValueError(f"{text[:50]!r}... is too long to be a time")
     if (parts := _GROUPED.fullmatch(spelling)) and (parts[2] == ".") == decimal_comma:

@@ -1,5 +1,6 @@
 """Users' own label tables: one row for each sentence, with its video and its times."""
 
+import unicodedata
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from vidwhen.core.sentence import sentence_fault
 from vidwhen.datasets.columns import find_columns
 from vidwhen.datasets.grids import Row
 from vidwhen.datasets.labels import Example, Labels, checked_span
+from vidwhen.datasets.words import lower_words
 
 _TIMES = ("start", "end", "duration")
 
@@ -69,7 +71,9 @@ def _add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool)
                 cells.get(name, ("",))[0] for name in ("video", "text", "scene", "split", "fold")
             )
             # "Kitchen" and "kitchen" are one scene, under the spelling that comes first.
-            scene = scenes.setdefault(" ".join(scene.casefold().split()), scene)
+            scene = scenes.setdefault(
+                " ".join(lower_words(unicodedata.normalize("NFKC", scene))) or scene, scene
+            )
             if not video:
                 raise ValueError("it names no video")
             if fault := sentence_fault(text):
