@@ -1,5 +1,6 @@
 """Making videos whose every frame is known."""
 
+from contextlib import ExitStack
 from fractions import Fraction
 
 import av
@@ -62,3 +63,35 @@ def repeat(source, path, times):
                         file.mux(packet)
             shift += length
     return path
+
+
+def add_tracks(source, path, sound=None, subtitles=None, tags=None, rate=16_000):
+    """Any of: a video's packets, mono samples, and the packets of a subtitle file."""
+    with ExitStack() as stack:
+        file = stack.enter_context(av.open(str(path), "w"))
+        file.metadata.update(tags or {})
+        inputs = [stack.enter_context(av.open(str(own))) for own in (source, subtitles) if own]
+        copies = [file.add_stream_from_template(own.streams[0]) for own in inputs]
+        if sound is not None:
+            codec = "pcm_s16le" if path.suffix in (".wav", ".mkv", ".mov") else "aac"
+            stream = file.add_stream(codec, rate, layout="mono")
+            frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], "fltp", "mono")
+            frame.sample_rate, frame.pts = rate, 0
+        packets = [] if sound is None else [*stream.encode(frame), *stream.encode(None)]
+        for own, copy in zip(inputs, copies, strict=True):
+            for packet in own.demux():
+                if packet.size:
+                    packet.stream = copy
+                    packets.append(packet)
+        file.mux(sorted(packets, key=lambda packet: (packet.dts or 0) * packet.time_base))
+    return path
+
+
+def tone(seconds, start, end, rate=16_000):
+    times = np.arange(round(seconds * rate)) / rate
+    return 0.5 * np.sin(2 * np.pi * 440 * times) * ((start <= times) & (times < end))
+
+
+def read_frames(path):
+    with av.open(str(path)) as file:
+        return [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]

@@ -6,6 +6,7 @@ The names in `__all__` are the public interface. Every submodule is internal.
 from vidwhen.api import find
 from vidwhen.core.errors import VidwhenError, VidwhenWarning
 from vidwhen.core.spans import Moment
+from vidwhen.library.library import Library
 
-__all__ = ["Moment", "VidwhenError", "VidwhenWarning", "find"]
+__all__ = ["Library", "Moment", "VidwhenError", "VidwhenWarning", "find"]
 __version__ = "0.1.0"

@@ -5,9 +5,7 @@ import os
 from pathlib import Path
 
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import Moment
-
-DEFAULT_TOP = 5
+from vidwhen.core.spans import DEFAULT_TOP, Moment
 
 
 def find(
@@ -20,6 +18,7 @@ def find(
     start: float | None = None,
     end: float | None = None,
     encoder: str | os.PathLike[str] | None = None,
+    speech: bool = False,
 ) -> list[Moment]:
     """The moments of `video` that best fit the sentence `text`, best first.
 
@@ -34,6 +33,7 @@ def find(
         start: Search from this many seconds in. Results still count from the first frame.
         end: Search up to this many seconds in.
         encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
+        speech: Transcribe what is said, and search that too. Subtitles are always searched.
 
     Raises:
         VidwhenError: A file, an argument, the disk or a download is at fault.
@@ -46,5 +46,5 @@ def find(
 
     check_sentence(text)
     choices = Choices(None if model is None else Path(model), quality, encoder)
-    options = Options(top, choices, start or 0, math.inf if end is None else end)
+    options = Options(top, choices, start or 0, math.inf if end is None else end, speech)
     return VideoSearch(Path(video), options).answer([text])[0].moments

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*skipped", category=VidwhenWarn
     [
         ("charades/charades_sta_train.txt", "charades-sta", 12_404, 4),
         ("charades/charades_sta_test.txt", "charades-sta", 3_720, 0),
-        ("charades-cd/charades_test_ood.json", "charades-cd", 3_375, 0),
+        ("charades-cd/charades_test_ood.json", "charades-cd", 3_372, 3),  # three start past the end
         ("activitynet/train.json", "activitynet", 37_417, 4),
         ("activitynet/val_1.json", "activitynet", 17_505, 0),
         ("activitynet/val_2.json", "activitynet", 17_031, 0),

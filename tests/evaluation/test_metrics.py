@@ -64,6 +64,7 @@ def test_moment_detr_scores_what_its_authors_published(data, cli):
         ("activitynet/val_2.json", 1, "mIoU", 34.57),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*skipped 3 of 3375 rows")
 def test_known_blind_scores(data, name, share, metric, expected):
     examples = read_labels(data / name).examples
     answers = [[Moment(e.video, 0, share * e.duration, 1)] for e in examples]

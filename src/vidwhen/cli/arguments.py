@@ -2,10 +2,13 @@
 
 import argparse
 from dataclasses import fields
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidwhen.core.clock import parse_time
+from vidwhen.core.clock import parse_day, parse_time
+from vidwhen.core.files import absolute, default_library
+from vidwhen.core.spans import DEFAULT_TOP
 from vidwhen.features.quality import DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
@@ -18,12 +21,34 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
-def add_encoding(parser: argparse.ArgumentParser) -> None:
+def add_top(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--top", metavar="K", type=int, default=DEFAULT_TOP, help="moments to list (%(default)s)"
+    )
+
+
+def add_library(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--library", metavar="DIR", type=path, help="another than your usual one")
+
+
+def add_speech(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--speech", action="store_true", help="transcribe what is said")
+
+
+def add_ray(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on a Ray cluster, or `local`")
+
+
+def library(options: argparse.Namespace) -> Path:
+    return options.library or default_library()
+
+
+def add_encoding(parser: argparse.ArgumentParser, default: str = "the model's") -> None:
     parser.add_argument(
         "--quality",
         type=str.lower,
         choices=QUALITIES,
-        help=f"speed against accuracy (default: the model's, or {DEFAULT_QUALITY})",
+        help=f"speed against accuracy (default: {default}, or {DEFAULT_QUALITY})",
     )
     parser.add_argument(
         "--encoder",
@@ -48,6 +73,19 @@ def choices(options: argparse.Namespace) -> "Choices":
     from vidwhen.localize.setup import Choices
 
     return Choices(**{field.name: getattr(options, field.name, None) for field in fields(Choices)})
+
+
+def path(text: str) -> Path:
+    if not text:  # an unset shell variable must not mean the current folder
+        raise argparse.ArgumentTypeError("the path is empty")
+    return absolute(text)
+
+
+def day(text: str) -> date:
+    try:
+        return parse_day(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def stride(text: str) -> float:

@@ -14,11 +14,18 @@ _MOST = 256
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", type=str.lower, help="such as leave-one-scene-out or debias")
-    add("--data", metavar="PATH", type=Path, required=True, help="a dataset's folder, or labels")
+    add(
+        "--data",
+        metavar="PATH",
+        type=arguments.path,
+        required=True,
+        help="a dataset's folder, or labels",
+    )
     add("--out", metavar="DIR", type=Path, required=True, help="for the runs and the report")
     add("--seeds", metavar="N", type=int, default=3, help="for the headline rows (%(default)s)")
     add("--other-seeds", metavar="N", type=int, default=1, help="for the rest (%(default)s)")
     add("--jobs", metavar="N", type=int, default=1, help="runs at a time; on a CPU, one a core")
+    arguments.add_ray(parser)
     train.add_settings(parser)
     arguments.add_features(parser, split=False)
     arguments.add_encoding(parser)
@@ -36,11 +43,12 @@ def run(options: argparse.Namespace) -> int:
     study = Study(
         paper_of(options.name),
         Location(options.data, options.features, options.stride, options.encoder, options.quality),
-        options.out,
+        options.out.absolute(),
         settings,
         (options.seeds, options.other_seeds),
         options.jobs,
         show_progress,
+        options.ray,
     )
     markdown, document = run_experiment(options.name, study)
     if options.json:

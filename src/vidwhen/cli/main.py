@@ -11,13 +11,32 @@ from functools import cache
 from typing import NoReturn
 
 import vidwhen
-from vidwhen.cli import analyze, evaluate, experiment, features, find, info, predict, train
+from vidwhen.cli import (
+    analyze,
+    evaluate,
+    experiment,
+    features,
+    find,
+    index,
+    info,
+    predict,
+    prune,
+    remove,
+    search,
+    status,
+    train,
+)
 from vidwhen.cli.terminal import tell
 from vidwhen.core.errors import VidwhenError, VidwhenWarning, write_error
 
 _COMMANDS = {
     "find": find,
     "info": info,
+    "index": index,
+    "search": search,
+    "status": status,
+    "remove": remove,
+    "prune": prune,
     "train": train,
     "predict": predict,
     "eval": evaluate,
@@ -43,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", VidwhenWarning)
             tell_once = cache(tell)  # Python forgets what it has shown when a filter changes
             warnings.showwarning = lambda message, *_, **__: tell_once(f"warning: {message}")
-            status: int = options.run(options)
+            outcome: int = options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         tell("interrupted. Run the same command again to carry on.")
@@ -56,7 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             traceback.print_exc()
         tell(f"error: {_explain(error)}")
         return _ERROR
-    return status
+    return outcome
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:

@@ -36,6 +36,10 @@ def check_request(path: Path, sentences: int) -> None:
 
 
 def draw(path: Path, search: VideoSearch, answers: Sequence[Answer]) -> None:
+    if search.footage is None:
+        raise VidwhenError(
+            f"{path}: a recording of sound alone has nothing to plot. Leave --plot out."
+        )
     heights = [_TITLE_HEIGHT + _STRIP_HEIGHT, *[_CURVE_HEIGHT] * len(answers)]
     with saved_figure(path, _WIDTH, sum(heights), layout=None) as figure:
         grid = figure.add_gridspec(len(heights), height_ratios=heights)
@@ -66,6 +70,7 @@ def _draw_strip(panel: SubFigure, footage: Footage, best: Moment | None) -> None
 
 
 def _draw_answer(axes: Axes, search: VideoSearch, answer: Answer) -> None:
+    assert search.footage
     edges = search.footage.features.edges
     axes.stairs(search.curve(answer.query), edges, baseline=None, color=_CURVE, linewidth=1.5)
     for rank, moment in enumerate(answer.moments, 1):

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from vidwhen.core.clock import format_time
 from vidwhen.core.progress import Advance
-from vidwhen.core.sentence import printable
+from vidwhen.core.sentence import printable, quote
+from vidwhen.core.spans import Moment
 
 _QUIET_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 10.0
@@ -58,6 +60,35 @@ def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = ()) -> None
             for number, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         print(printable("  ".join(cells).rstrip()))
+
+
+def print_moments(
+    query: str, moments: Sequence[Moment], first: int = 1, *, with_video: bool = False
+) -> None:
+    asked = quote(query, 200)
+    if not moments:
+        print(f"Not here: {asked}." if first == 1 else f"No more for {asked}.")
+        return
+    if moments[0].found:
+        print(f"Found: {asked}")
+    else:
+        print(f"{'Not here' if first == 1 else 'No more matches'}: {asked}. The best guesses:")
+    rows = [["#", "start", "end", "length", "score", "", "video" * with_video]]
+    for rank, moment in enumerate(moments, first):
+        notes = [moment.video] * with_video + ["(missing)"] * moment.missing
+        notes += [f"said: {quote(moment.quote, 120)}"] if moment.quote else []
+        rows.append(
+            [
+                str(rank),
+                format_time(moment.start),
+                format_time(moment.end),
+                f"{moment.end - moment.start:.1f} s",
+                f"{moment.score:.2f}",
+                "match" if moment.found else "guess",
+                "  ".join(notes),
+            ]
+        )
+    print_table(rows, left=(6,))
 
 
 def print_json(document: object) -> None:

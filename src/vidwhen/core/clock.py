@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
+from datetime import date
 
 MAX_SECONDS = 1e7  # 115 days
 
@@ -61,6 +63,14 @@ def parse_time(text: str, *, decimal_comma: bool = False) -> float:
     if not math.isfinite(seconds) or not 0 <= seconds <= MAX_SECONDS:
         raise ValueError(f"{text!r} is not between 0 and {MAX_SECONDS:,.0f} seconds")
     return seconds
+
+
+def parse_day(text: str) -> date:
+    """Year first only, since 03/04/2026 is two different days."""
+    if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", text.strip()):
+        with suppress(ValueError):
+            return date(*(int(part) for part in parts.groups() if part))
+    raise ValueError(f"{text[:50]!r} is not a date: write year, month and day, as 2026-03-01")
 
 
 def shows_decimal_comma(text: str) -> bool:

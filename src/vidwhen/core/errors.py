@@ -8,6 +8,10 @@ class VidwhenError(Exception):
     """A problem the user can put right. The message names the file, the cause and the remedy."""
 
 
+class SoundOnly(VidwhenError):
+    """Pictures were asked of a recording that has none."""
+
+
 class VidwhenWarning(UserWarning):
     """The job went on, but its result may not be all that was asked for."""
 

@@ -13,12 +13,24 @@ import platformdirs
 from vidwhen.core.errors import VidwhenError, read_error, write_error
 
 
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Links are not followed, so that a path stays as its user knows it."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
 def cache_home() -> Path:
     """The folder for everything that can be made again: prepared encoders and features."""
     chosen = os.environ.get("VIDWHEN_HOME")
     if chosen:
         return Path(chosen).expanduser().absolute()
     return platformdirs.user_cache_path("vidwhen", appauthor=False)
+
+
+def default_library() -> Path:
+    """Not in the platform's cache folder, which cleaners empty: a library holds labels."""
+    if os.environ.get("VIDWHEN_HOME"):
+        return cache_home() / "library"
+    return platformdirs.user_data_path("vidwhen", appauthor=False) / "library"
 
 
 def require_file(path: Path) -> os.stat_result:
@@ -51,8 +63,10 @@ def check_output(target: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def write_aside(target: Path, *, make_folder: bool = False) -> Iterator[BinaryIO]:
-    """Write a file that replaces `target` whole when the block ends, or not at all."""
+def write_aside(
+    target: Path, *, make_folder: bool = False, replace: bool = True
+) -> Iterator[BinaryIO]:
+    """Write a file that becomes `target` whole when the block ends, or not at all."""
     aside = target.with_name(f".vidwhen-{secrets.token_hex(8)}.part")
     try:
         if make_folder:
@@ -61,6 +75,8 @@ def write_aside(target: Path, *, make_folder: bool = False) -> Iterator[BinaryIO
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if not replace and os.path.lexists(target):
+            raise VidwhenError(f"{target}: appeared while it was being written, and was kept.")
         aside.replace(target)
     except OSError as error:
         raise write_error(target, error) from error

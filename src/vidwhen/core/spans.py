@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MATCH_SCORE = 0.5
+DEFAULT_TOP = 5
 
 Span = tuple[float, float]
 
@@ -21,6 +22,12 @@ class Moment:
     start: float
     end: float
     score: float
+    matched: str = "picture"
+    """Or "speech"."""
+    quote: str | None = None
+    """The line that was said, if speech matched."""
+    missing: bool = False
+    """Whether the file has gone since it was indexed, or its drive is unplugged."""
 
     @property
     def found(self) -> bool:

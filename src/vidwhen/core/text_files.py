@@ -21,17 +21,17 @@ _MARKS = {  # UTF-32 first: its little-endian mark begins with UTF-16's
 }
 
 
-def read_bytes(path: Path) -> bytes:
-    if require_file(path).st_size > MAX_BYTES:
-        raise VidwhenError(f"{path}: is over the limit of {MAX_BYTES >> 20} MB. Split it.")
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    if require_file(path).st_size > limit:
+        raise VidwhenError(f"{path}: is over the limit of {limit >> 20} MB. Split it.")
     try:
         return path.read_bytes()
     except OSError as error:
         raise read_error(path, error) from error
 
 
-def read_text(path: Path) -> str:
-    return decode_text(path, read_bytes(path))
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    return decode_text(path, read_bytes(path, limit))
 
 
 def decode_text(path: Path, data: bytes) -> str:

@@ -1,5 +1,6 @@
 """What is known about a video: its description, and its features over time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,14 @@ from numpy.typing import NDArray
 
 PART_SECONDS = 60
 """Footage is encoded and cached in parts of this length."""
+
+_SLACK_SECONDS = 1e-3  # a duration rounded just past a whole minute starts no new part
+
+
+def part_numbers(start: float, end: float) -> range:
+    """The parts that [start, end) overlaps."""
+    first = int(min(start, max(end - 2 * _SLACK_SECONDS, 0)) // PART_SECONDS)
+    return range(first, max(math.ceil((end - _SLACK_SECONDS) / PART_SECONDS), first + 1))
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,10 @@ class VideoInfo:
     """When the first frame is shown, on the stream's own clock. Our times count from there."""
     promised_duration: float | None
     """The header's duration, if the frames stop well short of it."""
+
+    @property
+    def has_picture(self) -> bool:
+        return self.width > 0
 
 
 @dataclass(frozen=True)

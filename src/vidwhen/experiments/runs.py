@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Any
 
 import torch
 
+from vidwhen.core.cluster import connect
 from vidwhen.core.errors import VidwhenError, VidwhenWarning, warn
 from vidwhen.core.files import require_file, write_aside
 from vidwhen.core.machine import core_count
@@ -80,7 +82,7 @@ def complete(
     progress: Progress,
 ) -> None:
     """Does those that are not done. With several `jobs`, each process opens `origin` itself."""
-    todo = list({run.folder: run for run in runs if not run.is_done()}.values())
+    todo = _undone(runs)
     with progress(f"Training {len(todo)} models", len(todo)) as advance:
         if min(jobs, len(todo)) <= 1:
             for run in todo:
@@ -103,6 +105,30 @@ def complete(
                         "Run this again, with fewer --jobs, to carry on."
                     ) from error
                 raise
+
+
+def complete_on_cluster(
+    runs: Sequence[Run], origin: tuple[Location, str], address: str, progress: Progress
+) -> None:
+    """Every node must see the data, and the runs' folder, at the paths that they have here."""
+    if not (todo := _undone(runs)):
+        return
+    with (
+        connect(address) as cluster,
+        progress(f"Training {len(todo)} models", len(todo)) as advance,
+    ):
+        for messages in cluster.run(_work_on_node, [(run, *origin, Path.cwd()) for run in todo]):
+            for message in messages:
+                warn(message)
+            advance(1)
+    if _undone(todo):
+        raise VidwhenError(
+            f"{todo[0].root}: the cluster's results are not here. Put --out on a shared drive."
+        )
+
+
+def _undone(runs: Sequence[Run]) -> list[Run]:
+    return list({run.folder: run for run in runs if not run.is_done()}.values())
 
 
 def describe_inputs(config: Config, features: str, encoder: str | None) -> str:
@@ -155,9 +181,22 @@ def _start_worker(location: Location, paper: str, jobs: int) -> None:
             os._exit(1)  # or a killed experiment's workers would hold their runs' locks
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    torch.set_num_threads(max(1, core_count() // jobs))
-    with warnings.catch_warnings(action="ignore"):  # the parent has given them
-        _worker.update(source=load_data(location, paper, silent).source, encoder=location.encoder)
+    _open_data(location, paper, max(1, core_count() // jobs))
+
+
+def _open_data(location: Location, paper: str, threads: int) -> None:
+    torch.set_num_threads(threads)
+    if _worker.get("origin") != (location, paper):
+        with warnings.catch_warnings(action="ignore"):  # the parent has given them
+            source = load_data(location, paper, silent).source
+        _worker.update(origin=(location, paper), source=source, encoder=location.encoder)
+
+
+def _work_on_node(run: Run, location: Location, paper: str, folder: Path) -> list[str]:
+    with suppress(OSError):
+        os.chdir(folder)  # for paths that were typed relative to it
+    _open_data(location, paper, 1)
+    return _work(run)
 
 
 def _work(run: Run) -> list[str]:

@@ -13,7 +13,13 @@ from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.data import Data, Location, load_data
 from vidwhen.experiments.protocols import Fold, fixed_split
-from vidwhen.experiments.runs import Run, complete, describe_inputs, sample_features
+from vidwhen.experiments.runs import (
+    Run,
+    complete,
+    complete_on_cluster,
+    describe_inputs,
+    sample_features,
+)
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.training.config import Config, Layer, merge
 from vidwhen.training.recipes import PRESETS, choose_config
@@ -53,6 +59,7 @@ class Study:
     """For headline rows, and for the others."""
     jobs: int
     progress: Progress
+    ray: str | None = None
     used: list[Run] = field(default_factory=list)
 
     @cached_property
@@ -86,7 +93,10 @@ class Study:
             for_each_labelled_video(
                 every, self.data.source, lambda *_: None, "Watching", self.progress
             )
-        complete(runs, self.data.source, (self.location, self.paper), self.jobs, self.progress)
+        if self.ray:
+            complete_on_cluster(runs, (self.location, self.paper), self.ray, self.progress)
+        else:
+            complete(runs, self.data.source, (self.location, self.paper), self.jobs, self.progress)
         return {name: [self._outcome(own) for own in by_seed] for name, by_seed in plan.items()}
 
     def _runs(self, row: Row, seed: int) -> list[Run]:

@@ -28,12 +28,20 @@ class Part:
     damage: list[float]
 
 
+def cache_folder(content: str) -> Path:
+    return cache_home() / "features" / f"v{FORMAT}" / content[:32]
+
+
+def short_key(settings: str) -> str:
+    return hashlib.sha256(settings.encode(errors="replace")).hexdigest()[:16]
+
+
 class FeatureCache:
     def __init__(self, content: str, encoder: Manifest, quality: Quality) -> None:
-        video = cache_home() / "features" / f"v{FORMAT}" / content[:32]
+        video = cache_folder(content)
         settings = repr((encoder.id, encoder.precision, encoder.format, quality))
         self._info = video / "info.json"
-        self._parts = video / hashlib.sha256(settings.encode()).hexdigest()[:16]
+        self._parts = video / short_key(settings)
 
     def read_info(self) -> VideoInfo | None:
         try:

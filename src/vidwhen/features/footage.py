@@ -9,15 +9,13 @@ from vidwhen.core.clock import format_time
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import require_file
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.video import PART_SECONDS, VideoFeatures, VideoInfo
+from vidwhen.core.video import PART_SECONDS, VideoFeatures, VideoInfo, part_numbers
 from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.cache import FeatureCache, Part
 from vidwhen.features.identity import identify
 from vidwhen.features.quality import Quality
 from vidwhen.media.damage import warn_of_damage
-
-_SLACK_SECONDS = 1e-3  # a duration rounded just past a whole minute starts no new part
 
 
 @dataclass(frozen=True)
@@ -27,6 +25,7 @@ class Footage:
     features: VideoFeatures
     frames_encoded: int
     """How many frames were not in the cache."""
+    digest: str
 
 
 def open_encoder(choice: str | os.PathLike[str] | None, video: Path, progress: Progress) -> Encoder:
@@ -66,8 +65,7 @@ def load_footage(
             f"{format_time(start)}. Choose an earlier start."
         )
     end = min(end, info.duration)
-    first = int(min(start, max(end - 2 * _SLACK_SECONDS, 0)) // PART_SECONDS)
-    numbers = range(first, max(math.ceil((end - _SLACK_SECONDS) / PART_SECONDS), first + 1))
+    numbers = part_numbers(start, end)
     parts = {number: part for number in numbers if (part := cache.read_part(number))}
     missing = [number for number in numbers if number not in parts]
 
@@ -92,4 +90,5 @@ def load_footage(
     damage = [time for n in numbers for time in parts[n].damage if start <= time <= end]
     warn_of_damage(path, info, damage)
     encoded = sum(len(parts[number].features.times) for number in missing)
-    return Footage(path, info, VideoFeatures.join(readable).between(start, end), encoded)
+    features = VideoFeatures.join(readable).between(start, end)
+    return Footage(path, info, features, encoded, identity.digest)

@@ -34,6 +34,12 @@ class Presence:
             [1, pooled @ self._sentence, peak, to_bank[self._similar].mean(), to_bank.std()]
         )
 
+    def probe(self) -> NDArray[np.float32]:
+        """The vector whose product with a frame is nearest to that frame's logit."""
+        _, fit, peak, similar, _ = FITTED.presence
+        rivals = self._bank[self._similar].mean(axis=0)
+        return np.asarray(fit * self._sentence + peak * self._distinctive + similar * rivals)
+
     def logits(self, video: VideoFeatures, spans: list[Span]) -> Floats:
         return np.array([self.cues(video, span) @ FITTED.presence for span in spans])
 

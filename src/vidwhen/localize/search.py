@@ -10,15 +10,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import SoundOnly, VidwhenError
+from vidwhen.core.files import require_file
+from vidwhen.core.lines import within
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Moment
 from vidwhen.encoders.runtime import worker_count
+from vidwhen.encoders.whisper import fetch_whisper
 from vidwhen.features.footage import Footage, load_footage
+from vidwhen.features.identity import identify
 from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
+from vidwhen.features.speech import all_lines
 from vidwhen.localize.batch import as_moments
 from vidwhen.localize.setup import Choices, for_raw_video
+from vidwhen.localize.spoken import Phrase, stems
 from vidwhen.localize.training_free import TrainingFreeLocalizer
 
 MAX_TOP = 1_000
@@ -30,6 +36,7 @@ class Options:
     choices: Choices
     start: float = 0
     end: float = math.inf
+    speech: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.top <= MAX_TOP:
@@ -49,7 +56,7 @@ class Answer:
 
     @property
     def found(self) -> bool:
-        return self.moments[0].found
+        return any(moment.found for moment in self.moments)
 
 
 class VideoSearch:
@@ -57,16 +64,30 @@ class VideoSearch:
 
     def __init__(self, video: Path, options: Options, progress: Progress = silent) -> None:
         self._options, self._progress = options, progress
-        localizer, self._encoder, quality = for_raw_video(options.choices, video, progress)
-        self.footage: Footage = load_footage(
-            video,
-            self._encoder,
-            quality_named(quality),
-            options.start,
-            options.end,
-            progress,
-        )
-        self._locate = localizer(self.footage.features)
+        self._video = os.path.abspath(video)
+        self.footage: Footage | None = None
+        """None for a recording of sound alone."""
+        if options.speech:
+            require_file(video)
+            fetch_whisper()  # a missing extra is said before the video is watched
+        try:
+            localizer, self._encoder, quality = for_raw_video(options.choices, video, progress)
+            self.footage = load_footage(
+                video, self._encoder, quality_named(quality), options.start, options.end, progress
+            )
+        except SoundOnly:
+            from vidwhen.media.sound import probe_sound
+
+            digest, info = identify(video, progress).digest, probe_sound(video)
+            lines = all_lines(video, digest, info, options.speech, progress)
+            if not (lines or options.speech):
+                raise
+        else:
+            self._locate = localizer(self.footage.features)
+            info = self.footage.info
+            lines = all_lines(video, self.footage.digest, info, options.speech, progress)
+        self._lines = within(lines, options.start, min(options.end, info.duration))
+        self._words = stems([line.text for line in self._lines]) if self._lines else []
 
     def answer(self, sentences: Sequence[str]) -> list[Answer]:
         answers = []
@@ -82,10 +103,16 @@ class VideoSearch:
 
     def curve(self, sentence: str) -> NDArray[np.float64]:
         """How well each run of `footage.features` fits the sentence."""
+        assert self.footage
         localizer = TrainingFreeLocalizer(self.footage.features, self._encoder.bank)
         return localizer.curve(self._encoder.encode_text(sentence))
 
     def _answer(self, sentence: str) -> Answer:
         check_sentence(sentence)
-        video = os.path.abspath(self.footage.path)
-        return Answer(sentence, as_moments(video, self._locate(sentence, self._options.top)))
+        top = self._options.top
+        moments = (
+            Phrase(sentence).moments(self._video, self._lines, self._words) if self._lines else []
+        )
+        if self.footage:
+            moments += as_moments(self._video, self._locate(sentence, top))
+        return Answer(sentence, sorted(moments, key=lambda moment: -moment.score)[:top])

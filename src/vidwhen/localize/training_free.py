@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.spans import iou
+from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.siglip import Encoder
 from vidwhen.localize.boundaries import Floats, edge_cues, sigmoid
@@ -46,10 +46,13 @@ class TrainingFreeLocalizer:
     def logits(self, cues: Floats) -> Floats:
         return span_logits(cues, self._weights)
 
+    def spans(self, curve: Floats, top: int) -> list[Span]:
+        """Up to `top` that do not overlap, best first."""
+        every, cues = self.candidates.spans, self.candidates.cues(curve)
+        return [(s, e) for s, e in every[choose_spans(every, self.logits(cues), top)].tolist()]
+
     def locate(self, sentence: Vector, top: int) -> list[Found]:
-        """Up to `top` spans that do not overlap, best first."""
-        every, cues = self.candidates.spans, self.candidates.cues(self.curve(sentence))
-        spans = [(s, e) for s, e in every[choose_spans(every, self.logits(cues), top)].tolist()]
+        spans = self.spans(self.curve(sentence), top)
         scores = Presence(sentence, self._bank).scores(self._video, spans)
         return [Found(*span, score) for span, score in zip(spans, scores, strict=True)]
 

@@ -9,12 +9,12 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.files import require_file
+from vidwhen.media.kinds import CAMERA_RAW
 
 MAX_PIXELS = 1 << 27  # 16K by 8K
 
-_CAMERA_RAW = {".r3d", ".braw", ".ari", ".arx", ".crm", ".nev", ".mlv"}
 # FFmpeg draws text files as terminal animations, and follows playlists to other files.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _PLAYLIST_FORMATS = {"hls", "dash", "concat", "imf", "sdp"}
@@ -23,6 +23,12 @@ _PLAYLIST_FORMATS = {"hls", "dash", "concat", "imf", "sdp"}
 @contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its main video stream."""
+    with open_media(path) as container:
+        yield container, _main_stream(path, container)
+
+
+@contextmanager
+def open_media(path: Path) -> Iterator[InputContainer]:
     require_file(path)
     try:
         # The prefix keeps a name such as "http:a.mp4" a name; the whitelist keeps a playlist
@@ -31,14 +37,14 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
         )
     except (av.FFmpegError, OSError) as error:
-        if path.suffix.lower() in _CAMERA_RAW:
+        if path.suffix.lower() in CAMERA_RAW:
             raise undecodable(path) from error
         raise VidwhenError(
             f"{path}: is not a video, or is too damaged to open ({error.strerror}). "
             "Check that it plays in a video player."
         ) from error
     with container:
-        yield container, _main_stream(path, container)
+        yield container
 
 
 def undecodable(path: Path) -> VidwhenError:
@@ -58,8 +64,11 @@ def _main_stream(path: Path, container: InputContainer) -> VideoStream:
         raise VidwhenError(f"{path}: is a still image, not a video. Name a video file.")
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
-        holds = "has no video, only sound" if container.streams.audio else "has no video"
-        raise VidwhenError(f"{path}: {holds}. Name a file with moving pictures.")
+        if container.streams.audio:
+            raise SoundOnly(
+                f"{path}: has no video, only sound. To search what is said, use --speech."
+            )
+        raise VidwhenError(f"{path}: has no video. Name a file with moving pictures.")
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise undecodable(path)

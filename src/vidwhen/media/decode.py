@@ -22,8 +22,16 @@ VideoPacket: TypeAlias = "av.Packet[VideoStream]"  # generic in PyAV's stubs onl
 _INDEXED_FORMATS = {"mov", "matroska"}
 _SEEK_MARGIN_SECONDS = 1.0  # frames just after a key frame may refer to those before it
 _MAX_HELD_BYTES = 32 << 20
-_CLOCK_JUMP_SECONDS = 10.0
+CLOCK_JUMP_SECONDS = 10.0
 _MAX_THREADS = 6  # each holds frames of its own
+
+
+def is_indexed(container: InputContainer) -> bool:
+    return container.format.name.split(",")[0] in _INDEXED_FORMATS
+
+
+def restarts_clock(container: InputContainer) -> bool:
+    return av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,18 @@ class Decoder:
 
     def packets(self, start: float = 0) -> Iterator[VideoPacket]:
         """Packets in decoding order, from `start` or some key frame before it."""
-        if start > 0 and self._container.format.name.split(",")[0] in _INDEXED_FORMATS:
+        if start > 0 and is_indexed(self._container):
             self._seek(start)
-        restarts_clock = av.format.Flags.ts_discont in av.format.Flags(self._container.format.flags)
+        may_restart = restarts_clock(self._container)
         shift, expected, latest = 0, None, 0.0
         try:
             for packet in self._container.demux(self._stream):
                 if packet.size == 0:
                     continue
-                if restarts_clock and packet.dts is not None and packet.pts is not None:
+                if may_restart and packet.dts is not None and packet.pts is not None:
                     # Joined recordings restart their clock, and players run straight on.
                     jump = 0 if expected is None else packet.dts + shift - expected
-                    if not -0.5 < jump * self._tick < _CLOCK_JUMP_SECONDS:
+                    if not -0.5 < jump * self._tick < CLOCK_JUMP_SECONDS:
                         shift -= jump
                     packet.dts += shift
                     packet.pts += shift

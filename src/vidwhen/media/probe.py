@@ -6,11 +6,20 @@ from pathlib import Path
 import av
 
 from vidwhen.core.clock import MAX_SECONDS
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.container import open_video, undecodable
 from vidwhen.media.decode import Decoder
 from vidwhen.media.picture import Appearance
+from vidwhen.media.sound import probe_sound
+
+
+def probe_recording(path: Path) -> VideoInfo:
+    """A video, or sound alone."""
+    try:
+        return probe(path)
+    except SoundOnly:
+        return probe_sound(path)
 
 
 def probe(path: Path) -> VideoInfo:

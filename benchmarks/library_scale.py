@@ -1,0 +1,77 @@
+"""How search grows from 10 to 1,000 hours, and how near its top ten is to an exact scan's.
+
+python -m benchmarks.library_scale FOLDER [HOURS...]
+
+FOLDER keeps the library as it grows, and needs about 3 GB.
+"""
+
+import json
+import re
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import archive
+from benchmarks.common import VIDWHEN, run
+from vidwhen.library import upkeep
+from vidwhen.library.frames import Frames
+from vidwhen.library.query import Query
+from vidwhen.library.search import Searcher
+from vidwhen.library.store import Store
+from vidwhen.localize.presence import Presence
+
+QUERIES = 100
+
+
+def measure(folder):
+    """In a process of its own, so that its peak memory is the search's."""
+    with closing(Store(folder)) as store:
+        searcher, (first, *rest) = Searcher(store, None), archive.sentences(QUERIES + 1)
+        searcher.search(Query(first), 10)
+        seconds = []
+        for sentence in rest:
+            began = time.perf_counter()
+            searcher.search(Query(sentence), 10)
+            seconds.append(time.perf_counter() - began)
+    # Linux's own count, because getrusage() carries over the peak of the parent.
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+    print(json.dumps([*np.percentile(1000 * np.array(seconds), [50, 95]), peak]))
+
+
+def agreement(store):
+    """The same search, with every full vector scored in place of the index."""
+    indexed, exact, sentences = Searcher(store, None), Searcher(store, None), archive.sentences(50)
+    encoder, frames = exact.encoder, Frames(store)
+    probes = np.array([Presence(encoder.encode_text(s), encoder.bank).probe() for s in sentences])
+    minutes, best = [], []
+    for (encoding,) in store.rows("SELECT id FROM encodings"):
+        for number, part in frames.parts(encoding).items():
+            minutes.append((encoding, number))
+            best.append((part.features.vectors @ probes.T).max(axis=0))
+    shared = []
+    for sentence, scores in zip(sentences, np.array(best).T, strict=True):
+        order = [minutes[number] for number in np.argsort(-scores)]
+        exact.shortlist.minutes = lambda *_, order=order: iter(order)
+        ours, theirs = (set(own.search(Query(sentence), 10)) for own in (indexed, exact))
+        shared.append(len(ours & theirs) / len(theirs))
+    return 100 * np.mean(shared)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1]).absolute()
+    if sys.argv[2:] == ["measure"]:
+        sys.exit(measure(folder))
+    print("| hours | frames | median ms | 95th ms | peak MB | command s | MB an hour | same % |")
+    for hours in list(map(int, sys.argv[2:])) or (10, 100, 1000):
+        archive.grow(folder, hours)
+        own = json.loads(run(sys.executable, "-m", __spec__.name, folder, "measure").output)
+        command = run(*VIDWHEN, "search", "a red truck on fire", "--library", folder).seconds
+        with closing(Store(folder)) as store:
+            status, count = upkeep.status(store), store.setting("next_frame")
+            disk = status["bytes"] / 1e6 / (status["seconds"] / 3600)
+            cells = [f"{status['seconds'] / 3600:.0f}", f"{count:,}", *(f"{n:.0f}" for n in own)]
+            cells += [f"{command:.1f}", f"{disk:.1f}", f"{agreement(store):.1f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)

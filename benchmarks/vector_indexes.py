@@ -1,0 +1,80 @@
+"""The vector indexes that the library could have used, on 100 hours of perturbed real vectors.
+
+pip install lancedb usearch; python -m benchmarks.vector_indexes
+
+Each fetches 768 frames. Recall is the share of the exact best 50 among them.
+"""
+
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import archive
+from vidwhen.encoders.load import load_encoder
+from vidwhen.library.frames import Frames
+from vidwhen.library.shortlist import Shortlist
+from vidwhen.library.store import Store
+from vidwhen.localize.presence import Presence
+
+FETCHED, BEST = 768, 50
+
+
+def ours(vectors, store):
+    shortlist = Shortlist(store)
+    segments = shortlist.refresh()
+    return lambda probe: shortlist.nearest(segments, probe, FETCHED), vectors.shape[1] / 4
+
+
+def usearch_graph(vectors, store):
+    from usearch.index import Index
+
+    index = Index(ndim=vectors.shape[1], metric="cos", dtype="i8")
+    index.add(np.arange(len(vectors)), vectors)
+    return lambda probe: index.search(probe, FETCHED).keys, index.serialized_length / len(vectors)
+
+
+def lancedb_ivf_pq(vectors, store):
+    import lancedb
+    import pyarrow
+
+    column = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    rows = pyarrow.table({"id": np.arange(len(vectors)), "vector": column})
+    table = lancedb.connect(store.folder / "lance").create_table("frames", rows)
+    table.create_index(metric="dot", num_sub_vectors=96)
+    size = sum(p.stat().st_size for p in store.folder.glob("lance/*/_indices/*/*"))
+
+    def search(probe):
+        asked = table.search(probe).distance_type("dot").select(["id", "_distance"])
+        return asked.limit(FETCHED).to_arrow()["id"].to_numpy()
+
+    return search, size / len(vectors)
+
+
+def exact(vectors, store):
+    return lambda probe: np.argpartition(-(vectors @ probe), FETCHED)[:FETCHED], vectors[0].nbytes
+
+
+if __name__ == "__main__":
+    encoder = load_encoder()
+    probes = [Presence(encoder.encode_text(s), encoder.bank).probe() for s in archive.sentences(60)]
+    probes = [probe / np.linalg.norm(probe) for probe in probes]
+    with tempfile.TemporaryDirectory() as folder:
+        archive.grow(Path(folder), 100)
+        with closing(Store(Path(folder))) as store:
+            _, vectors = Frames(store).vectors(np.arange(store.setting("next_frame")))
+            truths = [set(np.argsort(-(vectors @ probe))[:BEST]) for probe in probes]
+            print(f"| {len(vectors):,} frames | build s | query ms | bytes a frame | recall % |")
+            for build in (ours, usearch_graph, lancedb_ivf_pq, exact):
+                began = time.perf_counter()
+                search, size = build(vectors, store)
+                built = time.perf_counter()
+                found = [search(probe) for probe in probes]
+                each = 1000 * (time.perf_counter() - built) / len(probes)
+                recall = np.mean(
+                    [len(t & set(f)) / BEST for t, f in zip(truths, found, strict=True)]
+                )
+                cells = f"{built - began:.1f} | {each:.1f} | {size:.0f} | {100 * recall:.1f}"
+                print(f"| {build.__name__} | {cells} |", flush=True)

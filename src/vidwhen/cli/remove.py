@@ -1,0 +1,23 @@
+"""Take files and folders out of the library. The media is not touched."""
+
+import argparse
+
+from vidwhen.cli import arguments
+from vidwhen.cli.terminal import print_json
+from vidwhen.library.library import Library
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", type=arguments.path, nargs="+")
+    arguments.add_library(parser)
+    arguments.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    with Library(options.library) as library:
+        counts = library.remove(options.paths)
+    if options.json:
+        print_json(counts)
+    else:
+        print(f"Removed {counts['removed']} from the library. The files are where they were.")
+    return 0

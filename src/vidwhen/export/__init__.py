@@ -1,0 +1,1 @@
+"""Moments as files for an editor: timelines, lists and video."""

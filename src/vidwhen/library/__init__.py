@@ -1,0 +1,1 @@
+"""Many recordings, indexed once and searched together."""

@@ -1,0 +1,51 @@
+"""Finding what looks like an example: a picture, or a moment already found."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import require_file
+from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.siglip import Encoder
+from vidwhen.localize.boundaries import sigmoid
+from vidwhen.localize.localizer import Found
+from vidwhen.localize.training_free import TrainingFreeLocalizer, Vector
+
+# Pictures are far closer to each other than to sentences. benchmarks/library_accuracy.py
+# measures these on the validation reels.
+_TO_SENTENCE_SCALE = 0.3
+_ALIKE, _SPREAD = 0.76, 0.04
+
+
+def picture_vector(path: Path, encoder: Encoder) -> Vector:
+    from PIL import Image, ImageOps
+
+    require_file(path)
+    try:
+        with Image.open(path, formats=("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")) as image:
+            upright = ImageOps.exif_transpose(image).convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise VidwhenError(
+            f"{path}: is not a picture that can be read. Save it as JPEG or PNG, or, if it is a "
+            "video, give the start and end of a moment in it."
+        ) from error
+    side = encoder.manifest.side
+    return encoder.encode_frame(np.asarray(upright.resize((side, side), Image.Resampling.BICUBIC)))
+
+
+def pooled(video: VideoFeatures) -> Vector:
+    vector: Vector = np.diff(video.edges).astype(np.float32) @ video.vectors
+    return vector / np.linalg.norm(vector)
+
+
+def find_alike(
+    video: VideoFeatures, example: Vector, bank: NDArray[np.float32], top: int
+) -> list[Found]:
+    curve = _TO_SENTENCE_SCALE * (video.vectors @ example).astype(np.float64)
+    found = []
+    for span in TrainingFreeLocalizer(video, bank).spans(curve, top):
+        peak = (video.between(*span).vectors @ example).max()
+        found.append(Found(*span, float(sigmoid((peak - _ALIKE) / _SPREAD))))
+    return sorted(found, key=lambda span: -span.score)

@@ -1,0 +1,91 @@
+"""A real Ray cluster of two nodes, on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.made_data import MadeData
+from vidwhen.core.cluster import private_head
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="kills by POSIX signals")
+VIDWHEN = (sys.executable, "-m", "vidwhen")
+
+# A process of its own, because Ray reads its variables on import.
+NODES = """
+import sys
+from ray.cluster_utils import Cluster
+small = {"num_cpus": 1, "object_store_memory": 80 << 20, "node_ip_address": "127.0.0.1"}
+cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
+second = cluster.add_node(**small)
+print(cluster.address, second.node_id, second.all_processes["raylet"][0].process.pid, flush=True)
+sys.stdin.read()
+cluster.shutdown()
+"""
+
+# The second node dies in the middle of the first share of a video that it is given.
+INDEX = """
+import os, signal, sys
+from vidwhen.cli.main import main
+from vidwhen.library import tasks
+node, raylet, witness, *arguments = sys.argv[1:]
+
+def encode(emit, *rest):
+    import ray, time
+    from vidwhen.library.tasks import encode
+    def emit_then_die(message):
+        if not isinstance(message, float) and ray.get_runtime_context().get_node_id() == node:
+            open(witness, "w").close()
+            os.kill(int(raylet), signal.SIGKILL)
+            os.kill(os.getpid(), signal.SIGKILL)
+        emit(message)
+    for _ in range(300):  # so that the first node cannot do everything alone
+        if os.path.exists(witness) or ray.get_runtime_context().get_node_id() == node:
+            break
+        time.sleep(0.1)
+    encode(emit_then_die, *rest)
+
+tasks.encode = encode
+sys.exit(main(arguments))
+"""
+
+
+def test_a_lost_nodes_share_is_redone_and_the_library_equals_a_local_one(
+    footage, library, tiny, tmp_path, contents
+):
+    library.index(footage)
+    environment = os.environ | private_head(tmp_path)
+    environment |= {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", NODES]
+    with subprocess.Popen(command, env=environment, start_new_session=True, **pipes) as nodes:
+        try:
+            address, node, raylet = nodes.stdout.readline().split()
+            assert address.startswith("127.0.0.1:")
+            index = ["index", footage, "--library", tmp_path / "far", "--ray", address, "--json"]
+            command = [sys.executable, "-c", INDEX, node, raylet, tmp_path / "died", *index]
+            outcome = subprocess.run(command, env=environment, capture_output=True, timeout=200)
+        finally:
+            nodes.stdin.close()
+            try:
+                nodes.wait(30)
+            except subprocess.TimeoutExpired:
+                os.killpg(nodes.pid, signal.SIGKILL)
+    assert outcome.returncode == 0, outcome.stderr.decode()
+    assert json.loads(outcome.stdout)["failed"] == [] and (tmp_path / "died").exists()
+    assert contents(tmp_path / "far") == contents(library.folder)
+
+
+def test_an_experiment_runs_on_a_local_cluster(tmp_path):
+    made = MadeData(tmp_path)
+    made.plain("train.csv", 40), made.plain("test.csv", 10)
+    (tmp_path / "small.json").write_text(json.dumps(made.settings(epochs=1)))
+    flags = ["--features", made.features, "--config", "small.json", "--seeds", "1", "--json"]
+    command = [*VIDWHEN, "experiment", "debias-timelines", "--data", ".", "--out", "out", *flags]
+    outcome = subprocess.run([*command, "--ray", "local"], cwd=tmp_path, capture_output=True)
+    assert outcome.returncode == 0, outcome.stderr.decode()
+    assert len(list(Path(tmp_path, "out/runs").glob("*/predictions.jsonl"))) == 2
