@@ -23,6 +23,7 @@ from vidwhen.cli import (
     prune,
     remove,
     search,
+    serve,
     status,
     train,
 )
@@ -37,6 +38,7 @@ _COMMANDS = {
     "status": status,
     "remove": remove,
     "prune": prune,
+    "serve": serve,
     "train": train,
     "predict": predict,
     "eval": evaluate,

@@ -90,9 +90,8 @@ def run(options: argparse.Namespace) -> int:
     job = Job(config, source, examples, validation, options.encoder or made_by)
     outcome = coach(job, settings, options.out, show_progress, tell)
     if options.json:
-        print_json(
-            {"model": str(options.out.absolute()), **outcome.training, "check": outcome.check}
-        )
+        judged = {"verdict": outcome.verdict, "check": outcome.check}
+        print_json({"model": str(options.out.absolute()), **outcome.training, **judged})
     else:
         print(outcome.verdict)
         print_report(outcome.check)

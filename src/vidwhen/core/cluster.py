@@ -6,7 +6,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib import util
 from pathlib import Path
 from typing import Any, TypeVar
@@ -87,6 +87,7 @@ def connect(address: str) -> Iterator[Cluster]:
             'In a clone of vidwhen, run: pip install ".[ray]"'
         )
     with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news of lost nodes
         settings: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
         environment: dict[str, str] = {}
         starting = {"RAY_USAGE_STATS_ENABLED": "0"}

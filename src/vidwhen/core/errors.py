@@ -2,6 +2,11 @@
 
 import errno
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_MOST_COLLECTED = 200
 
 
 class VidwhenError(Exception):
@@ -16,8 +21,25 @@ class VidwhenWarning(UserWarning):
     """The job went on, but its result may not be all that was asked for."""
 
 
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
 def warn(message: str) -> None:
-    warnings.warn(message, VidwhenWarning, stacklevel=2)
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, VidwhenWarning, stacklevel=2)
+    elif len(collected) < _MOST_COLLECTED and message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Only this thread's, which `warnings.catch_warnings` cannot tell from the others'."""
+    collected: list[str] = []
+    before = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(before)
 
 
 def is_disk_full(error: BaseException) -> bool:

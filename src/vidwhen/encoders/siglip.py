@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.arrays import open_numpy
 from vidwhen.core.errors import warn
 from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.encoders.runtime import Session
@@ -65,7 +66,7 @@ class Encoder:
     @cached_property
     def bank(self) -> NDArray[np.float32]:
         """Vectors of the everyday sentences that a user's sentence is measured against."""
-        return np.asarray(np.load(self._folder / BANK), np.float32)
+        return np.array(open_numpy(self._folder / BANK), np.float32)
 
     def encode_frame(self, pixels: NDArray[np.uint8], merged: float = 0) -> NDArray[np.float32]:
         """`merged` saves time: it is the share of tokens merged away at each of four depths."""
@@ -109,7 +110,7 @@ class Encoder:
 
     def _token_table(self) -> NDArray[np.float16]:
         """Mapped anew each time, so that the rows read do not stay resident."""
-        table: NDArray[np.float16] = np.load(self._folder / TOKEN_TABLE, mmap_mode="r")
+        table: NDArray[np.float16] = open_numpy(self._folder / TOKEN_TABLE)
         return table
 
     def _session(self, tower: str) -> Session:

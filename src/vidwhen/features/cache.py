@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidwhen.core.arrays import read_archive
 from vidwhen.core.files import cache_home, write_aside
 from vidwhen.core.video import VideoFeatures, VideoInfo
 from vidwhen.encoders.siglip import Manifest
@@ -55,10 +56,10 @@ class FeatureCache:
 
     def read_part(self, number: int) -> Part | None:
         try:
-            with self._path(number).open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                vectors = saved["vectors"].astype(np.float32)
-                features = VideoFeatures(saved["edges"], saved["times"], vectors, saved["cuts"])
-                return Part(features, saved["damage"].tolist())
+            names = ("edges", "times", "vectors", "cuts", "damage")
+            edges, times, vectors, cuts, damage = read_archive(self._path(number), names)
+            features = VideoFeatures(edges, times, vectors.astype(np.float32), cuts)
+            return Part(features, damage.tolist())
         except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
             return None
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.arrays import open_numpy, unpack
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import require_file
 
@@ -98,7 +99,7 @@ def _open(path: Path) -> Any:
     with path.open("rb") as file:
         if not file.read(6).startswith((b"\x93NUMPY", b"PK")):
             raise ValueError("it is not a NumPy file, and pickles are never loaded")
-    return np.load(path, mmap_mode="r", allow_pickle=False)
+    return open_numpy(path)
 
 
 def _member(entries: Any, name: Any) -> Any:
@@ -106,7 +107,7 @@ def _member(entries: Any, name: Any) -> Any:
     is_archive = isinstance(entries, np.lib.npyio.NpzFile) and entries.zip is not None
     if is_archive and entries.zip.getinfo(f"{name}.npy").file_size > 8 * MAX_VALUES:
         raise ValueError(f"{name} is over the limit of {MAX_VALUES:,} values")
-    return entries[name]
+    return unpack(entries, name) if is_archive else entries[name]
 
 
 def _only_array(entry: Any) -> NDArray[Any]:

@@ -15,6 +15,9 @@ from vidwhen.localize.presence import Presence
 from vidwhen.localize.training_free import Vector
 
 _SURE = 1e-6
+# The more footage, the likelier a chance resemblance. On the training reels, the best cut-off rose
+# by about this much for each e-fold of footage. It is capped, or nothing in an archive would match.
+_DOUBT, _MOST_DOUBT, _UNDOUBTED_SECONDS = 0.5, 1.0, 240.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,19 @@ def excluding(asking: Asking, phrase: str, sentence: str | None, encoder: Encode
             for span, logit in zip(found, logits, strict=True)
             if logit <= overlap * max(_logit(span.score), 0)
         ]
+
+    return Asking(asking.probe, locate)
+
+
+def doubting(asking: Asking, seconds: float) -> Asking:
+    """Asks more of a match among `seconds` of footage than `find` does in one short video."""
+    doubt = min(_DOUBT * math.log(max(seconds / _UNDOUBTED_SECONDS, 1)), _MOST_DOUBT)
+
+    def lowered(score: float) -> float:
+        return score / (score + (1 - score) * math.exp(doubt))
+
+    def locate(video: VideoFeatures, top: int) -> list[Found]:
+        return [Found(f.start, f.end, lowered(f.score)) for f in asking.locate(video, top)]
 
     return Asking(asking.probe, locate)
 

@@ -72,6 +72,15 @@ class Catalogue:
         query = "SELECT digest FROM files WHERE path = ?"
         return next(filter(None, (self._store.value(query, own) for own in _spellings(path))), None)
 
+    def digests(self, name: str, count: int, offset: int) -> list[str]:
+        """Of the recordings with `name` in a path, in the order of their paths."""
+        rows = self._store.rows(
+            "SELECT digest FROM files WHERE instr(lower(CAST(path AS TEXT)), lower(?)) "
+            "GROUP BY digest ORDER BY min(path) LIMIT ? OFFSET ?",
+            *(name, count, offset),
+        )
+        return [digest for (digest,) in rows]
+
     def holds(self, folder: str) -> bool:
         condition, values = under(folder)
         return bool(self._store.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", *values))

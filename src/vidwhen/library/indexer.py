@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -123,7 +124,7 @@ class _Pass:
             with progress(label, sum(entry.size for entry in entries) or 1) as advance:
                 while True:
                     for entry in itertools.islice(waiting, self._crew.width - len(running)):
-                        running.add(pool.submit(self._attempt, entry, advance))
+                        running.add(pool.submit(copy_context().run, self._attempt, entry, advance))
                     if not running:
                         break
                     done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)

@@ -16,7 +16,7 @@ from vidwhen.core.video import PART_SECONDS, VideoFeatures, part_numbers
 from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.footage import load_footage
 from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
-from vidwhen.library.asking import Asking, excluding, for_example, for_sentence
+from vidwhen.library.asking import Asking, doubting, excluding, for_example, for_sentence
 from vidwhen.library.catalogue import Catalogue
 from vidwhen.library.frames import Frames
 from vidwhen.library.pairing import encoder_of
@@ -97,6 +97,10 @@ class Searcher:
             asking = excluding(asking, query.without, query.text, encoder)
             unwanted = Phrase(query.without)
             heard = (moment for moment in heard if not unwanted.is_in(moment.quote or ""))
+        if query.text:
+            scope, values = query.scope() or ("SELECT digest FROM files", [])
+            total = f"SELECT total(duration) FROM recordings WHERE digest IN ({scope})"
+            asking = doubting(asking, self._store.value(total, *values))
         seen = _distinct(_in_rounds(self._tiles(asking, query)), taken)
         yield from heapq.merge(heard, seen, key=lambda moment: -moment.score)
 

@@ -13,10 +13,10 @@ from vidwhen.localize.boundaries import sigmoid
 from vidwhen.localize.localizer import Found
 from vidwhen.localize.training_free import TrainingFreeLocalizer, Vector
 
-# Pictures are far closer to each other than to sentences. benchmarks/library_accuracy.py
-# measures these on the validation reels.
-_TO_SENTENCE_SCALE = 0.3
-_ALIKE, _SPREAD = 0.76, 0.04
+_TO_SENTENCE_SCALE = 0.5  # pictures differ more in their likeness to a picture than to a sentence
+# In the training reels, the best cosine with a frame is typically 0.88 elsewhere in its own clip,
+# and 0.76 in ten other reels.
+_ALIKE, _SPREAD = 0.82, 0.04
 
 
 def picture_vector(path: Path, encoder: Encoder) -> Vector:

@@ -25,7 +25,7 @@ from vidwhen.features.speech import all_lines
 from vidwhen.localize.batch import as_moments
 from vidwhen.localize.setup import Choices, for_raw_video
 from vidwhen.localize.spoken import Phrase, stems
-from vidwhen.localize.training_free import TrainingFreeLocalizer
+from vidwhen.localize.training_free import run_curve
 
 MAX_TOP = 1_000
 
@@ -104,8 +104,9 @@ class VideoSearch:
     def curve(self, sentence: str) -> NDArray[np.float64]:
         """How well each run of `footage.features` fits the sentence."""
         assert self.footage
-        localizer = TrainingFreeLocalizer(self.footage.features, self._encoder.bank)
-        return localizer.curve(self._encoder.encode_text(sentence))
+        return run_curve(
+            self.footage.features, self._encoder.encode_text(sentence), self._encoder.bank
+        )
 
     def _answer(self, sentence: str) -> Answer:
         check_sentence(sentence)

@@ -35,9 +35,7 @@ class TrainingFreeLocalizer:
     ) -> None:
         self._video, self._bank, self._weights = video, bank, weights
         self.candidates = Candidates(video.edges, sigmoid(edge_cues(video) @ weights.edge))
-        # Some frames are close to every sentence. What they give the bank is taken off.
-        to_bank = np.exp(_BANK_SHARPNESS * (video.vectors @ bank.T).astype(np.float64))
-        self._allure = _BANK_SHARE * np.log(to_bank.mean(axis=1)) / _BANK_SHARPNESS
+        self._allure = _allure(video, bank)
 
     def curve(self, sentence: Vector) -> Floats:
         """How well each run fits the sentence."""
@@ -55,6 +53,17 @@ class TrainingFreeLocalizer:
         spans = self.spans(self.curve(sentence), top)
         scores = Presence(sentence, self._bank).scores(self._video, spans)
         return [Found(*span, score) for span, score in zip(spans, scores, strict=True)]
+
+
+def run_curve(video: VideoFeatures, sentence: Vector, bank: NDArray[np.float32]) -> Floats:
+    """A localizer's `curve`, without the cost of making one."""
+    return np.asarray(video.vectors @ sentence - _allure(video, bank))
+
+
+def _allure(video: VideoFeatures, bank: NDArray[np.float32]) -> Floats:
+    """Some frames are close to every sentence. What they give the bank is taken off."""
+    to_bank = np.exp(_BANK_SHARPNESS * (video.vectors @ bank.T).astype(np.float64))
+    return np.asarray(_BANK_SHARE * np.log(to_bank.mean(axis=1)) / _BANK_SHARPNESS)
 
 
 def span_logits(cues: Floats, weights: Weights) -> Floats:

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.arrays import open_numpy
 from vidwhen.core.errors import VidwhenError, read_error
 from vidwhen.core.files import require_file
 from vidwhen.encoders.siglip import Encoder
@@ -53,7 +54,7 @@ class WordTable:
     def load(cls, folder: Path, name: str) -> "WordTable":
         try:
             words = json.loads((folder / WORD_LIST).read_bytes())
-            return cls(name, words, np.load(folder / WORD_TABLE, "r", allow_pickle=False))
+            return cls(name, words, open_numpy(folder / WORD_TABLE))
         except (OSError, ValueError) as error:
             raise damaged(folder, "its word vectors cannot be read") from error
 

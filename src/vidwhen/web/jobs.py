@@ -1,0 +1,104 @@
+"""Long work in the background, one job at a time."""
+
+import itertools
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from starlette.exceptions import HTTPException
+
+from vidwhen.core.errors import VidwhenError, collecting_warnings
+from vidwhen.core.progress import Advance, Progress
+
+MAX_WAITING = 500
+
+_REMEMBERED = 50
+_LEAST_SHARE_TO_GUESS = 0.02
+
+
+@dataclass
+class Job:
+    number: int
+    kind: Literal["index", "train"]
+    title: str
+    state: Literal["waiting", "running", "done", "failed", "stopped"] = "waiting"
+    step: str = ""
+    share: float | None = None
+    seconds_left: float | None = None
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    result: dict[str, Any] | None = None
+
+
+Work = Callable[[Job, Progress], dict[str, Any]]
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._jobs: dict[int, Job] = {}
+        self._stopping: set[int] = set()
+        self._numbers, self._turn = itertools.count(1), threading.Lock()
+        self._pool = ThreadPoolExecutor(1)
+
+    def all(self) -> list[Job]:
+        with self._turn:
+            return list(self._jobs.values())
+
+    def add(self, kind: Literal["index", "train"], title: str, work: Work) -> Job:
+        with self._turn:
+            ended = [n for n, job in self._jobs.items() if job.state not in ("waiting", "running")]
+            if len(self._jobs) - len(ended) >= MAX_WAITING:
+                raise HTTPException(429, f"{MAX_WAITING} jobs are waiting. Let some finish first.")
+            for number in ended[:-_REMEMBERED]:
+                del self._jobs[number]
+            job = Job(next(self._numbers), kind, title)
+            self._jobs[job.number] = job
+        self._pool.submit(self._run, job, work)
+        return job
+
+    def stop(self, number: int) -> None:
+        """One that has ended is forgotten."""
+        with self._turn:
+            if job := self._jobs.get(number):
+                self._stopping.add(number)
+                if job.state != "running":
+                    del self._jobs[number]
+
+    def close(self) -> None:
+        for job in self.all():
+            self.stop(job.number)
+        self._pool.shutdown(cancel_futures=True)
+
+    def _run(self, job: Job, work: Work) -> None:
+        @contextmanager
+        def progress(label: str, total: float) -> Iterator[Advance]:
+            began, done = time.monotonic(), 0.0
+
+            def advance(amount: float) -> None:
+                nonlocal done
+                if job.number in self._stopping:
+                    raise CancelledError
+                done += amount
+                job.step, job.share, job.seconds_left = label, min(done / total, 1) or None, None
+                if job.share and job.share > _LEAST_SHARE_TO_GUESS:
+                    job.seconds_left = (time.monotonic() - began) * (1 / job.share - 1)
+
+            yield advance
+
+        with self._turn:
+            if job.number in self._stopping:
+                return
+            job.state = "running"
+        try:
+            with collecting_warnings() as job.warnings:
+                job.result = work(job, progress)
+            job.state = "done"
+        except CancelledError:
+            job.state = "stopped"
+        except Exception as error:
+            known = isinstance(error, VidwhenError)
+            job.error, job.state = str(error) if known else f"Unexpected {error!r}", "failed"

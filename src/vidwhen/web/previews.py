@@ -1,0 +1,90 @@
+"""What a browser can show of a recording: stills, the file itself, or a stretch converted."""
+
+import io
+import os
+import tempfile
+import threading
+from collections import OrderedDict
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import Image
+
+from vidwhen.core.errors import collecting_warnings
+from vidwhen.core.files import write_aside
+from vidwhen.core.spans import Moment
+from vidwhen.export.edit import Pick, assemble
+from vidwhen.export.render import FOR_PREVIEW, render
+from vidwhen.library.catalogue import Recording
+from vidwhen.media.container import open_media
+from vidwhen.media.sound import main_sound
+from vidwhen.media.source import Source, read_source
+from vidwhen.media.stills import still_at
+
+MAX_SECONDS = 300
+
+_KEPT = 24
+_TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm": "video/webm"}
+_TYPES |= {".m4a": "audio/mp4", ".mp3": "audio/mpeg", ".wav": "audio/wav", ".flac": "audio/flac"}
+_CODECS = {"h264", "hevc", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le"}
+_SAME_CLOCK_SECONDS = 0.03
+
+
+def media_type(recording: Recording) -> str:
+    return _TYPES.get(os.path.splitext(recording.path)[1].lower(), "application/octet-stream")
+
+
+@lru_cache(maxsize=256)
+def source_of(recording: Recording) -> Source:
+    with collecting_warnings():  # a snapped rate matters only in an export
+        return read_source(Path(recording.path))
+
+
+def may_play(recording: Recording) -> bool:
+    """Whether a browser is worth trying. They differ on where a late-starting file begins."""
+    with open_media(Path(recording.path)) as container:
+        sound = main_sound(container)
+        codecs = {
+            recording.info.codec,
+            sound.codec_context.codec.canonical_name if sound else "aac",
+        }
+    known = not media_type(recording).startswith("application") and codecs <= _CODECS
+    return known and abs(recording.info.origin) < _SAME_CLOCK_SECONDS
+
+
+@lru_cache(maxsize=1024)
+def jpeg_at(recording: Recording, time: float, height: int) -> bytes:
+    info = recording.info
+    height = max(min(height, 4 * height * info.height // info.width), 1)  # a panorama stays small
+    file = io.BytesIO()
+    Image.fromarray(still_at(Path(recording.path), info, time, height)).save(
+        file, "JPEG", quality=82
+    )
+    return file.getvalue()
+
+
+class Previews:
+    """The last few converted stretches, in a folder that goes with the server."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="vidwhen-", ignore_cleanup_errors=True)
+        self._made: OrderedDict[Path, threading.Lock] = OrderedDict()
+        self._turn = threading.Lock()
+
+    def convert(self, recording: Recording, start: float, end: float) -> Path:
+        path = Path(self._folder.name, f"{recording.digest}-{start:.3f}-{end:.3f}.mp4")
+        with self._turn:
+            making = self._made.setdefault(path, threading.Lock())
+            self._made.move_to_end(path)
+            while len(self._made) > _KEPT:
+                self._made.popitem(last=False)[0].unlink(missing_ok=True)
+        with making, collecting_warnings():
+            if not path.exists():
+                pick = Pick(Moment(recording.path, start, end, 0), "")
+                with write_aside(path) as file:
+                    edit = assemble("", [(pick, source_of(recording))])
+                    render(edit, file, "mp4", FOR_PREVIEW, lambda _: None)
+        return path
+
+    def close(self) -> None:
+        self._folder.cleanup()

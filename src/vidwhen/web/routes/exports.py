@@ -1,0 +1,94 @@
+"""Exporting a list of moments."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+from starlette.types import Receive, Scope, Send
+
+from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
+from vidwhen.core.files import absolute
+from vidwhen.core.spans import Moment
+from vidwhen.export.edit import Pick
+from vidwhen.export.write import Exporter, Settings, check_request
+from vidwhen.localize.search import MAX_TOP
+from vidwhen.web.shapes import LocalPath, Seconds, Sentence, Span, Work
+
+router = APIRouter(tags=["Export"])
+
+_MOST_WARNINGS, _WARNING_CHARACTERS = 4, 300  # they travel in a header
+
+
+class Listed(Span):
+    score: Annotated[float, Field(ge=0, le=1)] = 1
+    matched: Literal["picture", "speech"] = "picture"
+    quote: Sentence | None = None
+
+
+class Order(BaseModel):
+    format: Literal["otio", "fcpxml", "xml", "edl", "vtt", "csv", "json", "mp4", "clips"]
+    moments: Annotated[list[Listed], Field(min_length=1, max_length=MAX_TOP)]
+    pad: Seconds = 0
+    stream_copy: bool = False
+    originals: LocalPath | None = None
+
+
+class _Once(FileResponse):
+    """Its folder goes when it has been sent, or when the client has left."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            shutil.rmtree(Path(self.path).parent, ignore_errors=True)
+
+
+@router.post("/export", response_class=FileResponse)
+def export(work: Work, order: Order) -> FileResponse:
+    """A timeline, a list, a supercut (`mp4`) or a zip of `clips`, in the order given.
+
+    The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
+    """
+    picks = []
+    for own in order.moments:
+        recording = work.recording(own.id, present=False)
+        if own.start >= (end := min(own.end, recording.info.duration)):
+            raise VidwhenError(
+                f"{recording.path}: has no moment from {own.start:g} to {own.end:g} s."
+            )
+        about = (own.score, own.matched, own.quote, recording.missing)
+        picks.append(Pick(Moment(recording.path, own.start, end, *about), own.text))
+    clips, folder = order.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
+    originals = absolute(order.originals) if order.originals else None
+    settings = Settings(order.pad, order.stream_copy and clips, originals)
+    target = folder / ("clips.zip" if clips else f"moments.{order.format}")
+    try:
+        with collecting_warnings() as warnings:
+            check_request([], folder, settings)
+            if clips:
+                _zip(Exporter(picks, settings).write_clips(folder), target)
+            else:
+                Exporter(picks, settings).write_file(target)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    told = json.dumps([text[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]])
+    return _Once(
+        target, 200, {"Vidwhen-Warnings": told}, "application/octet-stream", None, target.name
+    )
+
+
+def _zip(files: list[Path], target: Path) -> None:
+    try:
+        with zipfile.ZipFile(target, "w") as archive:
+            for file in files:
+                archive.write(file, file.name)
+                file.unlink()
+    except OSError as error:
+        raise write_error(target, error) from error

@@ -1,0 +1,58 @@
+"""Listening, on loopback unless there is a token."""
+
+import ipaddress
+import re
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.web.app import make_app
+from vidwhen.web.workspace import Workspace
+
+_TOKEN = re.compile(r"[\w.~-]{16,200}", re.ASCII)
+_GRACE_SECONDS = 2  # a paused player holds its request open for ever
+
+
+def serve(
+    folder: Path,
+    encoder: str | None,
+    place: tuple[str, int],
+    token: str | None,
+    announce: Callable[[str], None],
+) -> None:
+    host, port = "127.0.0.1" if place[0] == "localhost" else place[0], place[1]
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        raise VidwhenError(f"{host}: is not an IP address. Name one, such as 127.0.0.1.") from None
+    if token is None and not address.is_loopback:
+        raise VidwhenError(
+            f"Others could reach {host}, so it needs a token. Set VIDWHEN_TOKEN, or give --token."
+        )
+    if token is not None and not _TOKEN.fullmatch(token):
+        raise VidwhenError("A token must be 16 to 200 letters, digits, or any of . _ ~ -")
+    try:
+        family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise VidwhenError(
+            f"Cannot listen on {host}, port {port} ({error.strerror}). Choose another with --port."
+        ) from error
+    with listener, closing(Workspace(folder, encoder)) as workspace:
+        config = uvicorn.Config(
+            make_app(workspace, token),
+            log_level="critical",
+            access_log=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
+        secret = f"?token={token}" if token else ""
+        announce(f"http://{shown}:{listener.getsockname()[1]}/{secret}")
+        with suppress(KeyboardInterrupt):  # it raises that again, once it has stopped
+            uvicorn.Server(config).run([listener])

@@ -1,0 +1,122 @@
+import io
+import os
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.videos import RED, read_frames, write_cards
+from vidwhen.datasets.read import read_labels
+
+pytestmark = pytest.mark.usefixtures("tiny")
+TOKEN = "a-token-of-enough-letters"
+
+
+def test_other_sites_and_other_files_are_refused(serving, tmp_path):
+    with serving() as client:
+        page = client.get("/")
+        assert "default-src 'self'" in page.headers["content-security-policy"]
+        assert page.headers["cross-origin-resource-policy"] == "same-origin"
+        own = str(client.base_url).rstrip("/")
+        assert client.get("/api/status", headers={"Origin": own}).status_code == 200
+        for headers in (
+            {"Host": "rebound.example"},
+            {"Host": "localhost.example"},
+            {"Origin": "http://site.example"},
+            {"Origin": "http://127.0.0.1:1"},
+            {"Origin": "null"},
+            {"Sec-Fetch-Site": "cross-site"},
+            {"Sec-Fetch-Site": "same-site"},
+        ):
+            assert client.get("/api/status", headers=headers).status_code == 403, headers
+            order = {"paths": [str(tmp_path)]}
+            assert client.post("/api/index", json=order, headers=headers).status_code == 403
+        assert client.get("/api/jobs").json() == []
+        for path in (
+            f"/api/videos/{'0' * 64}/media",
+            "/static/%2e%2e/app.py",
+            "/api/models/%2e%2e/report",
+            "/api/videos/..%2flibrary.sqlite/media",
+        ):
+            assert client.get(path).status_code == 404, path
+        assert client.put("/api/model", json={"name": ".."}).status_code == 404
+
+
+def test_any_other_address_needs_a_token(serving, cli, monkeypatch):
+    monkeypatch.delenv("VIDWHEN_TOKEN", raising=False)
+    cli("serve", "--host", "0.0.0.0").assert_refused("needs a token")
+    cli("serve", "--token", "short").assert_refused("16 to 200")
+    with serving("--token", TOKEN) as client:
+        for path in ("/", "/api/status", "/openapi.json", f"/?token={TOKEN}x"):
+            assert client.get(path).status_code == 401
+        bearer = {"Authorization": f"Bearer {TOKEN}"}
+        assert client.get("/api/status", headers=bearer).status_code == 200
+        assert client.get(f"/?token={TOKEN}", follow_redirects=True).status_code == 200
+        assert client.get("/api/status").status_code == 200  # by the cookie
+        cli("serve", "--port", client.base_url.port).assert_refused("Cannot listen")
+
+
+def test_limits_and_bad_requests_get_a_clear_error(serving, tmp_path):
+    span = {"id": "0" * 64, "start": 0, "end": 1}
+    with serving() as client:
+        for response, status, words in (
+            (client.get("/api/search", params={"text": "a" * 10_001}), 422, "10000"),
+            (client.get("/api/search", params={"text": " "}), 400, "empty"),
+            (client.get("/api/search", params={"text": "a", "top": 0}), 422, "top"),
+            (client.get("/api/search", params={"text": "a", "start": "nan"}), 422, "start"),
+            (client.post("/api/labels", json=span | {"text": "a" * (5 << 20)}), 413, "4 MB"),
+            (client.post("/api/labels", json=span), 404, "not in the library"),
+            (client.post("/api/index", json={"paths": [str(tmp_path / "typo")]}), 400, "no such"),
+            (client.post("/api/index", json={"paths": ["a\0"]}), 422, "paths"),
+            (client.put("/api/uploads/a.html", content=b"<p>"), 400, "not named like"),
+            (client.put("/api/uploads/a.mp4", content=b"noise"), 400, "not a video"),
+            (client.post("/api/train"), 400, "no labels"),
+        ):
+            assert (response.status_code, words in response.json()["error"]) == (status, True), (
+                words
+            )
+        assert list((tmp_path / "library/uploads").iterdir()) == []
+        assert "/api/search" in client.get("/openapi.json").json()["paths"]
+
+
+def test_from_an_upload_to_ranges_labels_and_clips(serving, finished, tmp_path):
+    data = write_cards(tmp_path / "a.avi", 10, [(2, 4, RED)], codec="mpeg4").read_bytes()
+    (folder := tmp_path / "more").mkdir()
+    write_cards(folder / "b.mp4", 130, [], rate=2).rename(folder / os.fsdecode(b"\xe9.mp4"))
+    with serving() as client:
+        uploaded = finished(client, client.put("/api/uploads/..%5C=a.avi", content=data))
+        assert uploaded["result"]["indexed"] == 1
+        (video,) = client.get("/api/videos").json()
+        assert video["video"] == str(tmp_path / "library/uploads/1/_=a.avi")
+        base = f"/api/videos/{video['id']}"
+        assert client.get(base).json()["direct"] is False
+        part = client.get(f"{base}/media", headers={"Range": "bytes=10-19"})
+        assert (part.status_code, part.content) == (206, data[10:20])
+        (tmp_path / "p.mp4").write_bytes(client.get(f"{base}/preview?start=2&end=4").content)
+        assert [frame[9, 9, 0] > 200 for frame in read_frames(tmp_path / "p.mp4")] == [True] * 20
+
+        indexing = client.post("/api/index", json={"paths": [f'"{folder}"']})
+        with ThreadPoolExecutor(20) as pool:
+            answers = pool.map(lambda n: client.get(f"/api/search?text=dog {n}"), range(60))
+            assert {answer.status_code for answer in answers} == {200}
+        assert finished(client, indexing)["result"]["indexed"] == 1
+        assert (
+            len({m["id"] for m in client.get("/api/search?text=a&top=50").json()["moments"]}) == 2
+        )
+
+        span = {"id": video["id"], "start": 2, "end": 4, "text": "=red"}
+        for own in (span | {"end": 4.5}, span):  # the second corrects the first
+            assert client.post("/api/labels", json=own).status_code == 201
+        assert client.post("/api/labels", json=span | {"end": 11}).status_code == 400
+        clips = client.post("/api/export", json={"format": "clips", "moments": [span, span]})
+        assert len(zipfile.ZipFile(io.BytesIO(clips.content)).namelist()) == 2
+
+    moved = tmp_path / "moved.avi"
+    os.rename(video["video"], moved)
+    with serving() as client:
+        assert [label["missing"] for label in client.get("/api/labels").json()] == [True]
+        assert "missing" in client.get(f"{base}/media").json()["error"]
+        finished(client, client.post("/api/index", json={"paths": [str(moved)]}))
+        (tmp_path / "labels.csv").write_bytes(client.get("/api/labels.csv").content)
+    (label,) = read_labels(tmp_path / "labels.csv").examples
+    assert (label.video, label.spans, label.text) == (str(moved), ((2, 4),), "'=red")
