@@ -1,5 +1,6 @@
 """Set up, lint, type-check and test: python3 scripts/check.py [pytest's arguments]"""
 
+import os
 import sys
 
 import environment
@@ -10,4 +11,5 @@ if __name__ == "__main__":
     environment.run(python, "-m", "ruff", "format", "--check", ".")
     environment.run(python, "-m", "mypy")
     environment.run(python.with_name("lint-imports"), "--no-cache")
-    environment.run(python, "-m", "pytest", *sys.argv[1:])
+    os.environ["OMP_NUM_THREADS"] = "1"  # two test processes, and tiny networks
+    environment.run(python, "-m", "pytest", "-n", "2", "--dist", "loadfile", *sys.argv[1:])

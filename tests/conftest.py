@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import vidwhen.encoders
@@ -26,27 +27,36 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def lasting_home(pytestconfig):
+def prepared_encoders(pytestconfig):
     """Keeps the real encoder prepared between runs, for as long as its code is unchanged."""
     code = sorted(Path(vidwhen.encoders.__file__).parent.glob("*.*"))
     name = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()[:12]
     homes = pytestconfig.cache.mkdir("homes")
     for stale in set(homes.iterdir()) - {homes / name}:
-        shutil.rmtree(stale)
+        shutil.rmtree(stale, ignore_errors=True)
+    (homes / name).mkdir(exist_ok=True)
     return homes / name
 
 
 @pytest.fixture(autouse=True)
-def home(lasting_home, monkeypatch):
+def home(own_home, monkeypatch):
     """Every test starts with no features cached."""
-    for path in lasting_home.glob("*"):
+    for path in own_home.glob("*"):
         if path.is_file():
             path.unlink()
         elif path.name != "encoders":
             shutil.rmtree(path)
-    monkeypatch.setenv("VIDWHEN_HOME", str(lasting_home))
+    monkeypatch.setenv("VIDWHEN_HOME", str(own_home))
     monkeypatch.delenv("VIDWHEN_ENCODER", raising=False)
-    return lasting_home
+    return own_home
+
+
+@pytest.fixture(scope="session")
+def own_home(prepared_encoders, tmp_path_factory):
+    """Test processes run side by side, and share only the encoders."""
+    folder = tmp_path_factory.mktemp("home")
+    (folder / "encoders").symlink_to(prepared_encoders, target_is_directory=True)
+    return folder
 
 
 @pytest.fixture
@@ -58,15 +68,20 @@ def empty_home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def tiny_checkpoint(pytestconfig):
     """A SigLIP with random weights, saved by its publisher's code."""
+    folder = pytestconfig.cache.mkdir("tiny-siglip")
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "model.safetensors").exists():
+            write_tiny_checkpoint(folder)
+    return folder
+
+
+def write_tiny_checkpoint(folder):
     import sentencepiece
     import torch
     import transformers
 
     from vidwhen.encoders.prepare import bank_sentences
 
-    folder = pytestconfig.cache.mkdir("tiny-siglip")
-    if (folder / "model.safetensors").exists():
-        return folder
     with (folder / "tokenizer.model").open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(bank_sentences()),
@@ -84,7 +99,6 @@ def tiny_checkpoint(pytestconfig):
     )
     torch.manual_seed(0)
     transformers.SiglipModel(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture

@@ -154,7 +154,8 @@ def test_a_damaged_model_is_refused(made, model, cli, tmp_path, name, change, ca
 
 
 def test_a_seed_repeats_exactly_even_across_a_kill(made, tmp_path):
-    job, given = made.job(made.train), made.settings(methods=["scene-robust", "debias"], epochs=3)
+    job = made.job(made.train)
+    given = made.settings(backbone="vslbase", methods=["scene-robust", "debias"], epochs=3)
     job = replace(job, config=choose_config(len(job.examples), given))  # as the command makes it
     train_model(job, tmp_path / "whole")
     script = (
@@ -163,6 +164,7 @@ def test_a_seed_repeats_exactly_even_across_a_kill(made, tmp_path):
         "loop.Checkpoint.save = lambda *all: (save(*all), os._exit(9)); main()"
     )
     flags = ["--method", "scene-robust", "--method", "debias", "--epochs", "3", *made.flags]
+    flags += ["--backbone", "vslbase"]
     command = [sys.executable, "-c", script, "train", made.train, "--out", tmp_path / "cut", *flags]
     assert subprocess.run(command).returncode == 9
     epochs = []

@@ -11,6 +11,8 @@ from vidwhen.core.errors import VidwhenError, read_error, warn
 from vidwhen.core.files import require_file
 
 MAX_BYTES = 256 << 20
+JSON_FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+"""What comes of using JSON that has not the shape expected."""
 
 _MARKS = {  # UTF-32 first: its little-endian mark begins with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",

@@ -55,7 +55,8 @@ class Session:
         self._session = onnxruntime.InferenceSession(
             str(graph), options, providers=[gpu, _CPU] if gpu else [_CPU]
         )
-        self.inputs: list[str] = [entry.name for entry in self._session.get_inputs()]
+        self.shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
+        """Of its inputs."""
 
     def unit_vector(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self.run(**inputs)[0][0]

@@ -54,6 +54,9 @@ class FeatureCache:
         with write_aside(self._info, make_folder=True) as file:
             file.write(json.dumps(asdict(info)).encode())
 
+    def has_part(self, number: int) -> bool:
+        return self._path(number).exists()
+
     def read_part(self, number: int) -> Part | None:
         try:
             names = ("edges", "times", "vectors", "cuts", "damage")

@@ -13,7 +13,7 @@ from vidwhen.core.video import PART_SECONDS, VideoFeatures, VideoInfo, part_numb
 from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.cache import FeatureCache, Part
-from vidwhen.features.identity import identify
+from vidwhen.features.identity import Identity, identify
 from vidwhen.features.quality import Quality
 from vidwhen.media.damage import warn_of_damage
 
@@ -41,15 +41,18 @@ def open_encoder(choice: str | os.PathLike[str] | None, video: Path, progress: P
     return load_encoder(choice, progress, before=check_video)
 
 
-def load_footage(
-    path: Path,
-    encoder: Encoder,
-    quality: Quality,
-    start: float = 0,
-    end: float = math.inf,
-    progress: Progress = silent,
-) -> Footage:
-    """Features of [start, end). Only the parts that overlap it are encoded."""
+def uncached_seconds(
+    path: Path, encoder: Encoder, quality: Quality, start: float, end: float, progress: Progress
+) -> tuple[VideoInfo, float]:
+    """The video's description, and about how much of [start, end) is still to be encoded."""
+    _, cache, info = _open(path, encoder, quality, progress)
+    numbers = part_numbers(start, min(end, info.duration)) if start < info.duration else ()
+    return info, PART_SECONDS * sum(not cache.has_part(number) for number in numbers)
+
+
+def _open(
+    path: Path, encoder: Encoder, quality: Quality, progress: Progress
+) -> tuple[Identity, FeatureCache, VideoInfo]:
     identity = identify(path, progress)
     cache = FeatureCache(identity.digest, encoder.manifest, quality)
     info = cache.read_info()
@@ -59,6 +62,19 @@ def load_footage(
         info = probe(path)
         identity.check_unchanged()
         cache.write_info(info)
+    return identity, cache, info
+
+
+def load_footage(
+    path: Path,
+    encoder: Encoder,
+    quality: Quality,
+    start: float = 0,
+    end: float = math.inf,
+    progress: Progress = silent,
+) -> Footage:
+    """Features of [start, end). Only the parts that overlap it are encoded."""
+    identity, cache, info = _open(path, encoder, quality, progress)
     if start >= info.duration:
         raise VidwhenError(
             f"{path}: ends at {format_time(info.duration)}, before the search would start at "

@@ -15,7 +15,7 @@ class Quality:
 
 DEFAULT_QUALITY = "balanced"
 QUALITIES = {
-    "fast": Quality(Sampling(price=1.6, pace=8.0), merged=0.2),
+    "fast": Quality(Sampling(price=1.6, pace=8.0, skims=True), merged=0.2),
     "balanced": Quality(Sampling(price=0.9, pace=5.0), merged=0.0),
     "best": Quality(Sampling(price=0.15, pace=1.2), merged=0.0),
 }

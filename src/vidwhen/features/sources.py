@@ -11,9 +11,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.clock import MAX_SECONDS
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.text_files import read_text
+from vidwhen.core.text_files import JSON_FAULTS, read_text
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.siglip import Encoder
@@ -23,6 +24,7 @@ from vidwhen.features.many import for_each_video
 from vidwhen.features.quality import quality_named
 
 DESCRIPTION, FORMAT = "features.json", 1
+_LEAST_SECONDS = 1e-3
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Origin:
     encoder_id: str | None = None
     """Set where our encoder made the features, so that sentences can be matched to them."""
     quality: str | None = None
+
+    def __post_init__(self) -> None:
+        texts = (self.name, *(own for own in (self.encoder_id, self.quality) if own is not None))
+        if not all(isinstance(own, str) and "\0" not in own for own in texts):
+            raise ValueError("an origin is made of text")
 
 
 class FeatureSource(Protocol):
@@ -161,7 +168,12 @@ class PublishedFeatures:
             for video, entry in fields["videos"].items():
                 self._aliases[video] = str(entry["id"])
                 self._durations[entry["id"]] = float(entry["duration"])
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            if not all(
+                _LEAST_SECONDS <= own <= MAX_SECONDS
+                for own in (self._stride, *self._durations.values())
+            ):
+                raise ValueError("a length is out of range")
+        except JSON_FAULTS as error:
             raise VidwhenError(f"{path}: is damaged. Export the features again.") from error
 
 

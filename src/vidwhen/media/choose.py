@@ -29,6 +29,8 @@ class Sampling:
     """Seconds of unlike footage that one more encoded frame must account for."""
     pace: float
     """Seconds between frames where something moves but the picture stays much the same."""
+    skims: bool = False
+    """Whether a large video is read by its key frames, where they are close together."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,9 @@ def _moved_cells(thumbnails: NDArray[np.float32], times: Floats) -> NDArray[np.b
     looks = np.arange(len(times))
     earlier = np.searchsorted(times, times - _MOVEMENT_LAG_SECONDS)
     later = np.searchsorted(times, times + _MOVEMENT_LAG_SECONDS, side="right") - 1
+    # Looks may be further apart than that.
+    earlier = np.minimum(earlier, np.maximum(looks - 1, 0))
+    later = np.maximum(later, np.minimum(looks + 1, len(looks) - 1))
     earlier, later = (
         np.where(earlier == looks, later, earlier),
         np.where(later == looks, earlier, later),

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,11 @@ from vidwhen.core.machine import core_count
 from vidwhen.media.container import open_video, undecodable
 
 VideoPacket: TypeAlias = "av.Packet[VideoStream]"  # generic in PyAV's stubs only
+Skim: TypeAlias = Callable[
+    [Iterator[tuple[float | None, VideoPacket]]], Iterator["VideoPacket | None"]
+]
+"""Given packets with their times, picks those to decode. None resets the decoder, without which
+it would put lone key frames of an open GOP in the wrong order, and drop some."""
 
 # Only these have an index that makes a seek exact. The others are read through, undecoded.
 _INDEXED_FORMATS = {"mov", "matroska"}
@@ -54,6 +59,7 @@ class Decoder:
         """Times at which data could not be read, at most one a second."""
         self.reached = 0.0
         """The end of the last frame decoded so far."""
+        self._skimmed_to = 0.0
 
     def packets(self, start: float = 0) -> Iterator[VideoPacket]:
         """Packets in decoding order, from `start` or some key frame before it."""
@@ -85,10 +91,14 @@ class Decoder:
     def packet_seconds(self, packet: VideoPacket) -> float:
         return (packet.duration or 0) * self._tick or self.frame_seconds
 
-    def frames(self, start: float = 0) -> Iterator[Shown]:
-        """Frames in display order, from the one shown at `start` or earlier."""
+    def frames(self, start: float = 0, skim: Skim | None = None) -> Iterator[Shown]:
+        """Frames in display order, from the one shown at `start` or earlier.
+
+        A frame lasts until the next that `skim` lets through.
+        """
         previous: Shown | None = None
-        for frame in self._decoded(start):
+        packets = self._needed(start - _SEEK_MARGIN_SECONDS)
+        for frame in self._decoded(skim(self._timed(packets)) if skim else packets):
             time = self._frame_time(frame)
             if time is None:
                 time = previous.end if previous else 0.0
@@ -104,23 +114,32 @@ class Decoder:
             self.reached = time + seconds
             previous = Shown(time, self.reached, frame)
         if previous is not None:
-            yield previous
+            self.reached = max(self.reached, self._skimmed_to)
+            yield Shown(previous.start, self.reached, previous.frame)
+
+    def _timed(self, packets: Iterator[VideoPacket]) -> Iterator[tuple[float | None, VideoPacket]]:
+        for packet in packets:
+            if (time := self.packet_time(packet)) is not None and not packet.is_discard:
+                self._skimmed_to = max(self._skimmed_to, time + self.packet_seconds(packet))
+            yield time, packet
 
     def _frame_time(self, frame: VideoFrame) -> float | None:
         # AVI stores no display times. FFmpeg guesses them, in the wrong order with B-frames.
         stamp = frame.dts if self._container.format.name == "avi" else frame.pts
         return None if stamp is None else round(stamp * self._tick - self._origin, 6)
 
-    def _decoded(self, start: float) -> Iterator[VideoFrame]:
+    def _decoded(self, packets: Iterator["VideoPacket | None"]) -> Iterator[VideoFrame]:
         codec = self._stream.codec_context
         latest = 0.0
-        for packet in itertools.chain(self._needed(start - _SEEK_MARGIN_SECONDS), [None]):
+        for packet in itertools.chain(packets, [None]):
             if packet is not None:
                 latest = self.packet_time(packet) or latest
             try:
                 yield from codec.decode(packet)
             except av.FFmpegError:
                 self._note_damage(latest)
+            if packet is None:
+                codec.flush_buffers()
 
     def _needed(self, start: float) -> Iterator[VideoPacket]:
         """Packets from the last key frame at or before `start`."""
@@ -155,7 +174,7 @@ class Decoder:
 
 @contextmanager
 def decode_from(
-    path: Path, origin: float, start: float
+    path: Path, origin: float, start: float, skim: Skim | None = None
 ) -> Iterator[tuple[Decoder, Iterator[Shown]]]:
     """The same frames from `start` on as decoding the whole file gives, and perhaps some before."""
     for entry in (start, 0.0):
@@ -163,7 +182,8 @@ def decode_from(
             stream.codec_context.thread_type = "AUTO"
             stream.codec_context.thread_count = min(core_count(), _MAX_THREADS)
             decoder = Decoder(container, stream, origin)
-            frames = decoder.frames(entry)
+            # AVI's frames are timed by the packets that follow them, so none may be left out.
+            frames = decoder.frames(entry, None if container.format.name == "avi" else skim)
             first = next(frames, None)
             # A seek into damage, or with a wrong index, lands too late.
             if first is not None and (entry <= 0 or first.start <= start):

@@ -18,6 +18,7 @@ from vidwhen.media.choose import Sampling, choose_runs
 from vidwhen.media.decode import decode_from
 from vidwhen.media.looks import LOOKS_PER_SECOND, Look, look_at
 from vidwhen.media.picture import Appearance, Pixels
+from vidwhen.media.skim import is_heavy, key_frames_if_near
 
 _TICKS = PART_SECONDS * LOOKS_PER_SECOND
 
@@ -39,7 +40,8 @@ def choose_parts(
 ) -> Generator[ChosenPart, None, None]:
     """`advance` is told of each second of footage decoded."""
     first_tick = max(numbers.start * _TICKS - 1, 0)
-    with decode_from(path, info.origin, first_tick / LOOKS_PER_SECOND) as (decoder, frames):
+    skim = key_frames_if_near if sampling.skims and is_heavy(info) else None
+    with decode_from(path, info.origin, first_tick / LOOKS_PER_SECOND, skim) as (decoder, frames):
         first = next(frames)
         appearance = Appearance.of(first.frame)
         looks = look_at(itertools.chain([first], frames), side, first_tick, _TICKS)

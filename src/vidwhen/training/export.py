@@ -38,7 +38,7 @@ def write_network(network: Network, folder: Path) -> None:
             arrays = {
                 name: tensor.numpy() for name, tensor in zip(network.inputs, trial, strict=True)
             }
-            outputs = session.run(**{name: arrays[name] for name in session.inputs})
+            outputs = session.run(**{name: arrays[name] for name in session.shapes})
             for ours, theirs in zip(outputs, network(*trial), strict=True):
                 if not np.allclose(ours, theirs.numpy(), _TOLERANCE, _TOLERANCE):
                     raise VidwhenError(

@@ -29,7 +29,8 @@ class Decoding:
     def __post_init__(self) -> None:
         if self.rule not in ("likeliest", "consensus") or not 0 <= self.nms <= 1:
             raise ValueError("the decoding is unknown")
-        if self.usual_length and not (len(self.usual_length) == 2 and self.usual_length[1] > 0):
+        mean, spread = (0, 1) if self.usual_length is None else self.usual_length
+        if not (abs(mean) < 100 and 0 < spread < 100):
             raise ValueError("the usual length is not a mean and a spread")
 
     def rank(

@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from vidwhen.core.clock import MAX_SECONDS
 from vidwhen.core.errors import VidwhenError, read_error
+from vidwhen.core.text_files import JSON_FAULTS
 from vidwhen.features.sources import Origin
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.grid import Grid
@@ -27,6 +29,10 @@ class FeatureRecord:
     """The usual seconds a row in training."""
     probes: Mapping[str, list[float]] = field(default_factory=dict)
     """A few numbers from a few training videos, by which other features are told apart."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.stride <= MAX_SECONDS and all(self.probes.values())):
+            raise ValueError("the stride is out of range, or a probe is empty")
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,7 @@ class ModelManifest:
             )
         except OSError as error:
             raise read_error(folder, error) from error
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        except JSON_FAULTS as error:
             raise damaged(folder, f"{MANIFEST} is not as `train` wrote it") from error
 
 

@@ -33,7 +33,10 @@ class Grid:
     def __post_init__(self) -> None:
         sizes_fit = self.clips in range(1, MAX_CLIPS + 1) and self.words in range(1, MAX_WORDS + 1)
         window = math.inf if self.window_seconds is None else self.window_seconds
-        if not (sizes_fit and self.clip_seconds > 0 and window >= 1):
+        whole = type(self.clips) is type(self.words) is int and type(self.anchored) is bool
+        if not (
+            whole and sizes_fit and 0 < float(self.clip_seconds) < math.inf and float(window) >= 1
+        ):
             raise ValueError("the grid's size is out of range")
 
     def windows(self, video: VideoFeatures) -> list[Timeline]:

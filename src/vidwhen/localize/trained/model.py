@@ -25,7 +25,7 @@ from vidwhen.localize.boundaries import Floats
 from vidwhen.localize.localizer import Found, Locate
 from vidwhen.localize.presence import Presence
 from vidwhen.localize.trained.anchored import AnchoredSearch
-from vidwhen.localize.trained.folder import GRAPH, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.trained.folder import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
 from vidwhen.localize.trained.grid import Arrays
 from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
 
@@ -61,6 +61,17 @@ class TrainedModel:
             self._session = Session(folder / GRAPH, on_cpu=True)
         except Exception as error:  # ONNX Runtime's errors have no closer common base
             raise damaged(folder, f"{GRAPH} does not load") from error
+        grid, shapes = self.manifest.grid, self._session.shapes
+        stated = {"clips": (grid.clips, self.manifest.features.width)}
+        stated["words"] = (grid.words, self.manifest.word_width)
+        sizes = (zip(shapes.get(name, [1])[1:], own, strict=False) for name, own in stated.items())
+        differ = any(isinstance(a, int) and a != b for pairs in sizes for a, b in pairs)
+        if (
+            differ
+            or grid.anchored != ("proposals" in shapes)
+            or (grid.anchored and not self.encoder)
+        ):
+            raise damaged(folder, f"{MANIFEST} does not describe {GRAPH}")
 
     def __call__(self, video: VideoFeatures) -> Locate:
         if (width := video.vectors.shape[1]) != self.manifest.features.width:
@@ -133,7 +144,7 @@ class TrainedModel:
         ]
 
     def _run(self, arrays: Arrays) -> list[NDArray[np.float32]]:
-        inputs = {name: arrays[name][None] for name in self._session.inputs}
+        inputs = {name: arrays[name][None] for name in self._session.shapes}
         return [output[0] for output in self._session.run(**inputs)]
 
     def _anchored(self, video: VideoFeatures) -> AnchoredSearch:
