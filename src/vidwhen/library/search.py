@@ -39,6 +39,7 @@ MAX_DEPTH = 10_000
 _TILE_PARTS, _WHOLE_PARTS = 2, 4
 _PER_TILE = 6
 _ROUND_TILES, _ROUND_MOMENTS = 14, 10
+_MOST_BARREN_ROUNDS = 20
 _SAME_MOMENT = 0.3
 
 
@@ -176,9 +177,12 @@ def _in_rounds(tiles: Iterator[list[Moment]]) -> Iterator[Moment]:
 
     So the order does not depend on how many are asked for, and pages neither repeat nor skip.
     """
-    held, ceiling = list[Moment](), 1.0
+    held, ceiling, barren = list[Moment](), 1.0, 0
     while (fresh := list(itertools.islice(tiles, _ROUND_TILES))) or held:
         held = sorted(itertools.chain(held, *fresh), key=lambda moment: -moment.score)
+        barren = 0 if held else barren + 1
+        if barren > _MOST_BARREN_ROUNDS:
+            return  # the phrase to exclude rules out everything that fits
         for moment in held[:_ROUND_MOMENTS]:
             ceiling = min(ceiling, moment.score)  # a late find never outscores an earlier one
             yield replace(moment, score=ceiling)

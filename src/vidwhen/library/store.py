@@ -1,5 +1,6 @@
 """The library's one file: opening it, transactions, and what its faults mean."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -26,7 +27,8 @@ class Store:
         self.folder, self._turn = folder, threading.RLock()
         if folder.exists() and not folder.is_dir():
             raise LibraryError(f"{folder}: is a file, and a library is a folder. Name another.")
-        if not create and not (folder / DATABASE).exists():
+        # An empty folder is what a kill leaves, just as the first `index` begins.
+        if not (create or (folder / DATABASE).exists() or (folder.is_dir() and not os.listdir(folder))):
             raise LibraryError(f"{folder}: holds no library. Make one with `vidwhen index FOLDER`.")
         try:
             folder.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ export function still(id, time, height) {
 }
 
 export function momentButton(moment, onclick) {
-  const about = `${moment.name}, ${formatSpan(moment)}`;
+  const about = `${formatSpan(moment)}, ${moment.name}`;
   const words = make("span", { className: "grow" },
     make("span", { className: "cut" }, moment.text || moment.name),
     make("span", { className: "cut hint" }, moment.missing ? `missing: ${about}` : about));
