@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from vidwhen.core.blas import one_blas_thread
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment, Span, iou
@@ -67,7 +68,8 @@ class Searcher:
             query, self._store.version(), _stamp(query.like), _stamp(query.model)
         )
         try:
-            page = ranking.first(offset + top)[offset:]
+            with one_blas_thread():
+                page = ranking.first(offset + top)[offset:]
         except BaseException:
             self._ranking.cache_clear()  # or it would next be taken for a list that had ended
             raise

@@ -28,7 +28,9 @@ class Store:
         if folder.exists() and not folder.is_dir():
             raise LibraryError(f"{folder}: is a file, and a library is a folder. Name another.")
         # An empty folder is what a kill leaves, just as the first `index` begins.
-        if not (create or (folder / DATABASE).exists() or (folder.is_dir() and not os.listdir(folder))):
+        if not (
+            create or (folder / DATABASE).exists() or (folder.is_dir() and not os.listdir(folder))
+        ):
             raise LibraryError(f"{folder}: holds no library. Make one with `vidwhen index FOLDER`.")
         try:
             folder.mkdir(parents=True, exist_ok=True)

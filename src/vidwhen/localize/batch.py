@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from vidwhen.core.blas import one_blas_thread
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
 from vidwhen.core.video import VideoFeatures
@@ -28,7 +29,7 @@ def answer_examples(
         for number, spans in zip(numbers, found, strict=True):
             moments[number] = as_moments(examples[number].video, spans)
 
-    with ThreadPoolExecutor(worker_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(worker_count()) as pool:
         for_each_labelled_video(examples, source, answer, "Searching", progress)
     return moments
 
