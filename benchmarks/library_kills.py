@@ -42,13 +42,17 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as root:
         folder, clean = Path(root, "killed"), Path(root, "clean")
         command = [*VIDWHEN, "index", *VIDEOS, "--library"]
-        began = time.perf_counter()
         subprocess.run([*command, clean], check=True)
-        longest, kills, mid_work, finished = (time.perf_counter() - began) / 2, 0, 0, 0
+        kills = mid_work = finished = 0
         while kills < wanted:
             before = committed(folder)
             with subprocess.Popen([*command, folder], stdout=subprocess.DEVNULL) as indexer:
-                time.sleep(chance.uniform(0, longest))
+                if chance.random() < 0.2:
+                    time.sleep(chance.uniform(0, 2))
+                else:  # most of a run is its start, so most kills wait for it to be writing
+                    while indexer.poll() is None and committed(folder) == before:
+                        time.sleep(0.05)
+                    time.sleep(chance.uniform(0, 0.4))
                 seen = committed(folder)
                 indexer.kill()
             after = committed(folder)
