@@ -7,6 +7,7 @@ import vidwhen
 from tests.videos import BLUE, GREY, RED, card, write_cards, write_video
 from vidwhen.features.quality import QUALITIES
 from vidwhen.media import skim
+from vidwhen.media.choose import is_steady
 from vidwhen.media.decode import decode_from
 from vidwhen.media.parts import choose_parts
 from vidwhen.media.probe import probe
@@ -71,3 +72,12 @@ def test_an_early_answer_comes_first_and_leaves_the_final_one_unchanged(tmp_path
         part.unlink()
     plain = vidwhen.find(video, "a plain red screen")
     assert [vidwhen.Moment(**moment) for moment in early.json["moments"]] == plain
+
+
+def test_a_fixed_camera_is_told_from_a_moving_one():
+    backdrop = np.random.default_rng(0).random((32, 32, 3), np.float32)
+    fixed_camera = np.array([backdrop + 0.001 * number for number in range(40)])
+    for number, thumbnail in enumerate(fixed_camera):
+        thumbnail[10:20, number // 2 :][:, :4] = 0
+    assert is_steady(fixed_camera)
+    assert not is_steady(np.array([np.roll(backdrop, number, axis=1) for number in range(40)]))

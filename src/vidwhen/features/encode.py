@@ -51,8 +51,9 @@ def encode_parts(
             )
             with closing(parts):
                 for chosen in parts:
+                    merged = quality.merged_if_steady if chosen.steady else quality.merged
                     jobs = [
-                        workers.submit(encoder.encode_frame, picture, quality.merged)
+                        workers.submit(encoder.encode_frame, picture, merged)
                         for picture in chosen.pictures
                     ]
                     unfinished.append(saver.submit(finish, chosen, jobs))

@@ -21,6 +21,8 @@ _BUSY_SHARE = 0.2
 _RESTLESS_SHARE = 0.6
 _EVENT_WEIGHT = 2.0
 _LONGEST_RUN_SECONDS = 30.0
+_BACKDROP_LOOKS, _MOST_FOREGROUND = 24, 0.25
+_EXPOSURE_LEVEL = 0.08  # a camera's own exposure changes its backdrop this much
 
 
 @dataclass(frozen=True)
@@ -125,8 +127,25 @@ def _moved_cells(thumbnails: NDArray[np.float32], times: Floats) -> NDArray[np.b
         np.where(earlier == looks, later, earlier),
         np.where(later == looks, earlier, later),
     )
-    since, until = (np.abs(cells - cells[other]).max(axis=2) for other in (earlier, later))
-    return np.asarray(np.minimum(since, until) > _MOVEMENT_LEVEL)
+    return _differ(cells, cells[earlier]) & _differ(cells, cells[later])
+
+
+def _differ(
+    cells: NDArray[np.float32], others: NDArray[np.float32], level: float = _MOVEMENT_LEVEL
+) -> NDArray[np.bool_]:
+    far = np.abs(cells - others) > level
+    return np.asarray(far[..., 0] | far[..., 1] | far[..., 2])  # many times faster than any()
+
+
+def is_steady(thumbnails: NDArray[np.float32]) -> bool:
+    """Whether it is from a fixed camera: mostly, most of the picture is the same backdrop."""
+    cells = thumbnails[:: -(-len(thumbnails) // _BACKDROP_LOOKS)].reshape(
+        -1, thumbnails[0].size // 3, 3
+    )
+    return bool(
+        _differ(cells, np.sort(cells, axis=0)[len(cells) // 2], _EXPOSURE_LEVEL).mean()
+        < _MOST_FOREGROUND
+    )
 
 
 def _bridge_pauses(active: NDArray[np.bool_], times: Floats) -> NDArray[np.bool_]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.progress import Advance
 from vidwhen.core.video import PART_SECONDS, VideoInfo
-from vidwhen.media.choose import Sampling, choose_runs
+from vidwhen.media.choose import Sampling, choose_runs, is_steady
 from vidwhen.media.decode import decode_from
 from vidwhen.media.looks import LOOKS_PER_SECOND, Look, look_at
 from vidwhen.media.picture import Appearance, Pixels
@@ -33,6 +33,7 @@ class ChosenPart:
     cuts: NDArray[np.float64]
     pictures: list[Pixels]
     damage: list[float]
+    steady: bool = False
 
 
 def choose_parts(
@@ -79,4 +80,5 @@ def choose_parts(
                 cuts=runs.cuts,
                 pictures=[appearance.show(batch[i].pixels) for i in runs.chosen],
                 damage=damage,
+                steady=is_steady(thumbnails),
             )
