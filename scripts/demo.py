@@ -3,7 +3,6 @@
 import sys
 
 import environment
-
 import samples
 
 if __name__ == "__main__":
