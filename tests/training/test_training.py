@@ -12,6 +12,7 @@ import vidwhen
 from tests.made_data import MadeData
 from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen import VidwhenError
+from vidwhen.core.spans import iou
 from vidwhen.training import registry
 from vidwhen.training.batches import Sampler
 from vidwhen.training.learner import Learner
@@ -196,10 +197,10 @@ def test_the_first_nan_stops_training_and_keeps_what_was_good(made, tmp_path, mo
     assert all(tensor.isfinite().all() for tensor in kept["weights"].values())
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(made, tmp_path):
+def test_training_stops_early_and_keeps_the_last_of_the_best_epochs(made, tmp_path):
     job = made.job(made.train, epochs=50, patience=2, learning_rate=1e-12)
     training = train_model(job, tmp_path).training
-    assert (training["epochs"], training["kept_epoch"]) == (3, 1)
+    assert (training["epochs"], training["kept_epoch"]) == (3, 3)
 
 
 def test_nothing_is_fitted_to_validation_videos(made):
@@ -307,8 +308,8 @@ def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(cli, tmp_pat
     video = write_cards(tmp_path / "long.mp4", 200, [(60, 65, BLUE), (147, 152, RED)], rate=2)
     best = vidwhen.find(video, "a red screen", model=out)[0]
     assert best.found
-    # Its grid is some three seconds to a clip in this window.
-    assert best.start <= 148 and best.end >= 151 and best.end - best.start < 12
+    assert iou((best.start, best.end), (147, 152)) > 0.5
+    assert vidwhen.find(video, "a red screen", model=out, top=1) == [best]
     assert cli("find", video, "a dog jumps into a lake", "--model", out).status == 1
 
     assert cli("features", labels, "--out", tmp_path / "f").status == 0

@@ -70,7 +70,8 @@ def fit(
     record, network = checkpoint.resume(learner), learner.network
     with progress("Training", (config.epochs - len(record.history)) * sampler.steps) as advance:
         for epoch in range(len(record.history) + 1, config.epochs + 1):
-            if config.patience and epoch - 1 - record.best_epoch >= config.patience:
+            scored = [past["validation"].get(config.select_on, -np.inf) for past in record.history]
+            if config.patience and _epochs_without_gain(scored) >= config.patience:
                 break
             # Seeded anew each epoch, so that a resumed run draws what an unbroken one would.
             order, others = np.random.default_rng([config.seed, epoch]).spawn(2)
@@ -93,8 +94,8 @@ def fit(
                     totals[name] += loss / sampler.steps
                 advance(1)
             scores = validation.score(network, loader)
-            best = record.history[record.best_epoch - 1]["validation"] if record.history else None
-            if not best or scores[config.select_on] > best[config.select_on]:
+            # A few labels often tie, and the first epoch to do so has hardly been trained.
+            if not scores or scores[config.select_on] >= max(scored, default=-np.inf):
                 record.best_epoch = epoch
                 record.best_weights = {k: v.cpu().clone() for k, v in network.state_dict().items()}
             entry = {"epoch": epoch, "losses": dict(totals), "spread": float(learner.spread)}
@@ -103,3 +104,8 @@ def fit(
             on_epoch(record.history[-1])
     network.load_state_dict(record.best_weights or network.state_dict())
     return record
+
+
+def _epochs_without_gain(scored: list[float]) -> int:
+    """Zero where nothing is validated."""
+    return len(scored) - 1 - scored.index(max(scored)) if np.isfinite(scored).any() else 0

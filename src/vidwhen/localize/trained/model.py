@@ -29,6 +29,8 @@ from vidwhen.localize.trained.folder import GRAPH, MANIFEST, SENTENCES, ModelMan
 from vidwhen.localize.trained.grid import Arrays
 from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
 
+_SPANS_A_WINDOW = 10  # some are dropped as cut short, and the best must not depend on `top`
+
 
 class TrainedModel:
     """A `Localizer`. `encoder` says where the model's encoder is, if not where it was."""
@@ -89,7 +91,7 @@ class TrainedModel:
             query, presence = self.query_arrays(sentence), self._presence(sentence)
             found = []
             for window, clips in windows:
-                own = self.locate_in(window, clips | query, top)
+                own = self.locate_in(window, clips | query, max(top, _SPANS_A_WINDOW))
                 if len(windows) > 1:
                     own = _uncut(own, window, video)
                 if presence and own:
