@@ -17,8 +17,8 @@ class Quality:
 
 DEFAULT_QUALITY = "balanced"
 QUALITIES = {
-    "fast": Quality(Sampling(price=1.6, pace=8.0, skims=True), merged=0.2, merged_if_steady=0.3),
-    "balanced": Quality(Sampling(price=0.9, pace=5.0), merged=0.0, merged_if_steady=0.25),
+    "fast": Quality(Sampling(price=1.6, pace=8.0, skims=True), merged=0.27, merged_if_steady=0.3),
+    "balanced": Quality(Sampling(price=0.9, pace=5.0), merged=0.12, merged_if_steady=0.25),
     "best": Quality(Sampling(price=0.15, pace=1.2), merged=0.0, merged_if_steady=0.0),
 }
 
