@@ -6,10 +6,14 @@ import sys
 import environment
 
 if __name__ == "__main__":
-    python = environment.set_up("dev")
+    # Compiling every installed module takes over a minute, so keep only those that get imported.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    python = environment.set_up("dev", pip_flags=["--no-compile"])
     environment.run(python, "-m", "ruff", "check", ".")
     environment.run(python, "-m", "ruff", "format", "--check", ".")
     environment.run(python, "-m", "mypy")
     environment.run(python.with_name("lint-imports"), "--no-cache")
     os.environ["OMP_NUM_THREADS"] = "1"  # two test processes, and tiny networks
-    environment.run(python, "-m", "pytest", "-n", "2", "--dist", "loadfile", *sys.argv[1:])
+    # Left to itself, xdist starts files with few tests last, and those are the slowest.
+    spread = ("-n", "2", "--dist", "loadfile", "--no-loadscope-reorder")
+    environment.run(python, "-m", "pytest", *spread, *sys.argv[1:])

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / ".venv"
 
 
-def set_up(extra=None):
+def set_up(extra=None, pip_flags=()):
     """Return the environment's Python. Installs again only when pyproject.toml has changed."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("vidwhen needs Python 3.11 or newer.")
@@ -21,9 +21,8 @@ def set_up(extra=None):
     if not (python.exists() and marker.exists() and marker.read_text() == wanted):
         print(f"Installing into {FOLDER}", file=sys.stderr)
         venv.create(FOLDER, with_pip=True, symlinks=os.name != "nt")
-        run(
-            python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."
-        )
+        project = f".[{extra}]" if extra else "."
+        run(python, "-m", "pip", "install", "--quiet", *pip_flags, "--editable", project)
         marker.write_text(wanted)
     return python
 

@@ -57,8 +57,8 @@ class Whisper:
         import torch
         import transformers
 
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         torch.set_num_threads(core_count())
         try:
             self._processor: Any = transformers.WhisperProcessor.from_pretrained(folder)
