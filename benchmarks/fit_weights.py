@@ -23,16 +23,17 @@ SHARES = {
     "reels": 1.0,
     "single takes": 1.0,
     "quick cuts": 0.1,
+    "one scene": 0.1,
     "fixed camera": 0.15,
     "repeats": 0.1,
 }
 # Each cue may only count in the direction that it means, so that unusual footage stays sensible.
-SIGNS = "?++--++++--++"
+SIGNS = "?++--++++--++-+"
 # One reading starts out trusting boundaries and usual lengths, and the other steps in the curve.
 START = np.array(
     [
-        [0, 1.6, 0.7, -3.8, -1.5, 1, 2.6, 0.4, 0, 0, 0, 0, 0],
-        [-8, 0, 0, 0, 0, 2, 0, 0, 6, -2, 0, 0, 0],
+        [0, 1.6, 0.7, -3.8, -1.5, 1, 2.6, 0.4, 0, 0, 0, 0, 0, 0, 0],
+        [-8, 0, 0, 0, 0, 2, 0, 0, 6, -2, 0, 0, 0, 0, 0],
     ]
 )
 
@@ -116,10 +117,11 @@ def main():
         "quick cuts": [tuning_sets.quick_cuts(reel, random) for reel in reels * 2],
         "fixed camera": [tuning_sets.fixed_camera(reel, random) for reel in reels * 3],
         "repeats": [tuning_sets.repeats(reel, random) for reel in reels * 5],
+        "one scene": [tuning_sets.one_scene(reel, random) for reel in reels * 2],
     }
     sets = {name: list(span_cases(own, bank, weights)) for name, own in made.items()}
     sets["single takes"] = list(tuning_sets.single_takes(random))
-    weights = replace(weights, span=tuple(map(rounded, fit_spans(sets))))
+    weights = replace(weights, span=tuple(map(rounded, fit_spans(sets).T)))
     cues, truth = presence_cases(reels, bank, weights)
     weights = replace(weights, presence=rounded(logistic(cues, truth)))
 

@@ -58,11 +58,23 @@ def _log_uniform(random, low, high, size=None):
 
 
 def quick_cuts(reel, random):
-    """A few shots of 1 to 5 seconds, made alike by a setting that they share."""
+    """A few shots, made somewhat alike by a setting that they share."""
+    return _shots(reel, random, lambda count: np.full(count, random.uniform(0, 0.7)))
+
+
+def one_scene(reel, random):
+    """Shots as alike as those within a real clip (a cosine near 0.8), and the odd cutaway."""
+    return _shots(
+        reel, random, lambda count: (random.random(count) < 0.8) * random.uniform(0.6, 1.2)
+    )
+
+
+def _shots(reel, random, shares_of_setting):
+    """Each lasts 1 to 5 seconds, and has its own sentence."""
     clips = [n for n in random.permutation(len(reel.spans)) if len(reel.clip(n))]
     setting, *shots = (random.choice(reel.clip(n)) for n in clips[: random.integers(5, 11)])
     seconds = _log_uniform(random, 1, 5, len(shots))
-    vectors = np.array(shots) + random.uniform(0, 0.7) * setting
+    vectors = np.array(shots) + shares_of_setting(len(shots))[:, None] * setting
     video = _video(vectors, seconds, random.uniform(0.5, 1, len(shots)))
     spans = np.column_stack([video.edges[:-1], video.edges[1:]])
     return Reel(video, reel.sentences[clips[1 : len(shots) + 1]], spans)
@@ -135,5 +147,6 @@ def single_takes(random):
         middles = np.minimum((edges[:-1] + edges[1:]) / 2, len(rows) - 1).astype(int)
         curve = (rows[middles] @ sentence).astype("f8")
         curve *= _log_uniform(random, 0.005, 0.02) / (curve.std() + 1e-9)
-        candidates = Candidates(edges, np.zeros(len(seconds) - 1))
+        unbroken = np.zeros(len(seconds) - 1)
+        candidates = Candidates(edges, unbroken, unbroken)
         yield candidates, curve, (start, min(end, example.duration))

@@ -25,9 +25,11 @@ def bikes():
     ("sentence", "shot", "overlap"),
     [
         ("a bicycle parked against a wall", (7.5, 10), 0.9),
-        # The shot before has parked bicycles too, and German does not tell the two apart.
+        # The shot before has parked bicycles too, and German barely tells the two apart.
         ("ein Fahrrad steht an einer Hauswand", (7.5, 10), 0.5),
         ("a man on a bicycle passes a van", (3, 5.5), 0.9),
+        ("a man in a dark suit between cars", (1.2, 3), 0.9),
+        ("un cycliste avec un casque", (3, 5.5), 0.9),
     ],
 )
 def test_real_footage(bikes, sentence, shot, overlap):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.candidates import Candidates
-from vidwhen.localize.training_free import TrainingFreeLocalizer
+from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans, span_logits
+from vidwhen.localize.weights import FITTED
 
 
 def units(random, count):
@@ -32,18 +33,51 @@ def test_moments_are_ranked_distinct_and_inside_the_video(seed, runs):
 def test_the_start_of_a_video_is_not_favoured_over_its_end(seed):
     random = np.random.default_rng(seed)
     seconds, chances, curve = random.uniform(1, 6, 9), random.random(8), random.normal(0, 0.03, 9)
+    cuts = random.random(8)
 
     def cues(step):
-        candidates = Candidates(np.cumsum([0, *seconds[::step]]), chances[::step])
+        candidates = Candidates(np.cumsum([0, *seconds[::step]]), chances[::step], cuts[::step])
         spans = candidates.spans if step == 1 else seconds.sum() - candidates.spans[:, ::-1]
         return candidates.cues(curve[::step])[np.lexsort(spans.round(6).T)]
 
     assert cues(1) == pytest.approx(cues(-1), abs=1e-4)
 
 
+def answers_despite_rounding(edges, boundaries, cuts, curve):
+    """Another processor's 8-bit rounding moves a similarity by a few thousandths."""
+    candidates = Candidates(*map(np.array, (edges, boundaries, cuts)))
+    answers = set()
+    for noise in np.random.default_rng(0).uniform(-0.005, 0.005, (100, len(curve))):
+        logits = span_logits(candidates.cues(curve + noise), FITTED)
+        answers.add(tuple(candidates.spans[choose_spans(candidates.spans, logits, 1)[0]]))
+    return answers
+
+
+@pytest.mark.parametrize(
+    ("curve", "expected"),
+    [
+        ([0.03, 0.02, 0.12, 0.065, 0.055], (3, 5.5)),
+        ([-0.01, 0.1, 0.055, 0.01, -0.02], (1.2, 3)),
+        ([0, 0.12, 0.12, 0.12, 0], (1.2, 7.5)),
+    ],
+)
+def test_a_moment_crosses_a_cut_only_into_shots_that_fit_as_well(curve, expected):
+    edges, boundaries = [0, 1.2, 3, 5.5, 7.5, 10], [0.55, 0.05, 0.05, 0.13]
+    assert answers_despite_rounding(edges, boundaries, [0.9] * 4, curve) == {expected}
+
+
+def test_clean_boundaries_do_not_outweigh_a_far_better_match():
+    edges = [0, 1.2, 1.9, 2.7, 3, 4, 5.5, 6.5, 7.5, 8.5, 9.7, 10]
+    boundaries = [0.43, 0, 0, 0.07, 0.05, 0.07, 0, 0.1, 0, 0.1]
+    cuts = [1, 0, 0, 0.9, 0, 0.9, 0, 0.9, 0, 0.9]
+    curve = [0, -0.07, -0.04, -0.055, -0.035, 0.025, 0.045, 0.06, 0.075, 0.12, 0.09]
+    for start, end in answers_despite_rounding(edges, boundaries, cuts, curve):
+        assert 7.5 <= start <= 8.5 < 9.7 <= end
+
+
 def test_candidates_grow_in_line_with_the_video():
     def count(runs):
         chances = np.random.default_rng(0).random(runs - 1)
-        return len(Candidates(np.arange(runs + 1) * 3.0, chances).spans)
+        return len(Candidates(np.arange(runs + 1) * 3.0, chances, chances).spans)
 
     assert count(10_000) < 11 * count(1_000)

@@ -21,8 +21,8 @@ _CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cu
 class Candidates:
     """Spans between the edges of pieces. A piece is a run, or a slice of a long one."""
 
-    def __init__(self, run_edges: Floats, boundaries: Floats) -> None:
-        """`boundaries` holds the chance of a boundary at each inner edge between runs."""
+    def __init__(self, run_edges: Floats, boundaries: Floats, cuts: Floats) -> None:
+        """At each inner edge between runs: the chance that a scene ends, and that a shot does."""
         seconds = np.diff(run_edges)
         counts = np.clip(np.round(seconds / _PIECE_SECONDS), 1, _MAX_PIECES).astype(np.intp)
         runs = self.runs = np.repeat(np.arange(len(seconds)), counts)
@@ -55,11 +55,14 @@ class Candidates:
             np.minimum(stretch, 0) ** 2,  # it is very short
             np.log1p(4 * np.maximum(stretch, 0) ** 2),  # it is long, which is less strange
         ]
+        # Shots of one scene have no boundary between them, yet a sentence may fit only one.
+        cut_before = np.where(within == 0, np.append(0, cuts)[runs], 0)
+        self._cuts_inside = np.log1p(self._totals(cut_before) - cut_before[first])
 
     def cues(self, run_curve: Floats) -> Floats:
         """[spans, cues], given each run's similarity to the sentence."""
         curve = run_curve[self.runs]
-        sharpness, *unevenness = self._steps(curve)
+        sharpness, peak, *unevenness = self._steps(curve)
         curve = curve + self._leans * (run_curve[self._neighbours] - curve)
         return np.column_stack(
             [
@@ -71,11 +74,13 @@ class Candidates:
                 *unevenness,
                 # Where the sentence clearly starts and stops fitting, any length will do.
                 *(sharpness * cue for cue in self._odd_length),
+                self._cuts_inside,
+                peak,
             ]
         )
 
-    def _steps(self, curve: Floats) -> tuple[Floats, Floats, Floats]:
-        """How clearly each span steps up and down at its ends, and how far and long it sags.
+    def _steps(self, curve: Floats) -> tuple[Floats, ...]:
+        """Each span's steps at its ends, its peak against the best, and how far and long it sags.
 
         These read the similarity on its own scale, so a faint wobble counts for nothing.
         """
@@ -91,7 +96,8 @@ class Candidates:
         depth = (highest - lowest) / _CLEAR_STEP
         mean = self._totals(curve * np.diff(self.edges)) / self._lengths
         sag = self._lengths * np.maximum((highest - mean) / _CLEAR_STEP - 0.3, 0)
-        return np.nan_to_num(either_end), np.hypot(depth, 1) - 1, np.log1p((sag / 4) ** 2)
+        peak = (highest - curve.max()) / _CLEAR_STEP
+        return np.nan_to_num(either_end), peak, np.hypot(depth, 1) - 1, np.log1p((sag / 4) ** 2)
 
     def _outside(self, curve: Floats) -> tuple[Floats, Floats]:
         """The pieces before and after each span. NaN past an end of the file, where fmin and

@@ -34,7 +34,8 @@ class TrainingFreeLocalizer:
         self, video: VideoFeatures, bank: NDArray[np.float32], weights: Weights = FITTED
     ) -> None:
         self._video, self._bank, self._weights = video, bank, weights
-        self.candidates = Candidates(video.edges, sigmoid(edge_cues(video) @ weights.edge))
+        boundaries = sigmoid(edge_cues(video) @ weights.edge)
+        self.candidates = Candidates(video.edges, boundaries, video.cuts[1:].astype(np.float64))
         self._allure = _allure(video, bank)
 
     def curve(self, sentence: Vector) -> Floats:
@@ -67,7 +68,7 @@ def _allure(video: VideoFeatures, bank: NDArray[np.float32]) -> Floats:
 
 
 def span_logits(cues: Floats, weights: Weights) -> Floats:
-    return np.asarray(np.logaddexp.reduce(np.array(weights.span) @ cues.T))
+    return np.asarray(np.logaddexp.reduce(np.transpose(weights.span) @ cues.T))
 
 
 def choose_spans(spans: Floats, logits: Floats, top: int) -> list[int]:

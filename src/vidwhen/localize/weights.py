@@ -10,16 +10,29 @@ from dataclasses import dataclass
 class Weights:
     edge: tuple[float, ...]
     span: tuple[tuple[float, ...], ...]
-    """Two readings of the same cues, whose odds are added. One alone cannot serve both long
+    """Each cue's weight in two readings, whose odds are added. One alone cannot serve both long
     scenes with cuts in them and brief, distinct events."""
     presence: tuple[float, ...]
 
 
 FITTED = Weights(
-    edge=(3.66, 2.9, 3.11, 2.28),
+    edge=(3.64, 3.11, 3.16, 2.33),
     span=(
-        (1.31, 1.8, 0.417, -2.49, -1.19, 1.09, 2.45, 0.0, 0.94, 0.0, -0.132, 0.0, 0.0448),
-        (-1.31, 0.344, 1.14, -2.74, -1.55, 0.209, 0.867, 0.737, 2.83, -0.986, -1.94, 2.6, 2.86),
+        (1.05, -1.05),  # a constant
+        (1.78, 0.213),  # ends on boundaries
+        (0.336, 0.418),  # crosses no boundary
+        (-2.49, -2.41),  # is very short
+        (-1.3, -1.46),  # is long
+        (1.09, 0.376),  # mean height
+        (2.02, 0.352),  # soft peak
+        (0.0, 0.836),  # lead over its neighbours
+        (1.0, 2.31),  # steps at its ends
+        (0.0, -1.03),  # depth of its sag
+        (-0.344, -1.82),  # length of its sag
+        (0.0, 2.19),  # steps, if very short
+        (0.262, 3.04),  # steps, if long
+        (0.0, -3.13),  # cuts inside
+        (0.853, 1.53),  # peak against the video's best
     ),
-    presence=(-1.76, 37.9, 25.2, -27.8, -75.0),
+    presence=(-1.19, 36.5, 27.1, -29.0, -91.0),
 )

@@ -14,7 +14,7 @@ from vidwhen.localize.training_free import TrainingFreeLocalizer
 FIRST, STOP, LOGIT, SECONDS, CUES = 0, 1, 2, 3, 4
 COLUMNS = CUES + 13
 """Of a proposal: its first clip and the one after its last, its training-free logit, its length,
-and the cues behind that logit."""
+and the first cues behind that logit. Saved models fix this width."""
 
 _PROPOSALS_A_CLIP = 18
 
@@ -46,7 +46,8 @@ class Anchor:
         cues = own.cues(self.localizer.curve(sentence))
         logits = self.localizer.logits(cues)
         lengths = self.spans[:, 1] - self.spans[:, 0]
-        return np.column_stack([own.first, own.stop, logits - logits.max(), lengths, cues])
+        columns = [own.first, own.stop, logits - logits.max(), lengths, cues[:, : COLUMNS - CUES]]
+        return np.column_stack(columns)
 
     def proposals(self, described: Floats, window: int) -> NDArray[np.float32]:
         """The window's candidates, padded. Padding is empty and impossible."""
