@@ -75,6 +75,13 @@ def test_clean_boundaries_do_not_outweigh_a_far_better_match():
         assert 7.5 <= start <= 8.5 < 9.7 <= end
 
 
+def test_movement_within_a_take_is_not_counted_as_cuts():
+    random = np.random.default_rng(0)
+    edges, still, curve = np.arange(21.0), np.zeros(19), random.normal(0, 0.02, 20)
+    moving = Candidates(edges, still, random.uniform(0, 0.45, 19))
+    assert np.array_equal(moving.cues(curve), Candidates(edges, still, still).cues(curve))
+
+
 def test_candidates_grow_in_line_with_the_video():
     def count(runs):
         chances = np.random.default_rng(0).random(runs - 1)

@@ -16,13 +16,14 @@ _LEAST_MOMENTS = 3.5
 _LEAST_SPREAD = 0.005  # differences in similarity below this are noise
 _TALLEST = 4.0  # in spreads
 _CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cut
+_FAINT_CUT, _CLEAR_CUT = 0.5, 0.8  # movement within a take seldom looks like more than a faint one
 
 
 class Candidates:
     """Spans between the edges of pieces. A piece is a run, or a slice of a long one."""
 
     def __init__(self, run_edges: Floats, boundaries: Floats, cuts: Floats) -> None:
-        """At each inner edge between runs: the chance that a scene ends, and that a shot does."""
+        """At each inner edge between runs: the chance of a boundary, and how abrupt it looks."""
         seconds = np.diff(run_edges)
         counts = np.clip(np.round(seconds / _PIECE_SECONDS), 1, _MAX_PIECES).astype(np.intp)
         runs = self.runs = np.repeat(np.arange(len(seconds)), counts)
@@ -56,7 +57,8 @@ class Candidates:
             np.log1p(4 * np.maximum(stretch, 0) ** 2),  # it is long, which is less strange
         ]
         # Shots of one scene have no boundary between them, yet a sentence may fit only one.
-        cut_before = np.where(within == 0, np.append(0, cuts)[runs], 0)
+        clear_cuts = np.interp(np.append(0, cuts), (_FAINT_CUT, _CLEAR_CUT), (0, 1))
+        cut_before = np.where(within == 0, clear_cuts[runs], 0)
         self._cuts_inside = np.log1p(self._totals(cut_before) - cut_before[first])
 
     def cues(self, run_curve: Floats) -> Floats:

@@ -18,21 +18,21 @@ class Weights:
 FITTED = Weights(
     edge=(3.64, 3.11, 3.16, 2.33),
     span=(
-        (1.05, -1.05),  # a constant
-        (1.78, 0.213),  # ends on boundaries
-        (0.336, 0.418),  # crosses no boundary
+        (1.11, -1.11),  # a constant
+        (1.77, 0.202),  # ends on boundaries
+        (0.335, 0.471),  # crosses no boundary
         (-2.49, -2.41),  # is very short
-        (-1.3, -1.46),  # is long
-        (1.09, 0.376),  # mean height
-        (2.02, 0.352),  # soft peak
-        (0.0, 0.836),  # lead over its neighbours
-        (1.0, 2.31),  # steps at its ends
-        (0.0, -1.03),  # depth of its sag
-        (-0.344, -1.82),  # length of its sag
-        (0.0, 2.19),  # steps, if very short
-        (0.262, 3.04),  # steps, if long
-        (0.0, -3.13),  # cuts inside
-        (0.853, 1.53),  # peak against the video's best
+        (-1.3, -1.45),  # is long
+        (1.09, 0.399),  # mean height
+        (2.02, 0.327),  # soft peak
+        (0.0, 0.849),  # lead over its neighbours
+        (1.02, 2.3),  # steps at its ends
+        (0.0, -1.12),  # depth of its sag
+        (-0.332, -1.8),  # length of its sag
+        (0.0, 2.22),  # steps, if very short
+        (0.235, 3.02),  # steps, if long
+        (0.0, -2.99),  # cuts inside
+        (0.83, 1.54),  # peak against the video's best
     ),
-    presence=(-1.19, 36.5, 27.1, -29.0, -91.0),
+    presence=(-1.04, 36.4, 27.4, -28.6, -96.3),
 )
