@@ -20,7 +20,7 @@ if __name__ == "__main__":
             axes.plot(speeds[0], own[0], "s", color=line.get_color())
         for name, speed, recall in zip(names, speeds, recalls[0], strict=True):
             axes.annotate(name, (speed, recall), (0, 7), textcoords="offset points", ha="center")
-        axes.set(xscale="log", xlim=(0.7, 14), ylim=(50, 92), title="Reels, test")
+        axes.set(xscale="log", xlim=(0.7, 20), ylim=(50, 92), title="Reels, test")
         axes.set(xlabel="speed, against the baseline", ylabel="R@1 (%)")
         axes.set_xticks([1, 2, 5, 10], ["1x", "2x", "5x", "10x"])
         axes.legend(frameon=False, loc="lower right")
