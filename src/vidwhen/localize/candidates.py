@@ -50,7 +50,7 @@ class Candidates:
         stretch = np.log(self._lengths / _typical_seconds(seconds.sum(), boundaries))
         self._fit_to_edges = [
             np.log(chances[first] * chances[stop]),  # it begins and ends on boundaries
-            self._totals(crossing) - crossing[first],  # it crosses none
+            self._inner_totals(crossing),  # it crosses none
         ]
         self._odd_length = [
             np.minimum(stretch, 0) ** 2,  # it is very short
@@ -59,7 +59,7 @@ class Candidates:
         # Shots of one scene have no boundary between them, yet a sentence may fit only one.
         clear_cuts = np.interp(np.append(0, cuts), (_FAINT_CUT, _CLEAR_CUT), (0, 1))
         cut_before = np.where(within == 0, clear_cuts[runs], 0)
-        self._cuts_inside = np.log1p(self._totals(cut_before) - cut_before[first])
+        self._cuts_inside = np.log1p(self._inner_totals(cut_before))
 
     def cues(self, run_curve: Floats) -> Floats:
         """[spans, cues], given each run's similarity to the sentence."""
@@ -125,6 +125,10 @@ class Candidates:
     def _totals(self, per_piece: Floats) -> Floats:
         running = np.concatenate([[0], np.cumsum(per_piece)])
         return np.asarray(running[self.stop] - running[self.first])
+
+    def _inner_totals(self, before_each_piece: Floats) -> Floats:
+        """Over the edges inside each span, so not the one that it begins on."""
+        return self._totals(before_each_piece) - before_each_piece[self.first]
 
 
 def _typical_seconds(duration: float, boundaries: Floats) -> float:
