@@ -7,17 +7,17 @@ import numpy as np
 
 from benchmarks.common import DATA
 from vidwhen.core.progress import silent
-from vidwhen.core.video import PART_SECONDS, VideoFeatures, VideoInfo
+from vidwhen.core.video import CHUNK_SECONDS, VideoFeatures, VideoInfo
 from vidwhen.datasets.read import read_labels
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features.cache import Part
-from vidwhen.features.footage import load_footage
+from vidwhen.features.cache import Chunk
+from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
-from vidwhen.library.catalogue import Catalogue
-from vidwhen.library.frames import Frames
-from vidwhen.library.pairing import encoder_of
-from vidwhen.library.scan import Entry
-from vidwhen.library.store import Store
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
+from vidwhen.library.encoder import encoder_of
+from vidwhen.library.indexing.scan import Entry
 
 MINUTES = (1, 2, 3, 9, 15, 30, 60)  # the videos' lengths, in turn
 SHIFT, NOISE = 0.35, 0.1  # the lengths of what is added to a whole minute, and to each frame
@@ -27,7 +27,7 @@ def real_minutes():
     """The first minute of every reel."""
     videos = sorted((DATA / "reels").rglob("*.mp4"))
     encoder, quality = load_encoder(), QUALITIES["balanced"]
-    return [load_footage(video, encoder, quality, 0, PART_SECONDS).features for video in videos]
+    return [encode_video(video, encoder, quality, 0, CHUNK_SECONDS).features for video in videos]
 
 
 def sentences(count):
@@ -45,7 +45,7 @@ def grow(folder, hours):
     """Until the library in `folder` holds this many hours."""
     with closing(Store(folder, create=True)) as store:
         encoder_of(store, None, silent, adopt=True)
-        catalogue, frames, real = Catalogue(store), Frames(store), real_minutes()
+        catalogue, frames, real = Catalogue(store), Embeddings(store), real_minutes()
         number, seconds = store.rows("SELECT count(*), total(duration) FROM recordings")[0]
         while seconds < 3600 * hours:
             random, minutes = np.random.default_rng(number), MINUTES[number % len(MINUTES)]
@@ -59,6 +59,6 @@ def grow(folder, hours):
                 for part in range(minutes):
                     own = perturbed(real[random.integers(len(real))], random)
                     own = replace(own, edges=own.edges + 60 * part, times=own.times + 60 * part)
-                    frames.add(encoding, part, Part(own, []))
+                    frames.add(encoding, part, Chunk(own, []))
                 frames.finish(digest, encoding)
             number, seconds = number + 1, seconds + info.duration

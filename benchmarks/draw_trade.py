@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from vidwhen.core.figures import saved_figure
+from vidwhen.evaluation.figures import saved_figure
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 ROW = re.compile(

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, VIDWHEN, run
-from vidwhen.core.machine import core_count
+from vidwhen.runtime.cpu import core_count
 
 SEEDS = (0, 1, 2)
 METRICS = ("R1@0.5", "R1@0.7", "mIoU")

@@ -14,10 +14,11 @@ from scipy.special import expit, log_expit
 from benchmarks import tuning_sets
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
-from vidwhen.localize.boundaries import edge_cues
-from vidwhen.localize.presence import Presence
-from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans, span_logits
-from vidwhen.localize.weights import FITTED
+from vidwhen.localize.zero_shot.boundaries import boundary_features
+from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans, span_logits
+from vidwhen.localize.zero_shot.params import FITTED
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 
 SHARES = {
     "reels": 1.0,
@@ -50,14 +51,14 @@ def logistic(cues, truth):
 
 
 def fit_edges(reels):
-    cues = np.concatenate([edge_cues(reel.video) for reel in reels])
+    cues = np.concatenate([boundary_features(reel.video) for reel in reels])
     gaps = [np.abs(reel.video.edges[1:-1, None] - reel.spans[:, 0]).min(axis=1) for reel in reels]
     return logistic(cues, np.concatenate(gaps) < 0.4)
 
 
 def span_cases(reels, bank, weights):
     for reel in reels:
-        localizer = TrainingFreeLocalizer(reel.video, bank, weights)
+        localizer = SpanScorer(reel.video, bank, weights)
         for sentence, span in zip(reel.sentences, reel.spans, strict=True):
             yield localizer.candidates, localizer.curve(sentence), span
 
@@ -95,11 +96,13 @@ def presence_cases(reels, bank, weights):
     """Each reel is asked its own sentences, and those of the next reel."""
     cues, truth = [], []
     for reel, following in zip(reels, [*reels[1:], reels[0]], strict=True):
-        localizer = TrainingFreeLocalizer(reel.video, bank, weights)
+        localizer = SpanScorer(reel.video, bank, weights)
         for present, source in ((True, reel), (False, following)):
             for sentence in source.sentences:
                 (best,) = localizer.locate(sentence, 1)
-                cues.append(Presence(sentence, bank).cues(reel.video, (best.start, best.end)))
+                cues.append(
+                    RelevanceScorer(sentence, bank).cues(reel.video, (best.start, best.end))
+                )
                 truth.append(present)
     return np.array(cues), np.array(truth)
 
@@ -109,7 +112,7 @@ def rounded(values):
 
 
 def main():
-    random, bank = np.random.default_rng(0), load_encoder().bank
+    random, bank = np.random.default_rng(0), query_bank(load_encoder())
     reels = tuning_sets.reels("train") + tuning_sets.reels("val")
     weights = replace(FITTED, edge=rounded(fit_edges(reels)))
     made = {
@@ -123,7 +126,7 @@ def main():
     sets["single takes"] = list(tuning_sets.single_takes(random))
     weights = replace(weights, span=tuple(map(rounded, fit_spans(sets).T)))
     cues, truth = presence_cases(reels, bank, weights)
-    weights = replace(weights, presence=rounded(logistic(cues, truth)))
+    weights = replace(weights, relevance=rounded(logistic(cues, truth)))
 
     print(weights)
     print("On the data that they were fitted to:")

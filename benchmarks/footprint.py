@@ -13,11 +13,11 @@ from tests import videos
 
 SLOW_ENCODER = """
 import sys, time, numpy, vidwhen
-from vidwhen.encoders.siglip import Encoder
+from vidwhen.encoders.siglip.encoder import SiglipEncoder
 def slowly(self, pixels, merged=0):
     time.sleep(0.125)  # a second for a batch of eight
-    return self.bank[0]
-Encoder.encode_frame = slowly
+    return self.embed_text("a card")
+SiglipEncoder.embed_frame = slowly
 vidwhen.find(sys.argv[1], "a red card", quality="best")
 """
 

@@ -19,11 +19,11 @@ from benchmarks.common import DATA, VIDWHEN, cold_cache, run
 from vidwhen.core.progress import silent
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features import scout
-from vidwhen.localize import early
-from vidwhen.localize.search import Options, VideoSearch
-from vidwhen.localize.setup import Choices
+from vidwhen.features import coarse_scan
 from vidwhen.media.probe import probe
+from vidwhen.search import progressive
+from vidwhen.search.options import ModelOptions
+from vidwhen.search.video import Options, VideoSearch
 
 CAMERA = DATA / "cameras/car-detection.mp4"
 
@@ -66,17 +66,17 @@ def first(folder):
 def first_accuracy(folder):
     """The coarse look does not depend on the sentence, so one serves them all."""
     video, labels = footage.one_hour(folder)
-    options = Options(1, Choices())
+    options = Options(1, ModelOptions())
     search = VideoSearch(video, options)
     info = search.footage.info
-    seen = list(scout.scout(video, info, load_encoder(), (0, info.duration), id))
+    seen = list(coarse_scan.coarse_scan(video, info, load_encoder(), (0, info.duration), id))
     with (
-        patch.object(scout, "scout", return_value=seen),
-        patch.object(early, "uncached_seconds", return_value=(info, info.duration)),
+        patch.object(coarse_scan, "coarse_scan", return_value=seen),
+        patch.object(progressive, "uncached_seconds", return_value=(info, info.duration)),
     ):
         hits = []
         for text, span in labels[::4]:
-            told = [moment for moment, _ in early.early_answers(video, text, options, silent)]
+            told = [moment for moment, _ in progressive.early_answers(video, text, options, silent)]
             answers = (told[0], told[-1], search.answer([text])[0].moments[0])
             hits.append([iou((moment.start, moment.end), span) >= 0.5 for moment in answers])
     shares = "{:.1f}, last early answer {:.1f}, final {:.1f}".format(*100 * np.mean(hits, axis=0))

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import vidwhen
 from benchmarks.common import DATA, VIDWHEN
-from vidwhen.library.store import Store
+from vidwhen.library.db.store import Store
 
 VIDEOS = sorted((DATA / "reels").rglob("*.mp4"))
 

@@ -16,12 +16,13 @@ import numpy as np
 
 from benchmarks import archive
 from benchmarks.common import VIDWHEN, run
-from vidwhen.library import upkeep
-from vidwhen.library.frames import Frames
+from vidwhen.library.db import maintenance
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
 from vidwhen.library.query import Query
 from vidwhen.library.search import Searcher
-from vidwhen.library.store import Store
-from vidwhen.localize.presence import Presence
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 
 QUERIES = 100
 
@@ -44,17 +45,19 @@ def measure(folder):
 def agreement(store):
     """The same search, with every full vector scored in place of the index."""
     indexed, exact, sentences = Searcher(store, None), Searcher(store, None), archive.sentences(50)
-    encoder, frames = exact.encoder, Frames(store)
-    probes = np.array([Presence(encoder.encode_text(s), encoder.bank).probe() for s in sentences])
+    encoder, frames = exact.encoder, Embeddings(store)
+    probes = np.array(
+        [RelevanceScorer(encoder.embed_text(s), query_bank(encoder)).probe() for s in sentences]
+    )
     minutes, best = [], []
     for (encoding,) in store.rows("SELECT id FROM encodings"):
-        for number, part in frames.parts(encoding).items():
+        for number, chunk in frames.chunks(encoding).items():
             minutes.append((encoding, number))
-            best.append((part.features.vectors @ probes.T).max(axis=0))
+            best.append((chunk.features.vectors @ probes.T).max(axis=0))
     shared = []
     for sentence, scores in zip(sentences, np.array(best).T, strict=True):
         order = [minutes[number] for number in np.argsort(-scores)]
-        exact.shortlist.minutes = lambda *_, order=order: iter(order)
+        exact.vector_index.ranked_chunks = lambda *_, order=order: iter(order)
         ours, theirs = (set(own.search(Query(sentence), 10)) for own in (indexed, exact))
         shared.append(len(ours & theirs) / len(theirs))
     return 100 * np.mean(shared)
@@ -70,7 +73,7 @@ if __name__ == "__main__":
         own = json.loads(run(sys.executable, "-m", __spec__.name, folder, "measure").output)
         command = run(*VIDWHEN, "search", "a red truck on fire", "--library", folder).seconds
         with closing(Store(folder)) as store:
-            status, count = upkeep.status(store), store.setting("next_frame")
+            status, count = maintenance.status(store), store.setting("next_frame")
             disk = status["bytes"] / 1e6 / (status["seconds"] / 3600)
             cells = [f"{status['seconds'] / 3600:.0f}", f"{count:,}", *(f"{n:.0f}" for n in own)]
             cells += [f"{command:.1f}", f"{disk:.1f}", f"{agreement(store):.1f}"]

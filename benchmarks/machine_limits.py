@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.video import part_numbers
-from vidwhen.encoders.graph import Graph
+from vidwhen.core.video import chunk_numbers
 from vidwhen.encoders.load import load_encoder
-from vidwhen.encoders.runtime import Session, worker_count
 from vidwhen.features.quality import QUALITIES
+from vidwhen.media.chunks import sample_chunks
 from vidwhen.media.decode import decode_from
-from vidwhen.media.parts import choose_parts
 from vidwhen.media.probe import probe
 from vidwhen.media.skim import key_frames_if_near
+from vidwhen.runtime.graph import Graph
+from vidwhen.runtime.onnx import Session, worker_count
 
 TOKENS, WIDTH, LAYERS = 196, 768, 12
 # Multiplies and adds in the blocks and the pooling head's keys and values.
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     print(f"peak: {floats / 1e9:.0f} G float and {integers / 1e9:.0f} G 8-bit operations a second")
     encoder = load_encoder()
     pixels = np.random.default_rng(0).integers(256, size=(224, 224, 3), dtype=np.uint8)
-    rate = a_second(lambda: encoder.encode_frame(pixels), 40)
+    rate = a_second(lambda: encoder.embed_frame(pixels), 40)
     print(f"encoder: {rate:.1f} frames a second, {rate * FRAME_OPERATIONS / integers:.0%} of peak")
 
     video = Path(sys.argv[1])
@@ -71,6 +71,6 @@ if __name__ == "__main__":
     for quality, skim in (("balanced", None), ("fast", key_frames_if_near)):
         with decode_from(video, info.origin, 0, skim) as (_, frames):
             decoding = times_real_time(info, frames)
-        sampling, numbers = QUALITIES[quality].sampling, part_numbers(0, info.duration)
-        choosing = times_real_time(info, choose_parts(video, info, numbers, 224, sampling, id))
+        sampling, numbers = QUALITIES[quality].sampling, chunk_numbers(0, info.duration)
+        choosing = times_real_time(info, sample_chunks(video, info, numbers, 224, sampling, id))
         print(f"{quality}: decoding {decoding:.1f}x real time, and {choosing:.1f}x with choosing")

@@ -8,13 +8,14 @@ import numpy as np
 from benchmarks import tuning_sets
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.encoders.load import load_encoder
-from vidwhen.localize.training_free import TrainingFreeLocalizer
+from vidwhen.localize.zero_shot.localizer import SpanScorer
+from vidwhen.localize.zero_shot.query_bank import query_bank
 
 if __name__ == "__main__":
-    reels, bank = tuning_sets.reels("test"), load_encoder().bank
+    reels, bank = tuning_sets.reels("test"), query_bank(load_encoder())
     present, absent = [], []
     for reel, following in zip(reels, [*reels[1:], reels[0]], strict=True):
-        localizer = TrainingFreeLocalizer(reel.video, bank)
+        localizer = SpanScorer(reel.video, bank)
         for scores, source in ((present, reel), (absent, following)):
             scores += [localizer.locate(sentence, 1)[0].score for sentence in source.sentences]
     found, alarms = (np.mean(np.array(scores) >= MATCH_SCORE) for scores in (present, absent))

@@ -14,7 +14,8 @@ from vidwhen.core.spans import iou
 from vidwhen.datasets.read import read_labels
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.sources import RawVideos, locate_videos
-from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans
+from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans
+from vidwhen.localize.zero_shot.query_bank import query_bank
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 
@@ -31,8 +32,8 @@ def subject_vectors(path, times, encoder):
             middle = np.average(np.linspace(0, 1, len(profile)), weights=profile).clip(0.3, 0.7)
             sides.append(np.array([middle - 0.3, middle + 0.3]) * len(profile))
         box = tuple(np.array(sides).T.ravel().clip(0).astype(int))
-        crop = Image.fromarray(frame).crop(box).resize((encoder.manifest.side,) * 2)
-        vectors.append(encoder.encode_frame(np.asarray(crop)))
+        crop = Image.fromarray(frame).crop(box).resize((encoder.info.side,) * 2)
+        vectors.append(encoder.embed_frame(np.asarray(crop)))
     return np.array(vectors)
 
 
@@ -40,10 +41,10 @@ def main():
     encoder = load_encoder()
     source, subjects, hits = RawVideos(encoder, "balanced"), {}, {}
     for example in locate_videos(read_labels(DATA / "charades-videos/labels.csv")):
-        video, sentence = source.load(example), encoder.encode_text(example.text)
+        video, sentence = source.load(example), encoder.embed_text(example.text)
         if example.video not in subjects:
             subjects[example.video] = subject_vectors(Path(example.video), video.times, encoder)
-        localizer = TrainingFreeLocalizer(video, encoder.bank)
+        localizer = SpanScorer(video, query_bank(encoder))
         curve, candidates = localizer.curve(sentence), localizer.candidates
         motion = np.linalg.norm(np.gradient(video.vectors, axis=0), axis=1)
         curves = {

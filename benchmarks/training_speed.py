@@ -15,7 +15,7 @@ from vidwhen.experiments.efficiency import query_seconds
 from vidwhen.features.sources import PublishedFeatures
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.training.recipes import choose_config
-from vidwhen.training.train import Job, prepare, train_model
+from vidwhen.training.train import TrainJob, prepare, train_model
 
 PAIRS = {"vslbase": "scene-robust", "dtsg": "debias", "vslnet": "debias"}
 
@@ -23,7 +23,7 @@ PAIRS = {"vslbase": "scene-robust", "dtsg": "debias", "vslnet": "debias"}
 def compare(backbone, method, examples, source, scratch):
     shared = {"backbone": backbone, "balance_scenes": method == "scene-robust", "device": "cpu"}
     jobs = [
-        Job(choose_config(len(examples), shared, {"methods": methods}), source, examples)
+        TrainJob(choose_config(len(examples), shared, {"methods": methods}), source, examples)
         for methods in ([], [method])
     ]
     random, times = np.random.default_rng(0), []
@@ -32,16 +32,16 @@ def compare(backbone, method, examples, source, scratch):
         for numbers in both[0].sampler.epoch(random):  # in turns, so that drift hits both alike
             for ready in both:
                 began = time.perf_counter()
-                batch = ready.loader.batch(ready.learner.network, numbers, random)
+                batch = ready.loader.batch(ready.trainer.network, numbers, random)
                 loaded = time.perf_counter()
-                ready.learner.step(batch, 0.5)
+                ready.trainer.step(batch, 0.5)
                 times.append((loaded - began, time.perf_counter() - loaded))
     loading, stepping = np.median(np.reshape(times, (-1, 2, 2)), axis=0).T
 
     models = []
     for number, job in enumerate(jobs):
         config = job.config.model_copy(update={"epochs": 1})
-        train_model(Job(config, source, examples[:300]), scratch / str(number))
+        train_model(TrainJob(config, source, examples[:300]), scratch / str(number))
         models.append(TrainedModel(scratch / str(number)))
     answering = query_seconds(models, examples, source)
     for n, name in enumerate((backbone, f"{backbone} + {method}")):

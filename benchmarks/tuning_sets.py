@@ -13,9 +13,9 @@ from benchmarks.common import DATA
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.read import read_labels
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features.footage import load_footage
+from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
-from vidwhen.localize.candidates import Candidates
+from vidwhen.localize.zero_shot.proposals import Proposals
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ def reels(split, quality="balanced"):
         by_video[labels.require_video_file(example)].append(example)
     return [
         Reel(
-            load_footage(path, encoder, QUALITIES[quality]).features,
-            np.array([encoder.encode_text(example.text) for example in examples]),
+            encode_video(path, encoder, QUALITIES[quality]).features,
+            np.array([encoder.embed_text(example.text) for example in examples]),
             np.array([example.spans[0] for example in examples]),
         )
         for path, examples in by_video.items()
@@ -148,5 +148,5 @@ def single_takes(random):
         curve = (rows[middles] @ sentence).astype("f8")
         curve *= _log_uniform(random, 0.005, 0.02) / (curve.std() + 1e-9)
         unbroken = np.zeros(len(seconds) - 1)
-        candidates = Candidates(edges, unbroken, unbroken)
+        candidates = Proposals(edges, unbroken, unbroken)
         yield candidates, curve, (start, min(end, example.duration))

@@ -14,18 +14,19 @@ import numpy as np
 
 from benchmarks import archive
 from vidwhen.encoders.load import load_encoder
-from vidwhen.library.frames import Frames
-from vidwhen.library.shortlist import Shortlist
-from vidwhen.library.store import Store
-from vidwhen.localize.presence import Presence
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
+from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 
 FETCHED, BEST = 768, 50
 
 
 def ours(vectors, store):
-    shortlist = Shortlist(store)
-    segments = shortlist.refresh()
-    return lambda probe: shortlist.nearest(segments, probe, FETCHED), vectors.shape[1] / 4
+    vector_index = VectorIndex(store)
+    segments = vector_index.refresh()
+    return lambda probe: vector_index.nearest(segments, probe, FETCHED), vectors.shape[1] / 4
 
 
 def usearch_graph(vectors, store):
@@ -59,12 +60,15 @@ def exact(vectors, store):
 
 if __name__ == "__main__":
     encoder = load_encoder()
-    probes = [Presence(encoder.encode_text(s), encoder.bank).probe() for s in archive.sentences(60)]
+    probes = [
+        RelevanceScorer(encoder.embed_text(s), query_bank(encoder)).probe()
+        for s in archive.sentences(60)
+    ]
     probes = [probe / np.linalg.norm(probe) for probe in probes]
     with tempfile.TemporaryDirectory() as folder:
         archive.grow(Path(folder), 100)
         with closing(Store(Path(folder))) as store:
-            _, vectors = Frames(store).vectors(np.arange(store.setting("next_frame")))
+            _, vectors = Embeddings(store).vectors(np.arange(store.setting("next_frame")))
             truths = [set(np.argsort(-(vectors @ probe))[:BEST]) for probe in probes]
             print(f"| {len(vectors):,} frames | build s | query ms | bytes a frame | recall % |")
             for build in (ours, usearch_graph, lancedb_ivf_pq, exact):

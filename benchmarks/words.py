@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.common import DATA
 from vidwhen.datasets.negatives import mine_negatives
 from vidwhen.datasets.read import read_labels
-from vidwhen.datasets.tags import NOUN, VERB, HantaTagger, SpacyTagger, tag_sentences
+from vidwhen.text.tagging import NOUN, VERB, HantaTagger, SpacyTagger, tag_sentences
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

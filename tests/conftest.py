@@ -80,7 +80,7 @@ def write_tiny_checkpoint(folder):
     import torch
     import transformers
 
-    from vidwhen.encoders.prepare import bank_sentences
+    from vidwhen.localize.zero_shot.query_bank import bank_sentences
 
     with (folder / "tokenizer.model").open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(

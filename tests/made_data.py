@@ -9,10 +9,10 @@ import numpy as np
 from vidwhen.core.spans import iou
 from vidwhen.datasets.read import read_labels
 from vidwhen.features.sources import PublishedFeatures
-from vidwhen.localize.batch import answer_examples
 from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.search.batch import answer_examples
 from vidwhen.training.config import make_config
-from vidwhen.training.train import Job
+from vidwhen.training.train import TrainJob
 
 VERBS = ("opens", "washes", "throws", "holds")
 NOUNS = ("door", "cup", "book", "towel")
@@ -65,7 +65,7 @@ class MadeData:
 
     def job(self, labels, **settings):
         config = make_config(self.settings(**settings))
-        return Job(config, PublishedFeatures(self.features), read_labels(labels).examples)
+        return TrainJob(config, PublishedFeatures(self.features), read_labels(labels).examples)
 
     def recall(self, model, labels):
         examples, source = read_labels(labels).examples, PublishedFeatures(self.features)

@@ -15,12 +15,12 @@ import pytest
 
 from tests.library.test_speech import ASS, SRT, VTT
 from vidwhen import VidwhenError
-from vidwhen.core.clock import parse_day, parse_time
+from vidwhen.core.timeparse import parse_day, parse_time
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
 from vidwhen.evaluation.predictions import read_predictions
-from vidwhen.media.sidecars import read_subtitles
+from vidwhen.speech.subtitles import read_subtitles
 from vidwhen.training.config import read_layer
 from vidwhen.training.recipes import choose_config
 
@@ -165,7 +165,7 @@ import pathlib, resource, sys
 from vidwhen import VidwhenError
 from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
-from vidwhen.media.sidecars import read_subtitles
+from vidwhen.speech.subtitles import read_subtitles
 resource.setrlimit(resource.RLIMIT_DATA, (700 << 20,) * 2)
 jobs = [(read_labels, name) for name in ("huge.csv", "deep.json", "rows.csv", "wide.csv")]
 for read, name in [*jobs, (read_sentences, "many.txt"), (read_subtitles, "huge.csv")]:

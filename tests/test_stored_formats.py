@@ -3,19 +3,65 @@
 The fixtures were trained on generated data. Never make them again: add a folder for a new version.
 """
 
+import json
+import shlex
 import shutil
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import vidwhen
 from tests.videos import BLUE, GREEN, RED, write_cards
-from vidwhen.library.labels import Labels
-from vidwhen.library.store import Store
-from vidwhen.training.export import read_network
+from vidwhen.encoders.load import load_encoder
+from vidwhen.encoders.siglip.encoder import SiglipEncoder
+from vidwhen.library.db.labels import LabelStore
+from vidwhen.library.db.store import Store
+from vidwhen.localize.zero_shot import query_bank
+from vidwhen.training.save import read_network
 
 FIXTURES = Path(__file__).parent / "fixtures"
+RELEASE = FIXTURES / "release-0.1"
+RECORDED = json.loads((RELEASE / "answers.json").read_text())
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    """Works in a copy of what release 0.1 stored, with sentences embedded as they were then.
+
+    That leaves nothing to this processor's rounding, so scores can be compared exactly.
+    """
+    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
+    with np.load("embeddings.npz") as archive:
+        recorded = dict(archive)
+    embed, read = SiglipEncoder.embed_text, query_bank.read_archive
+    everyday = query_bank.bank_path(load_encoder(), "everyday-1")
+
+    def embed_text(self, sentence):
+        return recorded[sentence] if sentence in recorded else embed(self, sentence)
+
+    def read_archive(path, names):
+        return [recorded["bank"]] if path == everyday else read(path, names)
+
+    monkeypatch.setattr(SiglipEncoder, "embed_text", embed_text)
+    monkeypatch.setattr(query_bank, "read_archive", read_archive)
+
+
+@pytest.mark.parametrize("command", RECORDED)
+def test_what_release_0_1_stored_gives_the_answers_that_it_gave(released, cli, command):
+    if command.startswith("predict"):
+        assert cli(*shlex.split(command), "--out", "out.jsonl").status == 0
+        documents = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
+    else:
+        documents = [cli(*shlex.split(command), "--json").json]
+    moments = [moment for document in documents for moment in document["moments"][:3]]
+    answers = np.array([[moment["start"], moment["end"], moment["score"]] for moment in moments])
+    recorded = np.array(RECORDED[command])
+    # Weak guesses lie in stretches of one grey, where spans tie, so only their scores count.
+    clear = recorded[:, 2] > 0.3
+    assert answers[clear] == pytest.approx(recorded[clear], abs=1e-3)
+    assert answers[:, 2] == pytest.approx(recorded[:, 2], abs=0.01)
 
 
 def test_a_model_of_published_features_in_format_1(cli, tmp_path):
@@ -51,5 +97,5 @@ def test_a_library_in_format_1(tmp_path):
     assert (said.start, said.quote) == (8, "Lunch is ready.")
     assert (taught.start, taught.end) == (12, 16)
     with closing(Store(folder)) as store:
-        (label,) = Labels(store).all()
+        (label,) = LabelStore(store).all()
     assert (label.video, label.start, label.end, label.text) == (red.video, 3, 7, "a warning light")

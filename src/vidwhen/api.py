@@ -41,10 +41,10 @@ def find(
     Warns:
         VidwhenWarning: The video is damaged in part, or the sentence is too long to read whole.
     """
-    from vidwhen.localize.search import Options, VideoSearch  # loads ONNX Runtime
-    from vidwhen.localize.setup import Choices
+    from vidwhen.search.options import ModelOptions
+    from vidwhen.search.video import Options, VideoSearch  # loads ONNX Runtime
 
     check_sentence(text)
-    choices = Choices(None if model is None else Path(model), quality, encoder)
+    choices = ModelOptions(None if model is None else Path(model), quality, encoder)
     options = Options(top, choices, start or 0, math.inf if end is None else end, speech)
     return VideoSearch(Path(video), options).answer([text])[0].moments

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidwhen.core.clock import MAX_SECONDS, format_time, parse_time
+from vidwhen.core.timeparse import MAX_SECONDS, format_time, parse_time
 
 
 @pytest.mark.parametrize(

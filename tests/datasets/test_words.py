@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidwhen import VidwhenError
-from vidwhen.datasets import tags
 from vidwhen.datasets.negatives import mine_negatives
-from vidwhen.datasets.tags import NOUN, VERB, Tagged
 from vidwhen.datasets.vocabulary import overlap, word_ratios
-from vidwhen.datasets.words import split_words
-from vidwhen.localize.trained.vectors import WordTable
+from vidwhen.localize.trained.word_vectors import WordTable
+from vidwhen.text import tagging
+from vidwhen.text.tagging import NOUN, VERB, Tagged
+from vidwhen.text.words import split_words
 
 corpora = st.lists(st.text("abc ", min_size=1, max_size=9).map("a {}".format), min_size=1)
 needs_spacy = pytest.mark.skipif(not util.find_spec("en_core_web_sm"), reason="needs spaCy's model")
@@ -32,19 +32,19 @@ def test_vocabulary_overlap(first, second, percent):
 
 
 @pytest.mark.parametrize(
-    "kind", [tags.HantaTagger, pytest.param(tags.SpacyTagger, marks=needs_spacy)]
+    "kind", [tagging.HantaTagger, pytest.param(tagging.SpacyTagger, marks=needs_spacy)]
 )
 def test_a_real_tagger_finds_nouns_and_verbs_once(kind, monkeypatch):
     sentence, tagger = "A woman is washing the dishes in London.", kind()
-    tagged = tags.tag_sentences([sentence], tagger)[sentence]
+    tagged = tagging.tag_sentences([sentence], tagger)[sentence]
     assert (tagged.lemmas_of(NOUN), tagged.lemmas_of(VERB)) == (
         ["woman", "dish", "london"],
         ["wash"],
     )
-    assert tags.only(NOUN, sentence, tagged) == "woman dishes London"
+    assert tagging.only(NOUN, sentence, tagged) == "woman dishes London"
     assert (tagged.heads[1] == 3 and tagged.relations[1] > 0) == tagger.parses
     monkeypatch.setattr(kind, "tag", None)
-    assert tags.tag_sentences([sentence], tagger) == {sentence: tagged}
+    assert tagging.tag_sentences([sentence], tagger) == {sentence: tagged}
 
 
 def tagged(noun, verb):

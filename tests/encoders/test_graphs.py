@@ -4,12 +4,12 @@ import torch
 import transformers
 
 from vidwhen import VidwhenWarning
-from vidwhen.encoders import graph, prepare
-from vidwhen.encoders.checkpoint import Checkpoint
-from vidwhen.encoders.load import load_encoder
-from vidwhen.encoders.runtime import Session
-from vidwhen.encoders.source import find_source
-from vidwhen.encoders.towers import write_text_graph, write_vision_graph
+from vidwhen.encoders.load import encoder_source, load_encoder
+from vidwhen.encoders.siglip import prepare
+from vidwhen.encoders.siglip.checkpoint import Checkpoint
+from vidwhen.encoders.siglip.towers import write_text_graph, write_vision_graph
+from vidwhen.runtime import graph
+from vidwhen.runtime.onnx import Session
 
 
 def unit(output):
@@ -18,19 +18,19 @@ def unit(output):
 
 @torch.no_grad()
 def test_the_real_encoder_agrees_with_its_publishers_code(tmp_path):
-    folder = find_source(None).fetch()
+    folder = encoder_source(None).fetch()
     model, checkpoint = transformers.SiglipModel.from_pretrained(folder), Checkpoint(folder)
-    source, prepared = find_source(None), load_encoder()
+    source, prepared = encoder_source(None), load_encoder()
     tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, revision=source.revision)
 
-    picture = prepare.probe_picture(224, seed=99)
+    picture = prepare.synthetic_picture(224, seed=99)
     pixels = torch.from_numpy(picture).permute(2, 0, 1)[None] / 127.5 - 1
     expected = unit(model.vision_model(pixel_values=pixels))
     write_vision_graph(checkpoint, tmp_path / "v.onnx", quantised=False)
     exact = Session(tmp_path / "v.onnx").unit_vector(pixels=picture, merged=np.zeros(1, "f4"))
     assert np.allclose(exact, expected, atol=1e-4)
-    assert prepared.encode_frame(picture) @ expected > 0.99
-    assert 0.85 < prepared.encode_frame(picture, merged=0.2) @ expected < 0.999
+    assert prepared.embed_frame(picture) @ expected > 0.99
+    assert 0.85 < prepared.embed_frame(picture, merged=0.2) @ expected < 0.999
 
     write_text_graph(checkpoint, tmp_path / "t.onnx", quantised=False)
     session = Session(tmp_path / "t.onnx")
@@ -39,11 +39,11 @@ def test_the_real_encoder_agrees_with_its_publishers_code(tmp_path):
         expected = unit(model.text_model(input_ids=ids["input_ids"]))
         rows = model.text_model.embeddings.token_embedding(ids["input_ids"][0]).numpy()
         assert np.allclose(session.unit_vector(tokens=rows), expected, atol=1e-4)
-        assert prepared.encode_text(sentence) @ expected > 0.995
+        assert prepared.embed_text(sentence) @ expected > 0.995
 
 
 def test_the_integer_graph_is_kept_where_it_agrees(tiny, empty_home):
-    assert load_encoder().manifest.precision == "int8"
+    assert load_encoder().info.precision == "int8"
     assert not list(empty_home.rglob("*float32*"))
 
 
@@ -57,8 +57,8 @@ def test_the_float_graph_takes_over_where_integers_go_wrong(tiny, empty_home, mo
     monkeypatch.setattr(graph, "quantise", faulty)
     with pytest.warns(VidwhenWarning, match="disagrees"):
         encoder = load_encoder()
-    assert encoder.manifest.precision == "float32"
-    assert np.linalg.norm(encoder.encode_text("a dog")) == pytest.approx(1)
+    assert encoder.info.precision == "float32"
+    assert np.linalg.norm(encoder.embed_text("a dog")) == pytest.approx(1)
 
 
 def test_neighbouring_integer_weights_cannot_overflow_sixteen_bits():
@@ -69,12 +69,12 @@ def test_neighbouring_integer_weights_cannot_overflow_sixteen_bits():
 
 
 def test_a_damaged_preparation_is_made_again(tiny, empty_home):
-    before = load_encoder().encode_text("a dog")
+    before = load_encoder().embed_text("a dog")
     (table,) = empty_home.rglob("tokens.npy")
     table.write_bytes(b"")
-    assert np.array_equal(load_encoder().encode_text("a dog"), before)
+    assert np.array_equal(load_encoder().embed_text("a dog"), before)
 
 
 def test_a_sentence_too_long_to_read_whole_gets_a_warning(tiny):
     with pytest.warns(VidwhenWarning, match="too long"):
-        load_encoder().encode_text("a dog runs and " * 30)
+        load_encoder().embed_text("a dog runs and " * 30)

@@ -9,10 +9,10 @@ from vidwhen.core.spans import Moment
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.read import read_labels
-from vidwhen.datasets.tags import NOUN, Tagged
 from vidwhen.evaluation.bias import find_rare, move_moment
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import evaluate
+from vidwhen.text.tagging import NOUN, Tagged
 
 spans = st.tuples(st.integers(0, 20), st.integers(1, 10)).map(lambda p: (p[0], sum(p)))
 

@@ -5,10 +5,10 @@ import pytest
 from tests.made_data import MadeData
 from vidwhen import VidwhenWarning
 from vidwhen.core.progress import silent
-from vidwhen.experiments import runs
 from vidwhen.experiments.catalogue import EXPERIMENTS
 from vidwhen.experiments.data import Location, load_data
 from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
+from vidwhen.training import runs
 
 
 @pytest.fixture(scope="module")

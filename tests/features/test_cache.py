@@ -8,9 +8,10 @@ import pytest
 
 import vidwhen
 from tests.videos import BLACK, BLUE, RED, card, repeat, write_cards, write_video
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.features import encode, identity
+from vidwhen.encoders.siglip.encoder import SiglipEncoder
+from vidwhen.features import extract
 from vidwhen.features.cache import FeatureCache
+from vidwhen.media import fingerprint
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -38,15 +39,15 @@ def test_a_copy_under_another_name_costs_nothing_and_answers_alike(cli, video, t
 def test_an_interrupted_run_does_only_the_rest(cli, video, home, monkeypatch):
     whole, everything = ask(cli, video)
     shutil.rmtree(home / "features")
-    write_part = FeatureCache.write_part
+    write_chunk = FeatureCache.write_chunk
 
     def interrupted(self, number, part):
         if number >= 2:
             raise KeyboardInterrupt
-        write_part(self, number, part)
+        write_chunk(self, number, part)
 
     with monkeypatch.context() as patch:
-        patch.setattr(FeatureCache, "write_part", interrupted)
+        patch.setattr(FeatureCache, "write_chunk", interrupted)
         assert cli("find", video, "a red card").status == 130
     resumed, rest = ask(cli, video)
     assert resumed == whole
@@ -76,22 +77,22 @@ def test_clips_that_start_alike_stay_distinct(cli, tmp_path):
 
 
 def test_an_edit_that_keeps_size_and_date_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(identity, "_ALWAYS_READ_BYTES", 0)
+    monkeypatch.setattr(fingerprint, "_ALWAYS_READ_BYTES", 0)
     path, digests = tmp_path / "a", set()
     for content in (b"one", b"two"):
         time.sleep(0.02)  # file systems stamp changes coarsely
         path.write_bytes(content)
         os.utime(path, (0, 0))
-        digests.add(identity.identify(path, vidwhen.core.progress.silent).digest)
+        digests.add(fingerprint.fingerprint_file(path, vidwhen.core.progress.silent).digest)
     assert len(digests) == 2
 
 
 def test_the_decoder_waits_for_a_stalled_encoder(video, tmp_path, monkeypatch):
     long, decoded, ahead = repeat(video, tmp_path / "long.mp4", 4), [], []
-    choose_parts, once = encode.choose_parts, threading.Lock()
+    sample_chunks, once = extract.sample_chunks, threading.Lock()
 
     def counted(*arguments):
-        for part in choose_parts(*arguments):
+        for part in sample_chunks(*arguments):
             decoded.append(part.number)
             yield part
 
@@ -102,8 +103,8 @@ def test_the_decoder_waits_for_a_stalled_encoder(video, tmp_path, monkeypatch):
         return np.ones(64, "f4") / 8
 
     vidwhen.find(video, "a card", end=1)  # prepares the encoder
-    monkeypatch.setattr(encode, "choose_parts", counted)
-    monkeypatch.setattr(Encoder, "encode_frame", stalls_once)
+    monkeypatch.setattr(extract, "sample_chunks", counted)
+    monkeypatch.setattr(SiglipEncoder, "embed_frame", stalls_once)
     vidwhen.find(long, "a card")
     assert ahead[0] <= 2 < len(decoded)
 

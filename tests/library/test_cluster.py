@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.made_data import MadeData
-from vidwhen.core.cluster import private_head
+from vidwhen.runtime.cluster import private_head
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="kills by POSIX signals")
 VIDWHEN = (sys.executable, "-m", "vidwhen")
@@ -31,23 +31,24 @@ cluster.shutdown()
 INDEX = """
 import os, signal, sys
 from vidwhen.cli.main import main
-from vidwhen.library import tasks
+from vidwhen.library.indexing import tasks
 node, raylet, witness, *arguments = sys.argv[1:]
 
-def encode(emit, *rest):
+def encode(channel, *rest):
     import ray, time
-    from vidwhen.library.tasks import encode
-    def emit_then_die(message):
-        if not isinstance(message, float) and ray.get_runtime_context().get_node_id() == node:
+    from vidwhen.library.indexing.tasks import encode
+    from vidwhen.runtime.tasks import Channel, Produced
+    def send_then_die(message):
+        if isinstance(message, Produced) and ray.get_runtime_context().get_node_id() == node:
             open(witness, "w").close()
             os.kill(int(raylet), signal.SIGKILL)
             os.kill(os.getpid(), signal.SIGKILL)
-        emit(message)
+        channel.send(message)
     for _ in range(300):  # so that the first node cannot do everything alone
         if os.path.exists(witness) or ray.get_runtime_context().get_node_id() == node:
             break
         time.sleep(0.1)
-    encode(emit_then_die, *rest)
+    encode(Channel(send_then_die), *rest)
 
 tasks.encode = encode
 sys.exit(main(arguments))

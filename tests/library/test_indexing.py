@@ -13,10 +13,10 @@ import pytest
 import vidwhen
 from tests.videos import BLACK, BLUE, RED, card, repeat, write_cards, write_video
 from vidwhen.core.progress import silent
-from vidwhen.library import tasks, watch
-from vidwhen.library.frames import Frames
-from vidwhen.library.indexer import Settings
-from vidwhen.library.store import Store
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
+from vidwhen.library.indexing import tasks, watch
+from vidwhen.library.indexing.indexer import IndexOptions
 
 pytestmark = pytest.mark.usefixtures("tiny")
 VIDWHEN = (sys.executable, "-m", "vidwhen")
@@ -113,14 +113,14 @@ def test_bad_files_and_folders_are_named_and_the_rest_go_on(tmp_path, library, m
     assert len({moment.video for moment in library.search("anything", 50)}) == 4
 
 
-def crash_on_red(emit, path, stamp):
+def crash_on_red(channel, path, stamp):
     if path.name == "red.mp4":
         os.abort()
-    tasks.examine(emit, path, stamp)
+    tasks.probe(channel, path, stamp)
 
 
 def test_a_crashing_decoder_costs_one_file(footage, library, monkeypatch):
-    monkeypatch.setattr(tasks, "examine", crash_on_red)
+    monkeypatch.setattr(tasks, "probe", crash_on_red)
     report = library.index(footage)
     assert report["indexed"] == 2
     (failure,) = report["failed"]
@@ -169,7 +169,7 @@ def test_two_indexers_and_a_searcher_at_once(footage, long_video, library, tmp_p
 
 def test_an_interrupted_change_of_quality_leaves_the_old_results(footage, library, monkeypatch):
     library.index(footage / "day 2/long.mkv", quality="fast")
-    before, add = library.search("anything"), Frames.add
+    before, add = library.search("anything"), Embeddings.add
 
     def interrupted(self, encoding, number, part):
         if number == 3:
@@ -177,7 +177,7 @@ def test_an_interrupted_change_of_quality_leaves_the_old_results(footage, librar
         add(self, encoding, number, part)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Frames, "add", interrupted)
+        patch.setattr(Embeddings, "add", interrupted)
         library.index(footage / "day 2/long.mkv", quality="best")
     assert library.search("anything") == before
     assert counts(library.index(footage / "day 2/long.mkv", quality="best")) == (1, 0, True)
@@ -212,7 +212,7 @@ def test_watching_waits_for_a_file_to_settle_and_tells_a_failure_once(tmp_path, 
 
     monkeypatch.setattr(watch, "sleep", pause)
     with closing(Store(tmp_path / "library", create=True)) as store:
-        passes = watch.watch(store, [folder], Settings(), silent)
+        passes = watch.watch(store, [folder], IndexOptions(), silent)
         seen = [next(passes) for _ in range(4)]
     expected = [(0, 0, 0), (1, 0, 0), (0, 1, 1), (0, 2, 0)]
     assert [(r.indexed, r.unchanged, len(r.failed)) for r in seen] == expected

@@ -8,12 +8,12 @@ from PIL import Image
 import vidwhen
 from tests.videos import BLUE, RED, add_tracks, card, write_cards
 from vidwhen.core.video import VideoFeatures, VideoInfo
-from vidwhen.features.cache import Part
-from vidwhen.library.catalogue import Catalogue
-from vidwhen.library.codes import code
-from vidwhen.library.frames import Frames
-from vidwhen.library.shortlist import Shortlist
-from vidwhen.library.store import Store
+from vidwhen.features.cache import Chunk
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.codes import code
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
+from vidwhen.library.db.vector_index import VectorIndex
 
 
 def where(moment):
@@ -79,7 +79,7 @@ def test_filters_by_folder_and_by_the_day_of_recording(footage, library, tiny, t
 def test_the_index_agrees_with_an_exact_scan_as_the_library_grows(tmp_path):
     random, vectors = np.random.default_rng(0), []
     with closing(Store(tmp_path, create=True)) as store:
-        frames, shortlist = Frames(store), Shortlist(store)
+        frames, vector_index = Embeddings(store), VectorIndex(store)
         info = VideoInfo(60, 2, 2, 25, "h264", False, False, 0, None)
         for encoding in range(1, 5):
             with store.writing():
@@ -89,14 +89,16 @@ def test_the_index_agrees_with_an_exact_scan_as_the_library_grows(tmp_path):
                     own = random.normal(size=(50, 128)) + 1
                     own = np.float32(np.float16(own / np.linalg.norm(own, axis=1, keepdims=True)))
                     part = VideoFeatures(np.arange(51.0), np.arange(50.0), own, np.zeros(50))
-                    frames.add(encoding, minute, Part(part, []))
+                    frames.add(encoding, minute, Chunk(part, []))
                     vectors.append(own)
             probe = np.float32(random.normal(size=128))
             order = np.argsort(-(np.array(vectors) @ probe).max(axis=1))
             exact = [(1 + number // 120, number % 120) for number in order]
-            given = list(shortlist.minutes(probe, None))
+            given = list(vector_index.ranked_chunks(probe, None))
             assert given[:15] == exact[:15] and sorted(given) == sorted(exact)
-            assert next(shortlist.minutes(probe, [1])) == next(own for own in exact if own[0] == 1)
+            assert next(vector_index.ranked_chunks(probe, [1])) == next(
+                own for own in exact if own[0] == 1
+            )
 
 
 def test_codes_are_those_of_format_one():

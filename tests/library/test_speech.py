@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import vidwhen
 from tests.videos import add_tracks, write_cards
-from vidwhen.core.lines import Line
-from vidwhen.localize.spoken import Phrase, stems
-from vidwhen.media.sidecars import match_sidecars, read_subtitles
 from vidwhen.media.sound import read_sound
+from vidwhen.speech.cues import Cue
+from vidwhen.speech.subtitles import match_sidecars, read_subtitles
+from vidwhen.speech.text_match import Phrase, stems
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -30,7 +30,7 @@ ASS = (
     "Comment: 0,0:00:02.00,0:00:04.50,Default,,0,0,0,,not said\n"
     "Dialogue: 0,0:00:05.00,0:00:07.00,Default,,0,0,0,,Bring the umbrellas & coats.\n"
 )
-LINES = [Line(2, 4.5, "The café opens at seven."), Line(5, 7, "Bring the umbrellas & coats.")]
+LINES = [Cue(2, 4.5, "The café opens at seven."), Cue(5, 7, "Bring the umbrellas & coats.")]
 
 
 @pytest.mark.filterwarnings("ignore:.*Windows-1252")
@@ -69,7 +69,7 @@ def test_a_sidecar_belongs_to_the_recording_with_the_longest_matching_name():
     ],
 )
 def test_what_counts_as_said(sentence, span):
-    lines = [*LINES, Line(9, 10, "一辆红色的车")]
+    lines = [*LINES, Cue(9, 10, "一辆红色的车")]
     moments = Phrase(sentence).moments("", lines, stems([line.text for line in lines]))
     assert next(((m.start, m.end) for m in moments if m.found), None) == span
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.candidates import Candidates
-from vidwhen.localize.training_free import TrainingFreeLocalizer, choose_spans, span_logits
-from vidwhen.localize.weights import FITTED
+from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans, span_logits
+from vidwhen.localize.zero_shot.params import FITTED
+from vidwhen.localize.zero_shot.proposals import Proposals
 
 
 def units(random, count):
@@ -22,7 +22,7 @@ def test_moments_are_ranked_distinct_and_inside_the_video(seed, runs):
     random = np.random.default_rng(seed)
     edges = np.cumsum([0, *random.uniform(0.05, 20, runs)])
     video = VideoFeatures(edges, edges[:-1], units(random, runs), random.random(runs))
-    found = TrainingFreeLocalizer(video, units(random, 30)).locate(units(random, 1)[0], 5)
+    found = SpanScorer(video, units(random, 30)).locate(units(random, 1)[0], 5)
     assert all(0 <= f.start < f.end <= edges[-1] and 0 <= f.score <= 1 for f in found)
     for a, b in itertools.combinations(found, 2):
         assert a.score >= b.score
@@ -36,7 +36,7 @@ def test_the_start_of_a_video_is_not_favoured_over_its_end(seed):
     cuts = random.random(8)
 
     def cues(step):
-        candidates = Candidates(np.cumsum([0, *seconds[::step]]), chances[::step], cuts[::step])
+        candidates = Proposals(np.cumsum([0, *seconds[::step]]), chances[::step], cuts[::step])
         spans = candidates.spans if step == 1 else seconds.sum() - candidates.spans[:, ::-1]
         return candidates.cues(curve[::step])[np.lexsort(spans.round(6).T)]
 
@@ -45,7 +45,7 @@ def test_the_start_of_a_video_is_not_favoured_over_its_end(seed):
 
 def answers_despite_rounding(edges, boundaries, cuts, curve):
     """Another processor's 8-bit rounding moves a similarity by a few thousandths."""
-    candidates = Candidates(*map(np.array, (edges, boundaries, cuts)))
+    candidates = Proposals(*map(np.array, (edges, boundaries, cuts)))
     answers = set()
     for noise in np.random.default_rng(0).uniform(-0.005, 0.005, (100, len(curve))):
         logits = span_logits(candidates.cues(curve + noise), FITTED)
@@ -78,13 +78,13 @@ def test_clean_boundaries_do_not_outweigh_a_far_better_match():
 def test_movement_within_a_take_is_not_counted_as_cuts():
     random = np.random.default_rng(0)
     edges, still, curve = np.arange(21.0), np.zeros(19), random.normal(0, 0.02, 20)
-    moving = Candidates(edges, still, random.uniform(0, 0.45, 19))
-    assert np.array_equal(moving.cues(curve), Candidates(edges, still, still).cues(curve))
+    moving = Proposals(edges, still, random.uniform(0, 0.45, 19))
+    assert np.array_equal(moving.cues(curve), Proposals(edges, still, still).cues(curve))
 
 
 def test_candidates_grow_in_line_with_the_video():
     def count(runs):
         chances = np.random.default_rng(0).random(runs - 1)
-        return len(Candidates(np.arange(runs + 1) * 3.0, chances, chances).spans)
+        return len(Proposals(np.arange(runs + 1) * 3.0, chances, chances).spans)
 
     assert count(10_000) < 11 * count(1_000)

@@ -8,7 +8,7 @@ import pytest
 from tests.videos import BLUE, GREY, RED, card, write_cards, write_frames, write_video
 from vidwhen import VidwhenError
 from vidwhen.features.quality import QUALITIES
-from vidwhen.media.parts import choose_parts
+from vidwhen.media.chunks import sample_chunks
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 
@@ -16,7 +16,7 @@ from vidwhen.media.stills import still_at
 def parts_of(path, numbers=None, quality="balanced"):
     info = probe(path)
     numbers = numbers or range(int((info.duration - 0.01) // 60) + 1)
-    return list(choose_parts(path, info, numbers, 224, QUALITIES[quality].sampling, lambda _: 0))
+    return list(sample_chunks(path, info, numbers, 224, QUALITIES[quality].sampling, lambda _: 0))
 
 
 def red_runs(path):

@@ -7,10 +7,10 @@ import vidwhen
 from tests.videos import BLUE, GREY, RED, card, write_cards, write_video
 from vidwhen.features.quality import QUALITIES
 from vidwhen.media import skim
-from vidwhen.media.choose import is_steady
+from vidwhen.media.chunks import sample_chunks
 from vidwhen.media.decode import decode_from
-from vidwhen.media.parts import choose_parts
 from vidwhen.media.probe import probe
+from vidwhen.media.segmentation import is_steady
 
 
 def fixed(frames, more=""):
@@ -50,7 +50,7 @@ def test_a_skimmed_part_is_the_same_after_a_seek_and_sees_a_small_figure(tmp_pat
     monkeypatch.setattr(skim, "_HEAVY_PIXELS_A_SECOND", 0)
     video = write_video(tmp_path / "a.mp4", 125, picture, rate=5, options=fixed(10))
     whole, sought = (
-        list(choose_parts(video, probe(video), numbers, 224, QUALITIES["fast"].sampling, id))
+        list(sample_chunks(video, probe(video), numbers, 224, QUALITIES["fast"].sampling, id))
         for numbers in (range(3), range(1, 3))
     )
     for a, b in zip(whole[1:], sought, strict=True):

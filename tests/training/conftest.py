@@ -4,8 +4,8 @@ import torch
 from vidwhen.training import Batch, Query, Seq, Target
 from vidwhen.training.config import make_config
 from vidwhen.training.contract import Negative
-from vidwhen.training.learner import Learner
 from vidwhen.training.network import Network
+from vidwhen.training.trainer import Trainer
 
 
 @pytest.fixture(autouse=True)
@@ -14,13 +14,13 @@ def seeded():
 
 
 @pytest.fixture
-def make_learner():
+def make_trainer():
     def make(backbone="vslbase", methods=(), options=None, **more):
         torch.manual_seed(0)
         small = {"clips": 12, "words": 6, "width": 16, "dropout": 0, "learning_rate": 5e-3}
         parts = {"backbone": backbone, "methods": methods, "options": options or {}}
         config = make_config(small, {"options": {"tan2d": {"layers": 2}}}, parts, more)
-        return Learner(config, Network(config, 7, 5), 3, torch.device("cpu"))
+        return Trainer(config, Network(config, 7, 5), 3, torch.device("cpu"))
 
     return make
 

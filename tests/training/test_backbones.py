@@ -13,8 +13,8 @@ from vidwhen.training.spans import boundary_loss, highlight_labels, relative_iou
 
 
 @pytest.fixture
-def model(make_learner):
-    return lambda name, **own: make_learner(name, options={name: own}).network.backbone.eval()
+def model(make_trainer):
+    return lambda name, **own: make_trainer(name, options={name: own}).network.backbone.eval()
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

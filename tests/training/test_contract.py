@@ -7,25 +7,25 @@ import torch
 
 from vidwhen.core.spans import iou
 from vidwhen.training import Query, Seq, Target
-from vidwhen.training.export import write_network
 from vidwhen.training.registry import BACKBONES, METHODS
+from vidwhen.training.save import write_network
 
 COMBINATIONS = [(), *((name,) for name in METHODS), ("scene-robust", "debias")]
 
 
 @pytest.mark.parametrize("methods", COMBINATIONS, ids=lambda names: "+".join(names) or "none")
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_it_trains_and_exports_without_the_method(make_learner, batch, tmp_path, backbone, methods):
-    learner, plain = make_learner(backbone, methods), make_learner(backbone).network
-    learner.step(batch, 0.4)  # a head that starts at zero passes no gradient at first
-    losses = learner.step(batch, 0.5)
+def test_it_trains_and_exports_without_the_method(make_trainer, batch, tmp_path, backbone, methods):
+    trainer, plain = make_trainer(backbone, methods), make_trainer(backbone).network
+    trainer.step(batch, 0.4)  # a head that starts at zero passes no gradient at first
+    losses = trainer.step(batch, 0.5)
     assert len(losses) > len(methods)
-    for method in learner.methods:
+    for method in trainer.methods:
         for name, part in method.named_children():
             gradients = [p.grad for p in part.parameters()]
             assert not gradients or any(g is not None and g.any() for g in gradients), name
 
-    write_network(learner.network, tmp_path)  # raises unless ONNX and torch agree at two lengths
+    write_network(trainer.network, tmp_path)  # raises unless ONNX and torch agree at two lengths
     saved = safetensors.torch.load_file(tmp_path / "weights.safetensors")
     code_layer = 16 * 17 if methods == ("mmd-aae",) else 0
     size = sum(tensor.numel() for tensor in plain.state_dict().values())
@@ -36,8 +36,8 @@ def test_it_trains_and_exports_without_the_method(make_learner, batch, tmp_path,
 
 @pytest.mark.parametrize("backbone", BACKBONES)
 @torch.no_grad()
-def test_padding_and_neighbours_change_nothing(make_learner, batch, backbone):
-    model, query = make_learner(backbone).network.backbone.eval(), batch.query
+def test_padding_and_neighbours_change_nothing(make_trainer, batch, backbone):
+    model, query = make_trainer(backbone).network.backbone.eval(), batch.query
     spans, scores = model.candidates(model(batch.clips, query).raw, batch.clips)
 
     mask = batch.clips.mask[3:4]
@@ -52,33 +52,33 @@ def test_padding_and_neighbours_change_nothing(make_learner, batch, backbone):
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_one_batch_can_be_learned(make_learner, batch, backbone):
-    learner = make_learner(backbone)
+def test_one_batch_can_be_learned(make_trainer, batch, backbone):
+    trainer = make_trainer(backbone)
     for step in range(120):
-        learner.step(batch, step / 120)
-    model = learner.network.backbone.eval()
+        trainer.step(batch, step / 120)
+    model = trainer.network.backbone.eval()
     with torch.no_grad():
         spans, scores = model.candidates(model(batch.clips, batch.query).raw, batch.clips)
     assert (iou(spans[torch.arange(6), scores.argmax(1)], batch.target.span) >= 0.5).all()
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_tiny_moments_blank_features_and_one_clip_give_finite_losses(make_learner, batch, backbone):
+def test_tiny_moments_blank_features_and_one_clip_give_finite_losses(make_trainer, batch, backbone):
     batch.clips.values[:2] = 0
     batch.clips.mask[2, 1:] = False
     spans = torch.tensor([[0.2, 0.3], [0.0, 0.0], [0.0, 1.0]] * 2)
     vars(batch)["target"] = Target(spans, *torch.zeros(2, 6, dtype=torch.long), batch.clips)
-    losses = make_learner(backbone, ("scene-robust", "debias")).step(batch, 0)
+    losses = make_trainer(backbone, ("scene-robust", "debias")).step(batch, 0)
     assert torch.tensor(list(losses.values())).isfinite().all()
 
 
 @pytest.mark.parametrize("method", sorted(set(METHODS) - {"mmd-aae"}))
-def test_a_method_with_no_weight_gives_the_plain_gradients(make_learner, batch, method):
+def test_a_method_with_no_weight_gives_the_plain_gradients(make_trainer, batch, method):
     off = {"weight": 0} | ({"gamma": 0} if method == "scene-robust" else {})
     if method == "debias":
         off = {"branch_weight": 0, "contrast_weight": 0, "sample_weight": 0}
-    learners = make_learner(), make_learner(methods=[method], options={method: off})
-    for learner in learners:
-        sum(learner.losses(batch, 0.5).values()).backward()
+    learners = make_trainer(), make_trainer(methods=[method], options={method: off})
+    for trainer in learners:
+        sum(trainer.losses(batch, 0.5).values()).backward()
     for ours, theirs in zip(*(own.network.parameters() for own in learners), strict=True):
         assert torch.allclose(ours.grad, theirs.grad, atol=1e-6)

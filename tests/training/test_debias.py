@@ -14,9 +14,9 @@ EVERY = torch.ones(2, 3, dtype=torch.bool)
 
 @pytest.mark.parametrize("share", ["none", "trunk", "all"])
 @pytest.mark.parametrize(("branch", "reads"), [("video", None), ("noun", 1), ("verb", 2)])
-def test_a_branch_reads_only_its_own_words(make_learner, batch, share, branch, reads):
-    learner = make_learner("dtsg", ["debias"], {"debias": {"share": share}})
-    model, method, words = learner.network.backbone, learner.methods[0], batch.query.words
+def test_a_branch_reads_only_its_own_words(make_trainer, batch, share, branch, reads):
+    trainer = make_trainer("dtsg", ["debias"], {"debias": {"share": share}})
+    model, method, words = trainer.network.backbone, trainer.methods[0], batch.query.words
 
     def features(changed_kind):
         values = words.values + (batch.kinds == changed_kind)[..., None]
@@ -31,24 +31,24 @@ def test_a_branch_reads_only_its_own_words(make_learner, batch, share, branch, r
     ("share", "trunk", "head"),
     [("none", False, False), ("trunk", True, False), ("all", True, True)],
 )
-def test_what_the_biased_models_share(make_learner, batch, share, trunk, head):
-    learner = make_learner("dtsg", ["debias"], {"debias": {"share": share}})
-    learner.losses(batch, 0)["noun bias"].backward()
-    model = learner.network.backbone
+def test_what_the_biased_models_share(make_trainer, batch, share, trunk, head):
+    trainer = make_trainer("dtsg", ["debias"], {"debias": {"share": share}})
+    trainer.losses(batch, 0)["noun bias"].backward()
+    model = trainer.network.backbone
     reached = [next(part.parameters()).grad is not None for part in (model.mix, model.head)]
     assert reached == [trunk, head]
 
 
-def test_sentences_with_no_noun_or_verb_train_the_null_word(make_learner, batch):
-    learner = make_learner("dtsg", ["debias"])
-    learner.step(replace(batch, kinds=torch.zeros(6, 6)), 0)
-    assert learner.methods[0].null.any()
+def test_sentences_with_no_noun_or_verb_train_the_null_word(make_trainer, batch):
+    trainer = make_trainer("dtsg", ["debias"])
+    trainer.step(replace(batch, kinds=torch.zeros(6, 6)), 0)
+    assert trainer.methods[0].null.any()
 
 
 def test_gates_shrink_and_weights_sum_to_one():
     values = torch.randn(2, 3, 8)
     alone = BiasFusion(8, ["noun"], ("noun",))
-    gated = alone.identify("noun", values)
+    gated = alone.fingerprint_file("noun", values)
     assert ((gated / values > 0) & (gated / values < 1)).all()
     assert torch.allclose(alone({"noun": values}), gated)
     ungated = BiasFusion(8, ["video", "noun", "verb"], ())
@@ -69,10 +69,10 @@ def test_the_contrastive_loss(seed):
 
 
 @pytest.mark.parametrize("detached", [True, False])
-def test_the_contrast_moves_only_the_backbone(make_learner, batch, detached):
-    learner = make_learner("dtsg", ["debias"], {"debias": {"detach_targets": detached}})
-    learner.losses(batch, 0)["contrast"].backward()
-    assert (learner.methods[0].fusion.weigh[0].weight.grad is None) == detached
+def test_the_contrast_moves_only_the_backbone(make_trainer, batch, detached):
+    trainer = make_trainer("dtsg", ["debias"], {"debias": {"detach_targets": detached}})
+    trainer.losses(batch, 0)["contrast"].backward()
+    assert (trainer.methods[0].fusion.weigh[0].weight.grad is None) == detached
 
 
 @pytest.mark.parametrize("negatives", [0, 1, 2])
@@ -83,9 +83,9 @@ def test_equal_scores_give_the_log_of_the_count(negatives):
     assert loss == pytest.approx(math.log(1 + negatives), abs=1e-6)
 
 
-def test_switches_remove_their_losses(make_learner, batch):
+def test_switches_remove_their_losses(make_trainer, batch):
     def names(**own):
-        return set(make_learner("dtsg", ["debias"], {"debias": own}).losses(batch, 0))
+        return set(make_trainer("dtsg", ["debias"], {"debias": own}).losses(batch, 0))
 
     assert names(branches=[]) == {"task", "samples"}
     assert names(branches=["verb"], negatives=[]) == {"task", "verb bias", "debiased", "contrast"}

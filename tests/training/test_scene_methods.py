@@ -77,16 +77,16 @@ def test_dirichlet_mixing(beta):
 
 
 @pytest.fixture
-def robust(make_learner):
-    return lambda **own: make_learner(methods=["scene-robust"], options={"scene-robust": own})
+def robust(make_trainer):
+    return lambda **own: make_trainer(methods=["scene-robust"], options={"scene-robust": own})
 
 
 @pytest.mark.parametrize("share", [0, 0.2])
 def test_fusion_is_aligned_only_through_its_share(robust, batch, share):
-    learner = robust(fused_share=share)
-    losses = learner.losses(batch, 0)
+    trainer = robust(fused_share=share)
+    losses = trainer.losses(batch, 0)
     sum(loss for name, loss in losses.items() if name != "task").backward()
-    assert (learner.network.backbone.attention.out.weight.grad is not None) == bool(share)
+    assert (trainer.network.backbone.attention.out.weight.grad is not None) == bool(share)
 
 
 def test_the_switches_weigh_the_terms_as_the_paper_does(robust, batch):
@@ -101,8 +101,8 @@ def test_the_switches_weigh_the_terms_as_the_paper_does(robust, batch):
 
 
 def test_each_scene_trains_only_its_own_head(robust, batch):
-    learner = robust(gamma=0.3)
-    model, method = learner.network.backbone, learner.methods[0]
+    trainer = robust(gamma=0.3)
+    model, method = trainer.network.backbone, trainer.methods[0]
     trace = model(batch.clips, batch.query)
     mixed = method.adjust(trace.raw, trace, batch)
     assert mixed["highlight"] is trace.raw["highlight"]
@@ -117,26 +117,26 @@ def test_each_scene_trains_only_its_own_head(robust, batch):
     assert torch.equal(unmixed["start"], trace.raw["start"])
 
 
-def test_mmd_and_mma_are_the_intra_term(make_learner, batch):
+def test_mmd_and_mma_are_the_intra_term(make_trainer, batch):
     off = {"weight": 1, "align": ["fused"], "inter": False, "mixup": False}
-    learner = make_learner(methods=["mmd", "mma", "scene-robust"], options={"scene-robust": off})
-    losses, trace = learner.losses(batch, 0), learner.network.backbone(batch.clips, batch.query)
+    trainer = make_trainer(methods=["mmd", "mma", "scene-robust"], options={"scene-robust": off})
+    losses, trace = trainer.losses(batch, 0), trainer.network.backbone(batch.clips, batch.query)
     assert torch.allclose(losses["mmd"], losses["align fused"])
     for name, stream in {"video": trace.video, "text": trace.query, "fused": trace.fused}.items():
         assert torch.allclose(losses[f"mma {name}"], mmd(stream.mean().view(3, 2, -1), "gaussian"))
 
 
-def test_gradient_reversal(make_learner, batch):
+def test_gradient_reversal(make_trainer, batch):
     values = torch.randn(3, requires_grad=True)
     reversed_values = reverse_gradient(values, 0.4)
     assert torch.equal(reversed_values, values)
     reversed_values.sum().backward()
     assert values.grad.tolist() == pytest.approx([-0.4] * 3)
     assert (ramp(0), ramp(1)) == pytest.approx((0, 1), abs=1e-3)
-    learner = make_learner(methods=["dann"])
-    for parameter in learner.methods.parameters():
+    trainer = make_trainer(methods=["dann"])
+    for parameter in trainer.methods.parameters():
         parameter.data.zero_()
-    assert learner.losses(batch, 0.5)["dann"].item() == pytest.approx(math.log(3))
+    assert trainer.losses(batch, 0.5)["dann"].item() == pytest.approx(math.log(3))
 
 
 def test_the_best_discriminator_measures_the_jsd():
@@ -147,10 +147,10 @@ def test_the_best_discriminator_measures_the_jsd():
     assert balanced_bce(*logits) == pytest.approx(math.log(2) - float(jsd), abs=1e-6)
 
 
-def test_an_identity_autoencoder_reconstructs_and_leaves_predictions_alone(make_learner, batch):
-    learner = make_learner(methods=["mmd-aae"])
-    torch.nn.init.eye_(learner.methods[0].decode.weight)
-    torch.nn.init.zeros_(learner.methods[0].decode.bias)
-    losses = learner.losses(batch, 0)
+def test_an_identity_autoencoder_reconstructs_and_leaves_predictions_alone(make_trainer, batch):
+    trainer = make_trainer(methods=["mmd-aae"])
+    torch.nn.init.eye_(trainer.methods[0].decode.weight)
+    torch.nn.init.zeros_(trainer.methods[0].decode.bias)
+    losses = trainer.losses(batch, 0)
     assert losses["aae reconstruction"] < 1e-10
-    assert torch.allclose(losses["task"], make_learner().losses(batch, 0)["task"])
+    assert torch.allclose(losses["task"], make_trainer().losses(batch, 0)["task"])

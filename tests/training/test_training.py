@@ -15,9 +15,9 @@ from vidwhen import VidwhenError
 from vidwhen.core.spans import iou
 from vidwhen.training import registry
 from vidwhen.training.batches import Sampler
-from vidwhen.training.learner import Learner
 from vidwhen.training.recipes import PRESETS, choose_config
 from vidwhen.training.train import prepare, train_model
+from vidwhen.training.trainer import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -161,8 +161,8 @@ def test_a_seed_repeats_exactly_even_across_a_kill(made, tmp_path):
     train_model(job, tmp_path / "whole")
     script = (
         "import os, sys; from vidwhen.training import loop; from vidwhen.cli.main import main;"
-        "save = loop.Checkpoint.save;"
-        "loop.Checkpoint.save = lambda *all: (save(*all), os._exit(9)); main()"
+        "save = loop.ResumeFile.save;"
+        "loop.ResumeFile.save = lambda *all: (save(*all), os._exit(9)); main()"
     )
     flags = ["--method", "scene-robust", "--method", "debias", "--epochs", "3", *made.flags]
     flags += ["--backbone", "vslbase"]
@@ -180,7 +180,7 @@ def test_a_seed_repeats_exactly_even_across_a_kill(made, tmp_path):
 
 def test_the_first_nan_stops_training_and_keeps_what_was_good(made, tmp_path, monkeypatch):
     train_model(made.job(made.train, epochs=1), tmp_path)
-    before, losses, bad_steps = weights(tmp_path), Learner.losses, []
+    before, losses, bad_steps = weights(tmp_path), Trainer.losses, []
 
     def spoiled(self, batch, progress):
         if progress > 0.5:
@@ -188,7 +188,7 @@ def test_the_first_nan_stops_training_and_keeps_what_was_good(made, tmp_path, mo
             batch.clips.values[0, 0, 0] = np.nan
         return losses(self, batch, progress)
 
-    monkeypatch.setattr(Learner, "losses", spoiled)
+    monkeypatch.setattr(Trainer, "losses", spoiled)
     with pytest.raises(VidwhenError, match="epoch 2: the task loss is nan"):
         train_model(made.job(made.train), tmp_path)
     assert len(bad_steps) == 1
@@ -209,7 +209,7 @@ def test_nothing_is_fitted_to_validation_videos(made):
     for held in (job.examples[200:220], job.examples[220:]):
         with prepare(replace(job, examples=job.examples[:200], validation=held)) as ready:
             numbers = next(ready.sampler.epoch(random := np.random.default_rng(0)))
-            batch = ready.loader.batch(ready.learner.network, numbers, random)
+            batch = ready.loader.batch(ready.trainer.network, numbers, random)
             states.append(
                 (batch.clips.values, batch.query.words.values, batch.negative.clips.values)
             )

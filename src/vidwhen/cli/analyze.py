@@ -64,8 +64,8 @@ def _timed_examples(path: Path) -> list[Example]:
 
 
 def _draw_habits(folder: Path, examples: list[Example], timed: list[Example]) -> None:
-    from vidwhen.datasets.tags import find_tagger, tag_sentences
     from vidwhen.evaluation import analysis
+    from vidwhen.text.tagging import find_tagger, tag_sentences
 
     if measured := [example for example in timed if example.duration]:
         analysis.draw_positions(folder / "positions.png", measured)

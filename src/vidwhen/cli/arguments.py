@@ -6,13 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidwhen.core.clock import parse_day, parse_time
 from vidwhen.core.files import absolute, default_library
 from vidwhen.core.spans import DEFAULT_TOP
+from vidwhen.core.timeparse import parse_day, parse_time
 from vidwhen.features.quality import DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
-    from vidwhen.localize.setup import Choices
+    from vidwhen.search.options import ModelOptions
 
 _LEAST_STRIDE = 0.01
 
@@ -69,10 +69,12 @@ def add_features(parser: argparse.ArgumentParser, *, split: bool = True) -> None
         add("--split", metavar="NAME", help="use only the labels of this split")
 
 
-def choices(options: argparse.Namespace) -> "Choices":
-    from vidwhen.localize.setup import Choices
+def choices(options: argparse.Namespace) -> "ModelOptions":
+    from vidwhen.search.options import ModelOptions
 
-    return Choices(**{field.name: getattr(options, field.name, None) for field in fields(Choices)})
+    return ModelOptions(
+        **{field.name: getattr(options, field.name, None) for field in fields(ModelOptions)}
+    )
 
 
 def path(text: str) -> Path:

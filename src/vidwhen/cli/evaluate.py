@@ -44,9 +44,9 @@ def run(options: argparse.Namespace) -> int:
         answers = read_predictions(options.predictions, labels)
     else:
         from vidwhen.evaluation.bias import bias_report
-        from vidwhen.localize.batch import answer_examples
-        from vidwhen.localize.setup import for_labels
         from vidwhen.localize.trained.model import TrainedModel
+        from vidwhen.search.batch import answer_examples
+        from vidwhen.search.options import for_labels
 
         job = for_labels(arguments.choices(options), labels, show_progress)
         model = job[2] if isinstance(job[2], TrainedModel) else None

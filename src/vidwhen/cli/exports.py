@@ -9,7 +9,7 @@ from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.core.spans import Moment
 
 if TYPE_CHECKING:
-    from vidwhen.export.write import Settings
+    from vidwhen.exports.write import ExportOptions
 
 _FORMATS = "otio, fcpxml, xml (Premiere), edl, vtt, csv, json, or mp4 for a supercut"
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check(options: argparse.Namespace) -> None:
     if options.export or options.clips:
-        from vidwhen.export.write import check_request
+        from vidwhen.exports.write import check_request
 
         check_request(options.export, options.clips, _settings(options))
 
@@ -38,14 +38,14 @@ def write(
     """Returns what to add to the JSON."""
     if not (options.export or options.clips):
         return {}
-    from vidwhen.export.edit import Pick
-    from vidwhen.export.write import Exporter
+    from vidwhen.exports.edit import ExportItem
+    from vidwhen.exports.write import Exporter
 
-    every = (Pick(moment, text) for text, moments in answers for moment in moments)
-    if not (picks := [pick for pick in every if pick.moment.found or not options.matches_only]):
+    every = (ExportItem(moment, text) for text, moments in answers for moment in moments)
+    if not (items := [item for item in every if item.moment.found or not options.matches_only]):
         tell("there are no moments to export, so nothing was written.")
         return {"written": []}
-    exporter, written = Exporter(picks, _settings(options), show_progress), []
+    exporter, written = Exporter(items, _settings(options), show_progress), []
     if options.clips:
         written += exporter.write_clips(options.clips)
         tell(f"wrote {len(written)} clips to {options.clips}")
@@ -56,7 +56,7 @@ def write(
     return {"written": list(map(str, written))}
 
 
-def _settings(options: argparse.Namespace) -> "Settings":
-    from vidwhen.export.write import Settings
+def _settings(options: argparse.Namespace) -> "ExportOptions":
+    from vidwhen.exports.write import ExportOptions
 
-    return Settings(options.pad, options.copy, options.originals, options.overwrite)
+    return ExportOptions(options.pad, options.copy, options.originals, options.overwrite)

@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from vidwhen.features.export import check_folder, export_features
-    from vidwhen.features.footage import open_encoder
+    from vidwhen.features.encoded import open_encoder
+    from vidwhen.features.save import check_folder, export_features
     from vidwhen.features.sources import RawVideos, locate_videos
 
     tables = [read_labels(path, timed=False) for path in options.labels]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from vidwhen.cli import arguments, exports
 from vidwhen.cli.terminal import print_json, print_moments, show_progress, tell
-from vidwhen.core.clock import format_time
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import check_output
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Span
+from vidwhen.core.timeparse import format_time
 from vidwhen.datasets.sentences import read_sentences
 
 if TYPE_CHECKING:
-    from vidwhen.localize.search import Options
+    from vidwhen.search.video import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from vidwhen.localize.search import Options, VideoSearch
+    from vidwhen.search.video import Options, VideoSearch
 
     sentences = _sentences(options)
     settings = Options(
@@ -86,7 +86,7 @@ def _look_ahead(
     wanted = sys.stderr.isatty() if options.early is None else options.early
     if len(sentences) > 1 or not (wanted or options.first):
         return None
-    from vidwhen.localize.early import early_answers
+    from vidwhen.search.progressive import early_answers
 
     for moment, stretch in early_answers(options.video, sentences[0], settings, show_progress):
         if options.first and moment.found:

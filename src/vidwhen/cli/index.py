@@ -12,7 +12,7 @@ from vidwhen.cli.terminal import print_json, show_progress, tell
 from vidwhen.core.errors import VidwhenError
 
 if TYPE_CHECKING:
-    from vidwhen.library.indexer import Report
+    from vidwhen.library.indexing.indexer import IndexReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,15 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from vidwhen.library.indexer import Settings, index
-    from vidwhen.library.store import Store
-    from vidwhen.library.watch import watch
+    from vidwhen.library.db.store import Store
+    from vidwhen.library.indexing.indexer import IndexOptions, index
+    from vidwhen.library.indexing.watch import watch
 
     if not any(map(os.path.exists, options.paths)):
         raise VidwhenError(
             f"{options.paths[0]}: no such file or folder. Check the path, and its drive."
         )
-    settings = Settings(options.quality, options.speech, options.ray, options.encoder)
+    settings = IndexOptions(options.quality, options.speech, options.ray, options.encoder)
     with closing(Store(arguments.library(options), create=True)) as store:
         if options.watch:
             tell("watching for new files. Ctrl-C stops it.")
@@ -51,12 +51,12 @@ def run(options: argparse.Namespace) -> int:
     return 2 if report.failed and not (report.indexed or report.unchanged) else 0
 
 
-def _warn_of_failures(report: "Report") -> None:
+def _warn_of_failures(report: "IndexReport") -> None:
     for failure in report.failed:
         tell(f"skipped: {failure['error']}")
 
 
-def _summary(report: "Report") -> str:
+def _summary(report: "IndexReport") -> str:
     text = f"Indexed {report.indexed}, unchanged {report.unchanged}, failed {len(report.failed)}."
     if report.ignored:
         text += f" Passed over {report.ignored} that are hidden or not named like recordings."

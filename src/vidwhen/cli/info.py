@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, print_table
-from vidwhen.core.clock import format_time
+from vidwhen.core.timeparse import format_time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

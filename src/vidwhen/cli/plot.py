@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from vidwhen.core.clock import format_time
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.figures import saved_figure
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
-from vidwhen.features.footage import Footage
-from vidwhen.localize.search import Answer, VideoSearch
+from vidwhen.core.timeparse import format_time
+from vidwhen.evaluation.figures import saved_figure
+from vidwhen.features.encoded import EncodedVideo
 from vidwhen.media.stills import still_at
+from vidwhen.search.video import Answer, VideoSearch
 
 MAX_SENTENCES = 12
 
@@ -49,7 +49,7 @@ def draw(path: Path, search: VideoSearch, answers: Sequence[Answer]) -> None:
             _draw_answer(panel.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.68)), search, answer)
 
 
-def _draw_strip(panel: SubFigure, footage: Footage, best: Moment | None) -> None:
+def _draw_strip(panel: SubFigure, footage: EncodedVideo, best: Moment | None) -> None:
     """Each frame sits above its time. The one above the best moment is taken from within it."""
     share = _STRIP_HEIGHT / (_TITLE_HEIGHT + _STRIP_HEIGHT)
     axes = panel.add_axes((_LEFT, 0, _RIGHT - _LEFT, share))

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from vidwhen.evaluation.metrics import MOMENTS_SCORED
     from vidwhen.evaluation.predictions import write_predictions
-    from vidwhen.localize.batch import answer_examples
-    from vidwhen.localize.setup import for_labels
+    from vidwhen.search.batch import answer_examples
+    from vidwhen.search.options import for_labels
 
     labels = read_labels(options.labels, timed=False, split=options.split)
     media = (

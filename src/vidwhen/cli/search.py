@@ -34,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from vidwhen.library.db.store import Store
     from vidwhen.library.query import Query
     from vidwhen.library.search import Searcher
-    from vidwhen.library.store import Store
 
     if (options.start is None) != (options.end is None):
         raise VidwhenError("Give both --from and --to, for a moment to search by.")

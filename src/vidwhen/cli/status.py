@@ -4,7 +4,7 @@ import argparse
 
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, print_table
-from vidwhen.core.clock import format_time
+from vidwhen.core.timeparse import format_time
 from vidwhen.library.library import Library
 
 

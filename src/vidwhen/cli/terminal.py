@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from vidwhen.core.clock import format_time
 from vidwhen.core.progress import Advance
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
+from vidwhen.core.timeparse import format_time
 
 _QUIET_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 10.0

@@ -65,13 +65,13 @@ def given_settings(options: argparse.Namespace) -> dict[str, Any]:
 
 def run(options: argparse.Namespace) -> int:
     settings = given_settings(options)
-    from vidwhen.coaching.coach import coach
-    from vidwhen.features.footage import open_encoder
+    from vidwhen.features.encoded import open_encoder
     from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
-    from vidwhen.localize.trained.folder import REPORT
+    from vidwhen.localize.trained.manifest import REPORT
     from vidwhen.training.destination import check_destination
     from vidwhen.training.recipes import choose_config
-    from vidwhen.training.train import Job
+    from vidwhen.training.train import TrainJob
+    from vidwhen.training.tuning.selection import select_and_train
 
     labels, held = _read_splits(options)
     choose_config(len(labels.examples), settings)  # a wrong setting is refused before any work
@@ -87,8 +87,8 @@ def run(options: argparse.Namespace) -> int:
 
     made_by = source.origin.name if source.origin.encoder_id else None
     config = choose_config(len(examples), settings, encoded=bool(made_by))
-    job = Job(config, source, examples, validation, options.encoder or made_by)
-    outcome = coach(job, settings, options.out, show_progress, tell)
+    job = TrainJob(config, source, examples, validation, options.encoder or made_by)
+    outcome = select_and_train(job, settings, options.out, show_progress, tell)
     if options.json:
         judged = {"verdict": outcome.verdict, "check": outcome.check}
         print_json({"model": str(options.out.absolute()), **outcome.training, **judged})

@@ -63,7 +63,7 @@ def check_output(target: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def write_aside(
+def atomic_write(
     target: Path, *, make_folder: bool = False, replace: bool = True
 ) -> Iterator[BinaryIO]:
     """Write a file that becomes `target` whole when the block ends, or not at all."""

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-PART_SECONDS = 60
-"""Footage is encoded and cached in parts of this length."""
+CHUNK_SECONDS = 60
+"""Footage is encoded and cached in chunks of this length."""
 
-_SLACK_SECONDS = 1e-3  # a duration rounded just past a whole minute starts no new part
+_SLACK_SECONDS = 1e-3  # a duration rounded just past a whole minute starts no new chunk
 
 
-def part_numbers(start: float, end: float) -> range:
-    """The parts that [start, end) overlaps."""
-    first = int(min(start, max(end - 2 * _SLACK_SECONDS, 0)) // PART_SECONDS)
-    return range(first, max(math.ceil((end - _SLACK_SECONDS) / PART_SECONDS), first + 1))
+def chunk_numbers(start: float, end: float) -> range:
+    """The chunks that [start, end) overlaps."""
+    first = int(min(start, max(end - 2 * _SLACK_SECONDS, 0)) // CHUNK_SECONDS)
+    return range(first, max(math.ceil((end - _SLACK_SECONDS) / CHUNK_SECONDS), first + 1))
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,32 @@ class VideoInfo:
 
 @dataclass(frozen=True)
 class VideoFeatures:
-    """A video as n consecutive runs of like frames, each with the vector of one of them."""
+    """A video as n consecutive segments of like frames, each with the vector of one of them."""
 
     edges: NDArray[np.float64]
-    """[n + 1] seconds: run i covers [edges[i], edges[i + 1])."""
+    """[n + 1] seconds: segment i covers [edges[i], edges[i + 1])."""
     times: NDArray[np.float64]
     """[n] seconds at which the encoded frames are shown."""
     vectors: NDArray[np.float32]
     """[n, width], of unit length."""
     cuts: NDArray[np.float32]
-    """[n] how abruptly the picture changes as each run begins, from 0 to 1."""
+    """[n] how abruptly the picture changes as each segment begins, from 0 to 1."""
 
     @classmethod
-    def join(cls, parts: Sequence["VideoFeatures"]) -> "VideoFeatures":
-        """Consecutive parts as one. Each part's last run lasts until the next part's first."""
+    def join(cls, chunks: Sequence["VideoFeatures"]) -> "VideoFeatures":
+        """Consecutive chunks as one. A chunk's last segment lasts until the next one's first."""
         return cls(
-            edges=np.concatenate([*(part.edges[:-1] for part in parts), parts[-1].edges[-1:]]),
-            times=np.concatenate([part.times for part in parts]),
-            vectors=np.concatenate([part.vectors for part in parts]),
-            cuts=np.concatenate([part.cuts for part in parts]),
+            edges=np.concatenate([*(chunk.edges[:-1] for chunk in chunks), chunks[-1].edges[-1:]]),
+            times=np.concatenate([chunk.times for chunk in chunks]),
+            vectors=np.concatenate([chunk.vectors for chunk in chunks]),
+            cuts=np.concatenate([chunk.cuts for chunk in chunks]),
         )
 
     def between(self, start: float, end: float) -> "VideoFeatures":
-        """The runs that overlap [start, end), trimmed to it."""
+        """The segments that overlap [start, end), trimmed to it."""
         first = max(int(np.searchsorted(self.edges, start, side="right")) - 1, 0)
-        runs = slice(first, min(int(np.searchsorted(self.edges, end)), len(self.times)))
-        edges = np.clip(self.edges[runs.start : runs.stop + 1], start, end)
-        return VideoFeatures(edges, self.times[runs], self.vectors[runs], self.cuts[runs])
+        segments = slice(first, min(int(np.searchsorted(self.edges, end)), len(self.times)))
+        edges = np.clip(self.edges[segments.start : segments.stop + 1], start, end)
+        return VideoFeatures(
+            edges, self.times[segments], self.vectors[segments], self.cuts[segments]
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from vidwhen.datasets.tags import NOUN, VERB, Tagged
+from vidwhen.text.tagging import NOUN, VERB, Tagged
 
 POOL = 20
 _BLOCK_CELLS = 4_000_000

@@ -7,8 +7,8 @@ from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.text_files import decode_text, json_records, read_bytes
 from vidwhen.datasets import tables
 from vidwhen.datasets.benchmarks import activitynet, charades, qvhighlights, tacos, youcook2
-from vidwhen.datasets.grids import delimited_rows, workbook_rows
 from vidwhen.datasets.labels import Labels
+from vidwhen.datasets.tabular import delimited_rows, workbook_rows
 
 _NAMED_IN_MESSAGE = 10
 _SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}

@@ -6,13 +6,13 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.clock import parse_time, shows_decimal_comma
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import sentence_fault
+from vidwhen.core.timeparse import parse_time, shows_decimal_comma
 from vidwhen.datasets.columns import find_columns
-from vidwhen.datasets.grids import Row
 from vidwhen.datasets.labels import Example, Labels, checked_span
-from vidwhen.datasets.words import lower_words
+from vidwhen.datasets.tabular import Row
+from vidwhen.text.words import lower_words
 
 _TIMES = ("start", "end", "duration")
 

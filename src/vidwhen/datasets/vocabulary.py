@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from vidwhen.datasets.words import lower_words
+from vidwhen.text.words import lower_words
 
 
 def word_ratios(sentences: Iterable[str]) -> dict[str, float]:

@@ -1,1 +1,1 @@
-"""The image-text encoder: fetching weights, building graphs and running them."""
+"""Encoders, which embed frames and sentences in one space."""

@@ -11,9 +11,15 @@ from pathlib import Path
 from vidwhen.core.errors import write_error
 from vidwhen.core.files import cache_home
 from vidwhen.core.progress import Progress, silent
-from vidwhen.encoders.runtime import gpu_provider
-from vidwhen.encoders.siglip import FORMAT, Encoder, Manifest
-from vidwhen.encoders.source import Source, find_source
+from vidwhen.encoders.base import Encoder
+from vidwhen.encoders.siglip.encoder import FORMAT, Manifest, SiglipEncoder
+from vidwhen.encoders.siglip.source import ENCODER
+from vidwhen.runtime.download import ModelSource, find_source
+from vidwhen.runtime.onnx import gpu_provider
+
+
+def encoder_source(choice: str | os.PathLike[str] | None) -> ModelSource:
+    return find_source(choice, ENCODER)
 
 
 def load_encoder(
@@ -22,7 +28,7 @@ def load_encoder(
     before: Callable[[], None] = lambda: None,
 ) -> Encoder:
     """`before` is called only if the encoder has yet to be prepared, and may refuse the job."""
-    source = find_source(choice)
+    source = encoder_source(choice)
     # The integer graph is checked on one kind of processor, and GPUs run the float one.
     key = repr((FORMAT, source.fingerprint(), platform.machine(), gpu_provider() is None))
     folder = cache_home() / "encoders" / hashlib.sha256(key.encode()).hexdigest()[:16]
@@ -35,14 +41,14 @@ def load_encoder(
 
 @lru_cache(maxsize=1)
 def _open(folder: Path, manifest: Manifest) -> Encoder:
-    return Encoder(folder, manifest)
+    return SiglipEncoder(folder, manifest)
 
 
-def _prepare_once(source: Source, folder: Path, progress: Progress) -> Manifest:
+def _prepare_once(source: ModelSource, folder: Path, progress: Progress) -> Manifest:
     # Imported here: a search with a prepared encoder should not wait for these.
     from filelock import FileLock
 
-    from vidwhen.encoders.prepare import prepare
+    from vidwhen.encoders.siglip.prepare import prepare
 
     aside = folder.with_suffix(".part")
     try:

@@ -11,9 +11,9 @@ import numpy as np
 
 from vidwhen.core.sentence import printable
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.tags import NOUN, VERB, Tagged
 from vidwhen.datasets.vocabulary import overlap, word_ratios
 from vidwhen.evaluation.bias import RARE_BELOW
+from vidwhen.text.tagging import NOUN, VERB, Tagged
 
 COMPARED_SCENES = 5
 
@@ -46,7 +46,7 @@ def _by_scene(examples: Sequence[Example]) -> dict[str, list[Example]]:
 
 
 def draw_word_ratios(path: Path, ratios: Ratios) -> None:
-    from vidwhen.core.figures import saved_figure
+    from vidwhen.evaluation.figures import saved_figure
 
     pairs = list(itertools.combinations(ratios, 2))
     columns = min(len(pairs), 3)
@@ -71,7 +71,7 @@ def draw_word_ratios(path: Path, ratios: Ratios) -> None:
 
 
 def draw_overlap(path: Path, ratios: Ratios) -> None:
-    from vidwhen.core.figures import saved_figure
+    from vidwhen.evaluation.figures import saved_figure
 
     percents = range(2, 101, 2)
     with saved_figure(path, 9, 4.5) as figure:
@@ -85,7 +85,7 @@ def draw_overlap(path: Path, ratios: Ratios) -> None:
 
 def draw_positions(path: Path, examples: Sequence[Example]) -> None:
     """Of examples that have a duration."""
-    from vidwhen.core.figures import saved_figure
+    from vidwhen.evaluation.figures import saved_figure
 
     spans = np.array(
         [np.minimum(np.divide(s, e.duration or 1), 1) for e in examples for s in e.spans]
@@ -100,7 +100,7 @@ def draw_positions(path: Path, examples: Sequence[Example]) -> None:
 
 
 def draw_long_tail(path: Path, texts: Sequence[str], tags: Mapping[str, Tagged]) -> None:
-    from vidwhen.core.figures import saved_figure
+    from vidwhen.evaluation.figures import saved_figure
 
     with saved_figure(path, 10, 4.2) as figure:
         panels = zip(figure.subplots(1, 2), ("Nouns", "Verbs"), (NOUN, VERB), strict=True)

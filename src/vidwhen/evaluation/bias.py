@@ -12,12 +12,12 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.tags import NOUN, VERB, Tagged, find_tagger, only, tag_sentences
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import intervals, percentages
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
-from vidwhen.localize.batch import as_moments
-from vidwhen.localize.localizer import Localizer, Locate
+from vidwhen.localize.base import Localizer, Locate
+from vidwhen.search.batch import as_moments
+from vidwhen.text.tagging import NOUN, VERB, Tagged, find_tagger, only, tag_sentences
 
 RARE_BELOW = 10
 METRIC = "R1@0.5"
@@ -126,9 +126,9 @@ def move_moment(
     options = np.flatnonzero(~splits & (starts > first))
     if not len(options):
         return video, tuple(spans)
-    run = random.choice(options)
-    order = np.roll(np.arange(len(starts)), -run)
+    segment = random.choice(options)
+    order = np.roll(np.arange(len(starts)), -segment)
     edges = first + np.concatenate([[0], np.cumsum(np.diff(video.edges)[order])])
-    shifts = [(first if start >= starts[run] else last) - starts[run] for start, _ in spans]
+    shifts = [(first if start >= starts[segment] else last) - starts[segment] for start, _ in spans]
     placed = zip(spans, shifts, strict=True)
     return reorder(video, order, edges), tuple((s + by, min(e, last) + by) for (s, e), by in placed)

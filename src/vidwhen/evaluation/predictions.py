@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from vidwhen.core.clock import parse_time
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import atomic_write
 from vidwhen.core.sentence import quote
 from vidwhen.core.spans import Moment
 from vidwhen.core.text_files import json_records, read_text
+from vidwhen.core.timeparse import parse_time
 from vidwhen.datasets.labels import Example, Labels
 
 
@@ -28,7 +28,7 @@ class _Line:
 def write_predictions(
     path: Path, examples: Sequence[Example], answers: Sequence[Sequence[Moment]]
 ) -> None:
-    with write_aside(path) as file:
+    with atomic_write(path) as file:
         for example, moments in zip(examples, answers, strict=True):
             listed = [{"start": m.start, "end": m.end, "score": m.score} for m in moments]
             line = {"video": example.video, "text": example.text, "moments": listed}

@@ -10,7 +10,7 @@ from vidwhen.datasets.labels import Example, Labels
 from vidwhen.datasets.read import plain_split, read_labels
 from vidwhen.datasets.splits import hold_out
 from vidwhen.features.durations import with_durations
-from vidwhen.features.footage import open_encoder
+from vidwhen.features.encoded import open_encoder
 from vidwhen.features.quality import DEFAULT_QUALITY
 from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
 

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from vidwhen.datasets.tags import require_tagger, tag_sentences
 from vidwhen.evaluation.bias import find_rare
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments import published
 from vidwhen.experiments.efficiency import measure_models
 from vidwhen.experiments.mined import show_negatives
 from vidwhen.experiments.report import Cell, Report, Spread, Table
-from vidwhen.experiments.runs import BIAS
 from vidwhen.experiments.study import Results, Row, Study
 from vidwhen.experiments.tables import (
     HEADLINE,
@@ -26,6 +24,8 @@ from vidwhen.experiments.tables import (
     results_table,
 )
 from vidwhen.experiments.timelines import draw_timelines
+from vidwhen.text.tagging import require_tagger, tag_sentences
+from vidwhen.training.runs import BIAS
 
 _BRANCHES = ("video", "noun", "verb")
 _HEADLINE_BACKBONES = ("dtsg", "vslnet")

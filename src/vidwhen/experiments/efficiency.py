@@ -10,7 +10,7 @@ from vidwhen.datasets.labels import Example
 from vidwhen.experiments.report import Cell, Table
 from vidwhen.experiments.study import Results, Study
 from vidwhen.features.sources import FeatureSource
-from vidwhen.localize.trained.folder import GRAPH
+from vidwhen.localize.trained.manifest import GRAPH
 from vidwhen.localize.trained.model import TrainedModel
 
 _QUERIES, _WARM_UP = 200, 5

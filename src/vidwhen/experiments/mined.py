@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.figures import saved_figure
 from vidwhen.core.sentence import printable
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.negatives import mine_negatives
-from vidwhen.datasets.tags import require_tagger, tag_sentences
+from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.report import Cell, Report, Table
 from vidwhen.experiments.study import Study
 from vidwhen.features.sources import RawVideos
+from vidwhen.text.tagging import require_tagger, tag_sentences
 
 _SHOWN = 6
 _TITLES = ("A label", "A wrong sentence for its video", "A wrong video for its sentence")

@@ -1,20 +1,10 @@
 """Which labels a run trains on, and which it is scored on."""
 
-from dataclasses import dataclass, field
-
-from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import leave_scene_out
 from vidwhen.experiments.data import Data
+from vidwhen.training.runs import Fold
 
 _FOLDS = 5
-
-
-@dataclass(frozen=True)
-class Fold:
-    name: str
-    train: list[Example] = field(repr=False)
-    validation: list[Example] | None = field(repr=False)
-    test: list[Example] = field(repr=False)
 
 
 def fixed_split(data: Data) -> list[Fold]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import atomic_write
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Report:
         document["figures"] = [path.name for path in self.figures]
         texts = {"json": json.dumps(document, indent=1), "md": self.markdown(folder.name, about)}
         for suffix, text in texts.items():
-            with write_aside(folder / f"report.{suffix}", make_folder=True) as file:
+            with atomic_write(folder / f"report.{suffix}", make_folder=True) as file:
                 file.write(text.encode())
         return document
 

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from vidwhen.core.figures import saved_figure
 from vidwhen.core.sentence import printable
 from vidwhen.datasets.labels import Example
+from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.report import Cell, Report, Table
 from vidwhen.experiments.study import Results, Study
 from vidwhen.localize.trained.model import TrainedModel
-from vidwhen.training.export import read_network
 from vidwhen.training.methods.distances import scene_distances
+from vidwhen.training.save import read_network
 
 _VIDEOS_A_SCENE = 150
 _NEIGHBOURS = 10

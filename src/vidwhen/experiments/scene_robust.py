@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.figures import saved_figure
+from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments import published
 from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
 from vidwhen.experiments.report import Report, Spread, Table

@@ -12,17 +12,15 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.data import Data, Location, load_data
-from vidwhen.experiments.protocols import Fold, fixed_split
+from vidwhen.experiments.protocols import fixed_split
 from vidwhen.experiments.runs import (
-    Run,
     complete,
     complete_on_cluster,
-    describe_inputs,
-    sample_features,
 )
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.training.config import Config, Layer, merge
 from vidwhen.training.recipes import PRESETS, choose_config
+from vidwhen.training.runs import Fold, Run, describe_inputs, sample_features
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SeedResult:
     """One row at one seed, over all its folds. Examples are in one order for every row."""
 
     runs: list[Run]
@@ -45,7 +43,7 @@ class Outcome:
     scores: Scores
 
 
-Results = dict[str, list[Outcome]]
+Results = dict[str, list[SeedResult]]
 """By row, then by seed."""
 
 
@@ -109,8 +107,10 @@ class Study:
     def _features(self) -> str:
         return sample_features(self.data.train, self.data.source, self.progress)
 
-    def _outcome(self, runs: list[Run]) -> Outcome:
+    def _outcome(self, runs: list[Run]) -> SeedResult:
         pairs = [pair for run in runs for pair in zip(run.fold.test, run.answers(), strict=True)]
         pairs.sort(key=lambda pair: (pair[0].video, pair[0].text, pair[0].spans))
         examples, answers = [example for example, _ in pairs], [answer for _, answer in pairs]
-        return Outcome(runs, examples, answers, score_queries(examples, answers, self.conventions))
+        return SeedResult(
+            runs, examples, answers, score_queries(examples, answers, self.conventions)
+        )

@@ -9,7 +9,7 @@ from vidwhen.evaluation.blind import blind_answers
 from vidwhen.evaluation.metrics import score_queries
 from vidwhen.evaluation.report import Scores, intervals
 from vidwhen.experiments.report import Cell, Spread, Table
-from vidwhen.experiments.study import Outcome, Results, Study
+from vidwhen.experiments.study import Results, SeedResult, Study
 
 HEADLINE = "R1@0.5"
 PUBLISHED_NOTE = (
@@ -24,7 +24,7 @@ def metric_columns(names: Sequence[str]) -> Columns:
     return lambda scores: {name: 100 * scores[name].mean() for name in names}
 
 
-def scene_columns(outcome: Outcome, scenes: Sequence[str]) -> Columns:
+def scene_columns(outcome: SeedResult, scenes: Sequence[str]) -> Columns:
     of_examples = np.array([example.scene for example in outcome.examples])
 
     def columns(scores: Scores) -> dict[str, float]:
@@ -66,7 +66,7 @@ def results_table(
     return Table(title, rows, f"{note} {PUBLISHED_NOTE}" if published else note)
 
 
-def paired_gain(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> str:
+def paired_gain(ours: Sequence[SeedResult], theirs: Sequence[SeedResult]) -> str:
     pairs = zip(ours, theirs, strict=False)
     gains = np.mean([a.scores[HEADLINE] - b.scores[HEADLINE] for a, b in pairs], axis=0)
     bounds = intervals({"": gains}, [example.video for example in ours[0].examples])
@@ -76,7 +76,7 @@ def paired_gain(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> str:
 
 
 def draw_bars(path: Path, table: Table, columns: Sequence[str]) -> Path:
-    from vidwhen.core.figures import saved_figure
+    from vidwhen.evaluation.figures import saved_figure
 
     rows = {n: row for n, row in table.rows.items() if all(row.get(c) is not None for c in columns)}
     with saved_figure(path, 8, 1.2 + (0.12 + 0.18 * len(columns)) * len(rows)) as figure:

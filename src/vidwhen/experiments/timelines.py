@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.figures import saved_figure
 from vidwhen.core.sentence import printable
+from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.study import Results
 
 _EACH = 3

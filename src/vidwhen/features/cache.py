@@ -3,7 +3,6 @@
 Anything missing or unreadable here is simply made again.
 """
 
-import hashlib
 import json
 import zipfile
 from dataclasses import asdict, dataclass
@@ -12,37 +11,27 @@ from pathlib import Path
 import numpy as np
 
 from vidwhen.core.arrays import read_archive
-from vidwhen.core.files import cache_home, write_aside
+from vidwhen.core.cache import cache_folder, short_key
+from vidwhen.core.files import atomic_write
 from vidwhen.core.video import VideoFeatures, VideoInfo
-from vidwhen.encoders.siglip import Manifest
+from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.quality import Quality
-
-FORMAT = 1
-"""Raise this when the same video and settings would give other features."""
 
 VECTOR_TYPE = np.float16
 
 
 @dataclass(frozen=True)
-class Part:
+class Chunk:
     features: VideoFeatures
     damage: list[float]
 
 
-def cache_folder(content: str) -> Path:
-    return cache_home() / "features" / f"v{FORMAT}" / content[:32]
-
-
-def short_key(settings: str) -> str:
-    return hashlib.sha256(settings.encode(errors="replace")).hexdigest()[:16]
-
-
 class FeatureCache:
-    def __init__(self, content: str, encoder: Manifest, quality: Quality) -> None:
+    def __init__(self, content: str, encoder: EncoderInfo, quality: Quality) -> None:
         video = cache_folder(content)
-        settings = repr((encoder.id, encoder.precision, encoder.format, quality))
+        settings = repr((encoder.id, encoder.precision, 1, quality))
         self._info = video / "info.json"
-        self._parts = video / short_key(settings)
+        self._chunks = video / short_key(settings)
 
     def read_info(self) -> VideoInfo | None:
         try:
@@ -51,32 +40,32 @@ class FeatureCache:
             return None
 
     def write_info(self, info: VideoInfo) -> None:
-        with write_aside(self._info, make_folder=True) as file:
+        with atomic_write(self._info, make_folder=True) as file:
             file.write(json.dumps(asdict(info)).encode())
 
-    def has_part(self, number: int) -> bool:
+    def has_chunk(self, number: int) -> bool:
         return self._path(number).exists()
 
-    def read_part(self, number: int) -> Part | None:
+    def read_chunk(self, number: int) -> Chunk | None:
         try:
             names = ("edges", "times", "vectors", "cuts", "damage")
             edges, times, vectors, cuts, damage = read_archive(self._path(number), names)
             features = VideoFeatures(edges, times, vectors.astype(np.float32), cuts)
-            return Part(features, damage.tolist())
+            return Chunk(features, damage.tolist())
         except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
             return None
 
-    def write_part(self, number: int, part: Part) -> None:
-        features = part.features
-        with write_aside(self._path(number), make_folder=True) as file:
+    def write_chunk(self, number: int, chunk: Chunk) -> None:
+        features = chunk.features
+        with atomic_write(self._path(number), make_folder=True) as file:
             np.savez(
                 file,
                 edges=features.edges,
                 times=features.times,
                 vectors=features.vectors.astype(VECTOR_TYPE),
                 cuts=features.cuts,
-                damage=np.array(part.damage, np.float64),
+                damage=np.array(chunk.damage, np.float64),
             )
 
     def _path(self, number: int) -> Path:
-        return self._parts / f"{number:06}.npz"
+        return self._chunks / f"{number:06}.npz"

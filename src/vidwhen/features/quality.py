@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.media.choose import Sampling
+from vidwhen.media.segmentation import Sampling
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.clock import MAX_SECONDS
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.text_files import JSON_FAULTS, read_text
+from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example, Labels
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.features.footage import load_footage
+from vidwhen.encoders.base import Encoder
+from vidwhen.features.encoded import encode_video
 from vidwhen.features.formats import list_videos
 from vidwhen.features.many import for_each_video
 from vidwhen.features.quality import quality_named
@@ -28,7 +28,7 @@ _LEAST_SECONDS = 1e-3
 
 
 @dataclass(frozen=True)
-class Origin:
+class FeatureSpec:
     name: str
     encoder_id: str | None = None
     """Set where our encoder made the features, so that sentences can be matched to them."""
@@ -41,7 +41,7 @@ class Origin:
 
 
 class FeatureSource(Protocol):
-    origin: Origin
+    origin: FeatureSpec
 
     def key(self, example: Example) -> str:
         """The same for all examples of one video. Raises if there is no such video."""
@@ -81,14 +81,14 @@ class RawVideos:
 
     def __init__(self, encoder: Encoder, quality: str) -> None:
         self._encoder, self._quality = encoder, quality_named(quality)
-        self.origin = Origin(encoder.manifest.name, encoder.manifest.id, quality)
+        self.origin = FeatureSpec(encoder.info.name, encoder.info.id, quality)
 
     def key(self, example: Example) -> str:
         return example.video
 
     def load(self, example: Example, progress: Progress = silent) -> VideoFeatures:
         path = Path(example.video)
-        return load_footage(path, self._encoder, self._quality, progress=progress).features
+        return encode_video(path, self._encoder, self._quality, progress=progress).features
 
 
 class PublishedFeatures:
@@ -102,7 +102,7 @@ class PublishedFeatures:
     ) -> None:
         self.path, self._stride, self._usual_stride = path, stride, usual_stride
         self._loaders = list_videos(path)
-        self.origin = Origin(Path(os.path.abspath(path)).name)
+        self.origin = FeatureSpec(Path(os.path.abspath(path)).name)
         self._aliases: dict[str, str] = {}
         self._durations: dict[str, float] = {}
         short = Counter(_short(name) for name in self._loaders)
@@ -163,7 +163,7 @@ class PublishedFeatures:
                 return  # another program's file
             if fields["vidwhen_features"] > FORMAT:
                 raise VidwhenError(f"{path}: was made by a newer vidwhen. Upgrade to read it.")
-            self.origin = Origin(**fields["origin"])
+            self.origin = FeatureSpec(**fields["origin"])
             self._stride = self._stride or float(fields["stride"])
             for video, entry in fields["videos"].items():
                 self._aliases[video] = str(entry["id"])

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidwhen.core.video import VideoFeatures
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.localize.boundaries import Floats
-from vidwhen.localize.likeness import find_alike
-from vidwhen.localize.localizer import Found, Localizer
-from vidwhen.localize.presence import Presence
-from vidwhen.localize.training_free import Vector
+from vidwhen.encoders.base import Encoder
+from vidwhen.localize.base import Localizer, ScoredSpan
+from vidwhen.localize.zero_shot.boundaries import Floats
+from vidwhen.localize.zero_shot.localizer import Vector
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.search.by_example import find_alike
 
 _SURE = 1e-6
 # The more footage, the likelier a chance resemblance. On the training reels, the best cut-off rose
@@ -23,31 +24,31 @@ _DOUBT, _MOST_DOUBT, _UNDOUBTED_SECONDS = 0.5, 1.0, 240.0
 @dataclass(frozen=True)
 class Asking:
     probe: Vector
-    locate: Callable[[VideoFeatures, int], list[Found]]
+    locate: Callable[[VideoFeatures, int], list[ScoredSpan]]
 
 
 def for_sentence(sentence: str, encoder: Encoder, localizer: Localizer) -> Asking:
-    probe = Presence(encoder.encode_text(sentence), encoder.bank).probe()
+    probe = RelevanceScorer(encoder.embed_text(sentence), query_bank(encoder)).probe()
     return Asking(probe, lambda video, top: localizer(video)(sentence, top))
 
 
 def for_example(example: Vector, encoder: Encoder) -> Asking:
-    return Asking(example, lambda video, top: find_alike(video, example, encoder.bank, top))
+    return Asking(example, lambda video, top: find_alike(video, example, query_bank(encoder), top))
 
 
 def excluding(asking: Asking, phrase: str, sentence: str | None, encoder: Encoder) -> Asking:
     """Drops the spans that show `phrase`."""
-    unwanted = encoder.encode_text(phrase)
-    presence, overlap = Presence(unwanted, encoder.bank), 0.0
+    unwanted = encoder.embed_text(phrase)
+    relevance, overlap = RelevanceScorer(unwanted, query_bank(encoder)), 0.0
     if sentence:
         # Any car looks somewhat like "a red car". That much does not count against it.
-        centre = encoder.bank.mean(axis=0)
-        a, b = encoder.encode_text(sentence) - centre, unwanted - centre
+        centre = query_bank(encoder).mean(axis=0)
+        a, b = encoder.embed_text(sentence) - centre, unwanted - centre
         overlap = max(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)), 0)
 
-    def locate(video: VideoFeatures, top: int) -> list[Found]:
+    def locate(video: VideoFeatures, top: int) -> list[ScoredSpan]:
         found = asking.locate(video, top)
-        logits: Floats = presence.logits(video, [(span.start, span.end) for span in found])
+        logits: Floats = relevance.logits(video, [(span.start, span.end) for span in found])
         return [
             span
             for span, logit in zip(found, logits, strict=True)
@@ -64,8 +65,8 @@ def doubting(asking: Asking, seconds: float) -> Asking:
     def lowered(score: float) -> float:
         return score / (score + (1 - score) * math.exp(doubt))
 
-    def locate(video: VideoFeatures, top: int) -> list[Found]:
-        return [Found(f.start, f.end, lowered(f.score)) for f in asking.locate(video, top)]
+    def locate(video: VideoFeatures, top: int) -> list[ScoredSpan]:
+        return [ScoredSpan(f.start, f.end, lowered(f.score)) for f in asking.locate(video, top)]
 
     return Asking(asking.probe, locate)
 

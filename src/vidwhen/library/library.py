@@ -14,8 +14,8 @@ from vidwhen.core.progress import silent
 from vidwhen.core.spans import DEFAULT_TOP, Moment
 
 if TYPE_CHECKING:  # the rest is imported on use, which keeps `import vidwhen` quick
+    from vidwhen.library.db.store import Store
     from vidwhen.library.search import Searcher
-    from vidwhen.library.store import Store
 
 AnyPath = str | os.PathLike[str]
 
@@ -34,7 +34,7 @@ class Library:
         self.folder = default_library() if folder is None else absolute(folder)
         self._encoder = None if encoder is None else os.fspath(encoder)
         self._opened: tuple[Store, Searcher] | None = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def index(
         self,
@@ -48,9 +48,9 @@ class Library:
 
         A file that cannot be read is listed under "failed", and the rest go on.
         """
-        from vidwhen.library.indexer import Settings, index
+        from vidwhen.library.indexing.indexer import IndexOptions, index
 
-        settings = Settings(quality, speech, ray, self._encoder)
+        settings = IndexOptions(quality, speech, ray, self._encoder)
         return asdict(index(self._open(create=True)[0], _paths(paths), settings, silent))
 
     def search(
@@ -98,25 +98,25 @@ class Library:
 
     def status(self) -> dict[str, float]:
         """What `status --json` prints."""
-        from vidwhen.library import upkeep
+        from vidwhen.library.db import maintenance
 
-        return upkeep.status(self._open()[0])
+        return maintenance.status(self._open()[0])
 
     def remove(self, paths: AnyPath | Iterable[AnyPath]) -> dict[str, int]:
         """Forget these files and folders. The media is not touched."""
-        from vidwhen.library import upkeep
+        from vidwhen.library.db import maintenance
 
-        return upkeep.remove(self._open()[0], _paths(paths))
+        return maintenance.remove(self._open()[0], _paths(paths))
 
     def prune(self, *, unplugged: bool = False) -> dict[str, int]:
         """Forget deleted files. With `unplugged`, also those whose drive or folder is away."""
-        from vidwhen.library import upkeep
+        from vidwhen.library.db import maintenance
 
-        return upkeep.prune(self._open()[0], unplugged=unplugged)
+        return maintenance.prune(self._open()[0], unplugged=unplugged)
 
     def close(self) -> None:
         """Release its file and its memory. It opens again if it is used again."""
-        with self._turn:
+        with self._lock:
             if self._opened:
                 self._opened[0].close()
             self._opened = None
@@ -128,10 +128,10 @@ class Library:
         self.close()
 
     def _open(self, *, create: bool = False) -> tuple["Store", "Searcher"]:
+        from vidwhen.library.db.store import Store
         from vidwhen.library.search import Searcher
-        from vidwhen.library.store import Store
 
-        with self._turn:
+        with self._lock:
             if self._opened is None:
                 store = Store(self.folder, create=create)
                 self._opened = store, Searcher(store, self._encoder)
@@ -143,7 +143,7 @@ def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def _day(day: date | str | None) -> date | None:
-    from vidwhen.core.clock import parse_day
+    from vidwhen.core.timeparse import parse_day
 
     try:
         return parse_day(day) if isinstance(day, str) else day

@@ -8,7 +8,7 @@ from typing import Any
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Span
-from vidwhen.library.catalogue import under
+from vidwhen.library.db.catalogue import under
 
 _YEARS = range(1971, 3000)  # what every system can turn into a timestamp
 

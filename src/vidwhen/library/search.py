@@ -9,35 +9,35 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from vidwhen.core.blas import one_blas_thread
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment, Span, iou
-from vidwhen.core.video import PART_SECONDS, VideoFeatures, part_numbers
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.features.footage import load_footage
+from vidwhen.core.video import CHUNK_SECONDS, VideoFeatures, chunk_numbers
+from vidwhen.encoders.base import Encoder
+from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
 from vidwhen.library.asking import Asking, doubting, excluding, for_example, for_sentence
-from vidwhen.library.catalogue import Catalogue
-from vidwhen.library.frames import Frames
-from vidwhen.library.pairing import encoder_of
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import Store
+from vidwhen.library.db.text_search import spoken_moments
+from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.library.encoder import encoder_of
 from vidwhen.library.query import Query
-from vidwhen.library.said import spoken_moments
-from vidwhen.library.shortlist import Shortlist
-from vidwhen.library.store import Store
-from vidwhen.localize.batch import as_moments
-from vidwhen.localize.likeness import picture_vector, pooled
-from vidwhen.localize.localizer import Localizer
-from vidwhen.localize.search import MAX_TOP
-from vidwhen.localize.spoken import Phrase
-from vidwhen.localize.trained.folder import MANIFEST, ModelManifest
+from vidwhen.localize.base import Localizer
+from vidwhen.localize.trained.manifest import MANIFEST, ModelManifest
 from vidwhen.localize.trained.model import TrainedModel
-from vidwhen.localize.training_free import Vector, training_free
+from vidwhen.localize.zero_shot.localizer import Vector, training_free
+from vidwhen.runtime.cpu import one_blas_thread
+from vidwhen.search.batch import as_moments
+from vidwhen.search.by_example import picture_vector, pooled
+from vidwhen.search.video import MAX_TOP
+from vidwhen.speech.text_match import Phrase
 
 MAX_DEPTH = 10_000
 
 # A long video is localized a tile at a time, with a minute of context either side.
-_TILE_PARTS, _WHOLE_PARTS = 2, 4
+_TILE_CHUNKS, _WHOLE_CHUNKS = 2, 4
 _PER_TILE = 6
 _ROUND_TILES, _ROUND_MOMENTS = 14, 10
 _MOST_BARREN_ROUNDS = 20
@@ -49,8 +49,8 @@ class Searcher:
 
     def __init__(self, store: Store, encoder: str | None, progress: Progress = silent) -> None:
         self._store, self._choice, self._progress = store, encoder, progress
-        self._catalogue, self._frames = Catalogue(store), Frames(store)
-        self.shortlist = Shortlist(store)
+        self._catalogue, self._frames = Catalogue(store), Embeddings(store)
+        self.vector_index = VectorIndex(store)
         self._ranking = lru_cache(16)(lambda query, *_: _Ranking(self._ranked(query)))
         self._model = lru_cache(2)(lambda folder, _: self._open_model(folder))
 
@@ -115,16 +115,16 @@ class Searcher:
             )
             encodings = [encoding for (encoding,) in rows]
         done: set[tuple[int, range]] = set()
-        for encoding, minute in self.shortlist.minutes(asking.probe, encodings):
+        for encoding, minute in self.vector_index.ranked_chunks(asking.probe, encodings):
             for digest, duration in self._store.rows(
                 "SELECT digest, duration FROM searched JOIN recordings USING (digest) "
                 "WHERE id = ? AND EXISTS (SELECT 1 FROM files WHERE digest = recordings.digest)",
                 encoding,
             ):
-                tile = part_numbers(0, duration)
-                if len(tile) > _WHOLE_PARTS:
-                    first = minute - minute % _TILE_PARTS
-                    tile = range(first, first + _TILE_PARTS)
+                tile = chunk_numbers(0, duration)
+                if len(tile) > _WHOLE_CHUNKS:
+                    first = minute - minute % _TILE_CHUNKS
+                    tile = range(first, first + _TILE_CHUNKS)
                 if (encoding, tile) not in done:
                     done.add((encoding, tile))
                     yield self._localize(asking, digest, encoding, tile)
@@ -134,7 +134,7 @@ class Searcher:
             span
             for stretch in self._frames.stretches(encoding, range(tile.start - 1, tile.stop + 1))
             for span in asking.locate(stretch, _PER_TILE)
-            if span.end > tile.start * PART_SECONDS and span.start < tile.stop * PART_SECONDS
+            if span.end > tile.start * CHUNK_SECONDS and span.start < tile.stop * CHUNK_SECONDS
         ]
         return as_moments(digest, found)
 
@@ -143,21 +143,23 @@ class Searcher:
             return picture_vector(path, encoder)
         digest = self._catalogue.digest_at(path)
         searched = self._frames.searched(digest) if digest else None
-        for stretch in self._frames.stretches(searched[0], part_numbers(*span)) if searched else ():
+        for stretch in (
+            self._frames.stretches(searched[0], chunk_numbers(*span)) if searched else ()
+        ):
             if stretch.edges[0] < span[1] and span[0] < stretch.edges[-1]:
                 return pooled(stretch.between(*span))
         quality = quality_named(self._store.setting("quality") or DEFAULT_QUALITY)
-        features: VideoFeatures = load_footage(
+        features: VideoFeatures = encode_video(
             path, encoder, quality, *span, self._progress
         ).features
         return pooled(features)
 
     def _open_model(self, folder: Path) -> Localizer:
         origin = ModelManifest.read(folder).features.origin
-        if origin.encoder_id != self.encoder.manifest.id:
+        if origin.encoder_id != self.encoder.info.id:
             raise VidwhenError(
                 f"{folder}: was trained on the features {origin.name}, and the library holds those "
-                f"of {self.encoder.manifest.name}. Train it on raw video, with that encoder."
+                f"of {self.encoder.info.name}. Train it on raw video, with that encoder."
             )
         return TrainedModel(folder, self._choice or self._store.setting("encoder"), self._progress)
 
@@ -166,10 +168,10 @@ class _Ranking:
     """A query's results so far, so that the next page starts where the last one ended."""
 
     def __init__(self, moments: Iterator[Moment]) -> None:
-        self._moments, self._given, self._turn = moments, list[Moment](), threading.Lock()
+        self._moments, self._given, self._lock = moments, list[Moment](), threading.Lock()
 
     def first(self, count: int) -> list[Moment]:
-        with self._turn:
+        with self._lock:
             self._given += itertools.islice(self._moments, max(count - len(self._given), 0))
             return self._given[:count]
 

@@ -1,1 +1,1 @@
-"""From features and a sentence to moments."""
+"""Localizers, which find a sentence's spans in one video's features."""

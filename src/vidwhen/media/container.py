@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,6 +19,10 @@ MAX_PIXELS = 1 << 27  # 16K by 8K
 # FFmpeg draws text files as terminal animations, and follows playlists to other files.
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}
 _PLAYLIST_FORMATS = {"hls", "dash", "concat", "imf", "sdp"}
+# PyAV 18 raises on a tag that is not UTF-8, unless told not to. 19 has no such argument.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
 
 
 @contextmanager
@@ -33,9 +38,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
     try:
         # The prefix keeps a name such as "http:a.mp4" a name; the whitelist keeps a playlist
         # off the network.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_LENIENT_TAGS)
     except (av.FFmpegError, OSError) as error:
         if path.suffix.lower() in CAMERA_RAW:
             raise undecodable(path) from error

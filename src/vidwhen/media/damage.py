@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vidwhen.core.clock import format_time
 from vidwhen.core.errors import warn
+from vidwhen.core.timeparse import format_time
 from vidwhen.core.video import VideoInfo
 
 

@@ -13,8 +13,8 @@ from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from vidwhen.core.machine import core_count
 from vidwhen.media.container import open_video, undecodable
+from vidwhen.runtime.cpu import core_count
 
 VideoPacket: TypeAlias = "av.Packet[VideoStream]"  # generic in PyAV's stubs only
 Skim: TypeAlias = Callable[
@@ -40,7 +40,7 @@ def restarts_clock(container: InputContainer) -> bool:
 
 
 @dataclass(frozen=True)
-class Shown:
+class TimedFrame:
     """A frame and the half-open time for which it is on screen."""
 
     start: float
@@ -91,12 +91,12 @@ class Decoder:
     def packet_seconds(self, packet: VideoPacket) -> float:
         return (packet.duration or 0) * self._tick or self.frame_seconds
 
-    def frames(self, start: float = 0, skim: Skim | None = None) -> Iterator[Shown]:
+    def frames(self, start: float = 0, skim: Skim | None = None) -> Iterator[TimedFrame]:
         """Frames in display order, from the one shown at `start` or earlier.
 
         A frame lasts until the next that `skim` lets through.
         """
-        previous: Shown | None = None
+        previous: TimedFrame | None = None
         packets = self._needed(start - _SEEK_MARGIN_SECONDS)
         for frame in self._decoded(skim(self._timed(packets)) if skim else packets):
             time = self._frame_time(frame)
@@ -107,15 +107,15 @@ class Decoder:
             elif time <= previous.start:
                 continue
             else:
-                yield Shown(previous.start, time, previous.frame)
+                yield TimedFrame(previous.start, time, previous.frame)
             if frame.is_corrupt:
                 self._note_damage(time)
             seconds = (frame.duration or 0) * self._tick or self.frame_seconds
             self.reached = time + seconds
-            previous = Shown(time, self.reached, frame)
+            previous = TimedFrame(time, self.reached, frame)
         if previous is not None:
             self.reached = max(self.reached, self._skimmed_to)
-            yield Shown(previous.start, self.reached, previous.frame)
+            yield TimedFrame(previous.start, self.reached, previous.frame)
 
     def _timed(self, packets: Iterator[VideoPacket]) -> Iterator[tuple[float | None, VideoPacket]]:
         for packet in packets:
@@ -175,7 +175,7 @@ class Decoder:
 @contextmanager
 def decode_from(
     path: Path, origin: float, start: float, skim: Skim | None = None
-) -> Iterator[tuple[Decoder, Iterator[Shown]]]:
+) -> Iterator[tuple[Decoder, Iterator[TimedFrame]]]:
     """The same frames from `start` on as decoding the whole file gives, and perhaps some before."""
     for entry in (start, 0.0):
         with open_video(path) as (container, stream):

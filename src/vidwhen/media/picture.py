@@ -35,7 +35,7 @@ class Scaler:
 
 
 @dataclass(frozen=True)
-class Appearance:
+class DisplayTransform:
     """What a player does to stored pixels: turning, mirroring and HDR tone mapping."""
 
     transposed: bool
@@ -44,7 +44,7 @@ class Appearance:
     transfer: int | None
 
     @classmethod
-    def of(cls, frame: VideoFrame) -> "Appearance":
+    def of(cls, frame: VideoFrame) -> "DisplayTransform":
         # FFmpeg shows stored pixel (x, y) at (a*x + c*y, b*x + d*y). PyAV's `rotation` would
         # lose the mirroring that front cameras record.
         matrix = frame.side_data.get("DISPLAYMATRIX")

@@ -1,17 +1,22 @@
 """What a video holds, measured from its frames because headers can be wrong or missing."""
 
 import itertools
+from functools import lru_cache
 from pathlib import Path
 
 import av
 
-from vidwhen.core.clock import MAX_SECONDS
 from vidwhen.core.errors import SoundOnly, VidwhenError
+from vidwhen.core.files import require_file
+from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.container import open_video, undecodable
 from vidwhen.media.decode import Decoder
-from vidwhen.media.picture import Appearance
+from vidwhen.media.fingerprint import file_stamp
+from vidwhen.media.picture import DisplayTransform
 from vidwhen.media.sound import probe_sound
+
+_FILES_REMEMBERED = 16_384
 
 
 def probe_recording(path: Path) -> VideoInfo:
@@ -23,12 +28,18 @@ def probe_recording(path: Path) -> VideoInfo:
 
 
 def probe(path: Path) -> VideoInfo:
+    """A process measures each file once, for as long as the file is unchanged."""
+    return _measure(path.absolute(), file_stamp(require_file(path)))
+
+
+@lru_cache(maxsize=_FILES_REMEMBERED)
+def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
     with open_video(path) as (container, stream):
         decoder = Decoder(container, stream)
         first = next(decoder.frames(), None)
         if first is None:
             raise undecodable(path)
-        appearance = Appearance.of(first.frame)
+        appearance = DisplayTransform.of(first.frame)
         width = round(first.frame.width * (stream.sample_aspect_ratio or 1))
         height = first.frame.height
         if appearance.transposed:

@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.stream import Disposition
 from numpy.typing import NDArray
 
-from vidwhen.core.clock import MAX_SECONDS
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.container import open_media
 from vidwhen.media.decode import CLOCK_JUMP_SECONDS, is_indexed, restarts_clock

@@ -5,11 +5,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from vidwhen.core.errors import warn
-from vidwhen.core.timecode import parse_timecode
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.container import open_media, open_video
 from vidwhen.media.probe import probe_recording
 from vidwhen.media.sound import main_sound
+from vidwhen.media.timecode import parse_timecode
 
 _SOUND_RATE = Fraction(25)  # sound has no frames, and a timeline needs some
 _NTSC_BASES = (24, 30, 48, 60, 120, 240)
@@ -18,7 +18,7 @@ _SAME_RATE = 1e-5
 
 
 @dataclass(frozen=True)
-class Source:
+class MediaSource:
     path: Path
     info: VideoInfo
     rate: Fraction
@@ -34,7 +34,7 @@ class Source:
         return max(round(self.info.duration * self.rate), 1)
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> MediaSource:
     info, rate = probe_recording(path), _SOUND_RATE
     if info.has_picture:
         with open_video(path) as (_, stream):
@@ -45,7 +45,7 @@ def read_source(path: Path) -> Source:
         start = parse_timecode(next(written, ""), rate) or (0, False)
         sound = main_sound(container)
         channels, sample_rate = (sound.channels, sound.sample_rate) if sound else (0, 0)
-    return Source(path, info, rate, *start, channels, sample_rate)
+    return MediaSource(path, info, rate, *start, channels, sample_rate)
 
 
 def snap_rate(rate: float) -> Fraction:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.decode import decode_from
-from vidwhen.media.picture import Appearance, Pixels, Scaler
+from vidwhen.media.picture import DisplayTransform, Pixels, Scaler
 
 
 def still_at(path: Path, info: VideoInfo, time: float, height: int) -> Pixels:
@@ -13,7 +13,7 @@ def still_at(path: Path, info: VideoInfo, time: float, height: int) -> Pixels:
         for shown in frames:
             if shown.end > time:
                 break
-        appearance = Appearance.of(shown.frame)
+        appearance = DisplayTransform.of(shown.frame)
         size = (max(1, round(height * info.width / info.height)), height)
         width, height = size[::-1] if appearance.transposed else size
         return appearance.show(Scaler(width, height)(shown.frame))

@@ -8,7 +8,7 @@ import torch
 
 from vidwhen.datasets.negatives import Negatives
 from vidwhen.training.contract import Batch, Negative, Target
-from vidwhen.training.corpus import Corpus, Numbers, Tensors
+from vidwhen.training.dataset import GroundingDataset, Numbers, Tensors
 from vidwhen.training.network import Network
 
 _MOST_SCENES_AT_ONCE = 8
@@ -45,18 +45,27 @@ class Sampler:
 
 class Loader:
     def __init__(
-        self, corpus: Corpus, scenes: Numbers, negatives: Negatives | None, device: torch.device
+        self,
+        dataset: GroundingDataset,
+        scenes: Numbers,
+        negatives: Negatives | None,
+        device: torch.device,
     ) -> None:
-        self.corpus, self._scenes, self._negatives, self._device = corpus, scenes, negatives, device
+        self.dataset, self._scenes, self._negatives, self._device = (
+            dataset,
+            scenes,
+            negatives,
+            device,
+        )
 
     def batch(self, network: Network, numbers: Numbers, random: np.random.Generator) -> Batch:
-        corpus, negative = self.corpus, None
-        arrays = self.move(corpus.labelled(numbers))
+        dataset, negative = self.dataset, None
+        arrays = self.move(dataset.labelled(numbers))
         clips = network.clips(arrays)
         if self._negatives:
             videos, has_video = self._draw(self._negatives.videos, numbers, random)
             sentences, has_sentence = self._draw(self._negatives.sentences, numbers, random)
-            wrong = self.move(corpus.clips(videos) | corpus.query(sentences))
+            wrong = self.move(dataset.clips(videos) | dataset.query(sentences))
             negative = Negative(network.clips(wrong), has_video, network.query(wrong), has_sentence)
         target = Target(arrays["span"], arrays["first"], arrays["last"], clips, arrays.get("gains"))
         scenes = torch.as_tensor(self._scenes[numbers], dtype=torch.int64, device=self._device)

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vidwhen.core.errors import VidwhenError, write_error
-from vidwhen.localize.trained.folder import (
+from vidwhen.localize.trained.manifest import (
     CURVES,
     HISTORY,
     MANIFEST,
@@ -36,7 +36,7 @@ def check_destination(out: Path) -> None:
 
 
 @contextmanager
-def building(out: Path) -> Iterator[tuple[Path, Path]]:
+def staged_output(out: Path) -> Iterator[tuple[Path, Path]]:
     """The checkpoint's path, and a folder whose files replace the model's when the block ends."""
     check_destination(out)
     work, was_there = out / UNFINISHED, out.exists()

@@ -9,7 +9,7 @@ from vidwhen.localize.trained.decode import IMPOSSIBLE
 from vidwhen.training.contract import Seq
 
 
-def hide(logits: Tensor, mask: Tensor) -> Tensor:
+def mask_logits(logits: Tensor, mask: Tensor) -> Tensor:
     return logits.masked_fill(~mask, IMPOSSIBLE)
 
 
@@ -29,7 +29,7 @@ def last_state(states: Seq) -> Tensor:
 
 def attention_pool(logits: Tensor, items: Seq) -> Tensor:
     """Logits [B, K, N] give K weighted means, [B, K, D]."""
-    return hide(logits, items.mask.unsqueeze(1)).softmax(-1) @ items.values
+    return mask_logits(logits, items.mask.unsqueeze(1)).softmax(-1) @ items.values
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -111,7 +111,7 @@ class SelfAttentionEncoder(nn.Module):
         return Seq(self.block(values, values, items.mask.unsqueeze(1)), items.mask)
 
 
-class BothWays(nn.Module):
+class BiRNN(nn.Module):
     """A bidirectional RNN whose backward pass starts at each sample's own last item."""
 
     def __init__(self, kind: type[nn.LSTM] | type[nn.GRU], inputs: int, width: int) -> None:
@@ -130,10 +130,10 @@ class BothWays(nn.Module):
         return Seq(torch.cat([self.forwards(items.values)[0], behind], -1), items.mask)
 
 
-def co_attend(likeness: Tensor, video: Seq, words: Seq) -> Tensor:
+def co_attend(similarity: Tensor, video: Seq, words: Seq) -> Tensor:
     """[V; A; V*A; V*G], where A reads the words and G reads the video back through them."""
-    over_words = hide(likeness, words.mask.unsqueeze(1)).softmax(2)
-    over_clips = hide(likeness, video.mask.unsqueeze(2)).softmax(1)
+    over_words = mask_logits(similarity, words.mask.unsqueeze(1)).softmax(2)
+    over_clips = mask_logits(similarity, video.mask.unsqueeze(2)).softmax(1)
     read = over_words @ words.values
     read_back = over_words @ (over_clips.transpose(1, 2) @ video.values)
     return torch.cat([video.values, read, video.values * read, video.values * read_back], -1)

@@ -10,10 +10,11 @@ from vidwhen.core.spans import Span, iou
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.localize.boundaries import sigmoid
-from vidwhen.localize.trained.anchor import LOGIT, Anchor
+from vidwhen.encoders.base import Encoder
 from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.proposal_grid import LOGIT, Anchor
+from vidwhen.localize.zero_shot.boundaries import sigmoid
+from vidwhen.localize.zero_shot.query_bank import query_bank
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,9 @@ def anchored_views(
     video: VideoFeatures, examples: Sequence[Example], grid: Grid, encoder: Encoder
 ) -> Iterator[View]:
     """Each span's window, and the window without it that the untrained localizer likes best."""
-    anchor = Anchor(video, encoder.bank, grid.clips)
+    anchor = Anchor(video, query_bank(encoder), grid.clips)
     for number, example in enumerate(examples):
-        described = anchor.describe(encoder.encode_text(example.text))
+        described = anchor.describe(encoder.embed_text(example.text))
         logits = described[:, LOGIT]
         overlaps = iou(anchor.spans[:, None], example.spans).max(axis=1)
         gains = 0.01 + sigmoid(25 * (overlaps - 0.6))

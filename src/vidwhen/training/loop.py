@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
-from vidwhen.training.learner import Learner
+from vidwhen.training.trainer import Trainer
 from vidwhen.training.validation import Validation
 
 
@@ -29,25 +29,25 @@ class Record:
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
 
-class Checkpoint:
+class ResumeFile:
     """The state after the last whole epoch. `run` tells this run's from any other's."""
 
     def __init__(self, path: Path, run: str) -> None:
         self.path, self._run = path, run
 
-    def save(self, learner: Learner, record: Record) -> None:
+    def save(self, trainer: Trainer, record: Record) -> None:
         buffer = io.BytesIO()  # torch's own writer reports a full disk as a RuntimeError
-        torch.save({"run": self._run, "record": vars(record)} | learner.snapshot(), buffer)
-        with write_aside(self.path) as file:
+        torch.save({"run": self._run, "record": vars(record)} | trainer.snapshot(), buffer)
+        with atomic_write(self.path) as file:
             file.write(buffer.getbuffer())
 
-    def resume(self, learner: Learner) -> Record:
+    def resume(self, trainer: Trainer) -> Record:
         if not self.path.exists():
             return Record()
         try:
             saved = torch.load(self.path, "cpu", weights_only=True)
             if saved["run"] == self._run:
-                learner.restore(saved)
+                trainer.restore(saved)
                 return Record(**saved["record"])
             cause = "is of a run with other data or settings"
         except (OSError, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
@@ -58,16 +58,16 @@ class Checkpoint:
 
 def fit(
     config: Config,
-    learner: Learner,
+    trainer: Trainer,
     loader: Loader,
     sampler: Sampler,
     validation: Validation,
-    checkpoint: Checkpoint,
+    checkpoint: ResumeFile,
     progress: Progress,
     on_epoch: Callable[[dict[str, Any]], None],
 ) -> Record:
     """Leaves the network with the weights that did best on validation."""
-    record, network = checkpoint.resume(learner), learner.network
+    record, network = checkpoint.resume(trainer), trainer.network
     with progress("Training", (config.epochs - len(record.history)) * sampler.steps) as advance:
         for epoch in range(len(record.history) + 1, config.epochs + 1):
             scored = [past["validation"].get(config.select_on, -np.inf) for past in record.history]
@@ -76,14 +76,14 @@ def fit(
             # Seeded anew each epoch, so that a resumed run draws what an unbroken one would.
             order, others = np.random.default_rng([config.seed, epoch]).spawn(2)
             torch.manual_seed(int(order.integers(2**62)))
-            learner.train()
+            trainer.train()
             totals: dict[str, float] = defaultdict(float)
             for step, numbers in enumerate(sampler.epoch(order)):
                 done = (epoch - 1 + step / sampler.steps) / config.epochs
                 try:
-                    losses = learner.step(loader.batch(network, numbers, others), done)
+                    losses = trainer.step(loader.batch(network, numbers, others), done)
                 except FloatingPointError as error:
-                    example = loader.corpus.samples[numbers[0]].example
+                    example = loader.dataset.samples[numbers[0]].example
                     kept = f" Epoch {epoch - 1} is kept in {checkpoint.path}." * (epoch > 1)
                     raise VidwhenError(
                         f"Training stopped in epoch {epoch}: {error}, in the batch that begins "
@@ -98,9 +98,9 @@ def fit(
             if not scores or scores[config.select_on] >= max(scored, default=-np.inf):
                 record.best_epoch = epoch
                 record.best_weights = {k: v.cpu().clone() for k, v in network.state_dict().items()}
-            entry = {"epoch": epoch, "losses": dict(totals), "spread": float(learner.spread)}
+            entry = {"epoch": epoch, "losses": dict(totals), "spread": float(trainer.spread)}
             record.history.append(entry | {"validation": scores})
-            checkpoint.save(learner, record)
+            checkpoint.save(trainer, record)
             on_epoch(record.history[-1])
     network.load_state_dict(record.best_weights or network.state_dict())
     return record

@@ -13,7 +13,7 @@ from vidwhen.training.registry import backbone_named, method_named
 _INPUTS = ("clips", "clip_mask", "words", "word_mask", "letters", "heads", "relations", "places")
 
 
-class Scaler(nn.Module):
+class FeatureScaler(nn.Module):
     """Centres features and brings them to unit size, by figures from the training split."""
 
     mean: Tensor
@@ -57,8 +57,10 @@ class Network(nn.Module):
         self.backbone: Backbone = kind(shape, config.settings_of(config.backbone))
         for name in config.methods:
             method_named(name).equip(self.backbone, config.settings_of(name))
-        self.clip_scaler = Scaler(clip_width, config.centre)
-        self.word_scaler = Scaler(word_width, "none" if config.centre == "none" else "dataset")
+        self.clip_scaler = FeatureScaler(clip_width, config.centre)
+        self.word_scaler = FeatureScaler(
+            word_width, "none" if config.centre == "none" else "dataset"
+        )
 
     def clips(self, arrays: Mapping[str, Tensor]) -> Seq:
         clips: Seq = self.clip_scaler(Seq(arrays["clips"], arrays["clip_mask"]))

@@ -13,19 +13,19 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.negatives import Negatives, mine_negatives
-from vidwhen.datasets.tags import NOUN, VERB, Tagged, Tagger, require_tagger, tag_sentences
-from vidwhen.datasets.words import lower_words
+from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.load import load_encoder
-from vidwhen.encoders.siglip import Encoder
 from vidwhen.features.sources import FeatureSource, PublishedFeatures
 from vidwhen.localize.trained.decode import Decoding
-from vidwhen.localize.trained.folder import FeatureRecord
 from vidwhen.localize.trained.grid import Grid
-from vidwhen.localize.trained.matching import PROBED_VIDEOS, probe
-from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.localize.trained.manifest import FeatureRecord
+from vidwhen.localize.trained.matching import SIGNED_VIDEOS, feature_signature
+from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.text.tagging import NOUN, VERB, Tagged, Tagger, require_tagger, tag_sentences
+from vidwhen.text.words import lower_words
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need
-from vidwhen.training.corpus import Numbers, Sample
+from vidwhen.training.dataset import Numbers, Sample
 from vidwhen.training.scenes import MAX_SCENES
 
 _ENCODED_CLIP_SECONDS = 0.25
@@ -39,10 +39,12 @@ def describe_features(examples: Sequence[Example], source: FeatureSource) -> Fea
     by_video = list({source.key(example): example for example in examples}.values())
     if not isinstance(source, PublishedFeatures):
         return FeatureRecord(source.origin, 0, _ENCODED_CLIP_SECONDS)
-    some = by_video[:: -(-len(by_video) // PROBED_VIDEOS)]
+    some = by_video[:: -(-len(by_video) // SIGNED_VIDEOS)]
     videos = [source.load(example) for example in some]
     stride = float(np.median([np.diff(video.edges).mean() for video in videos]))
-    probes = {source.key(e): probe(v.vectors) for e, v in zip(some, videos, strict=True)}
+    probes = {
+        source.key(e): feature_signature(v.vectors) for e, v in zip(some, videos, strict=True)
+    }
     return FeatureRecord(source.origin, 0, stride, probes)
 
 
@@ -75,9 +77,9 @@ def choose_words(
 
 def anchoring_encoder(source: FeatureSource, choice: str | None, progress: Progress) -> Encoder:
     encoder = load_encoder(choice or source.origin.name, progress)
-    if encoder.manifest.id != source.origin.encoder_id:
+    if encoder.info.id != source.origin.encoder_id:
         raise VidwhenError(
-            f"The features come from {source.origin.name}, and {encoder.manifest.name} has other "
+            f"The features come from {source.origin.name}, and {encoder.info.name} has other "
             "weights. Name their encoder with --encoder."
         )
     return encoder

@@ -16,7 +16,7 @@ from vidwhen.training.backbones.vslnet import VSLNet
 from vidwhen.training.contract import Backbone, Method
 from vidwhen.training.methods.adversaries import DANN, JSD, MMDAAE
 from vidwhen.training.methods.debias import Debias
-from vidwhen.training.methods.moments import MMA, MMD
+from vidwhen.training.methods.mmd import MMA, MMD
 from vidwhen.training.methods.scene_robust import SceneRobust
 
 BACKBONES: dict[str, type[Backbone]] = {
@@ -39,7 +39,7 @@ METHODS: dict[str, type[Method]] = {
     "mma": MMA,
 }
 
-Part = TypeVar("Part")
+Component = TypeVar("Component")
 
 
 def backbone_named(name: str) -> type[Backbone]:
@@ -57,14 +57,14 @@ def is_known(name: str) -> bool:
     return name in BACKBONES or name in METHODS or any(offered)
 
 
-def _find(name: str, kind: str, ours: Mapping[str, type[Part]], base: type) -> type[Part]:
+def _find(name: str, kind: str, ours: Mapping[str, type[Component]], base: type) -> type[Component]:
     if name in ours:
         return ours[name]
     offered = metadata.entry_points(group=f"vidwhen.{kind}s")
     if name not in offered.names:
         names = ", ".join([*ours, *sorted(offered.names)])
         raise VidwhenError(f"There is no {kind} {name!r}. Choose from {names}.")
-    part: type[Part] = offered[name].load()
+    part: type[Component] = offered[name].load()
     if not (isinstance(part, type) and issubclass(part, base)):
         raise VidwhenError(
             f"{offered[name].value}: is not a {kind}. Make it a subclass of "

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from vidwhen.training.contract import Backbone, Raw, Seq, Shape, Target
-from vidwhen.training.layers import hide, masked_mean
+from vidwhen.training.layers import mask_logits, masked_mean
 
 _HIGHLIGHT_MARGIN = 0.1
 
@@ -39,7 +39,7 @@ def mean_bce(logits: Tensor, labels: Tensor, valid: Tensor, weight: Tensor | Non
 
 def boundary_loss(raw: Raw, target: Target) -> Tensor:
     """The cross-entropies of the start and of the end over time, added."""
-    start, end = (hide(raw[name], target.clips.mask) for name in ("start", "end"))
+    start, end = (mask_logits(raw[name], target.clips.mask) for name in ("start", "end"))
     entropy = nn.functional.cross_entropy
     return entropy(start, target.first, reduction="none") + entropy(
         end, target.last, reduction="none"
@@ -89,5 +89,5 @@ class SpanBackbone(PairsBackbone):
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         spans, valid = self.pair_spans(clips)
-        scores = hide(raw["start"][:, self.firsts] + raw["end"][:, self.lasts], valid)
-        return spans, hide(scores.log_softmax(1), valid)
+        scores = mask_logits(raw["start"][:, self.firsts] + raw["end"][:, self.lasts], valid)
+        return spans, mask_logits(scores.log_softmax(1), valid)

@@ -19,27 +19,27 @@ from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import hold_out
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
-from vidwhen.localize.trained.anchored import UNCALIBRATED
-from vidwhen.localize.trained.folder import SENTENCES, ModelManifest
-from vidwhen.localize.trained.vectors import WordTable, WordVectors
+from vidwhen.localize.trained.manifest import SENTENCES, ModelManifest
+from vidwhen.localize.trained.residual import UNCALIBRATED
+from vidwhen.localize.trained.word_vectors import WordTable, WordVectors
 from vidwhen.training import preparation
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
-from vidwhen.training.corpus import Corpus
-from vidwhen.training.destination import building
-from vidwhen.training.export import write_history, write_network
-from vidwhen.training.learner import Learner
-from vidwhen.training.loop import Checkpoint, fit
+from vidwhen.training.dataset import GroundingDataset
+from vidwhen.training.destination import staged_output
+from vidwhen.training.loop import ResumeFile, fit
 from vidwhen.training.network import Network
+from vidwhen.training.save import write_history, write_network
 from vidwhen.training.scenes import with_scenes
+from vidwhen.training.trainer import Trainer
 from vidwhen.training.validation import Validation
 
 _SAMPLES_FOR_SCALING = 1_024
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainJob:
     config: Config
     source: FeatureSource
     examples: Sequence[Example]
@@ -55,7 +55,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Prepared:
-    learner: Learner
+    trainer: Trainer
     loader: Loader
     sampler: Sampler
     validation: Validation
@@ -65,20 +65,20 @@ class Prepared:
 
 
 def train_model(
-    job: Job,
+    job: TrainJob,
     out: Path,
     progress: Progress = silent,
     on_epoch: Callable[[dict[str, Any]], None] = lambda entry: None,
 ) -> ModelManifest:
     """Carries on from the checkpoint in `out`, if the same job left one there."""
     config = job.config
-    with building(out) as (checkpoint_path, staged), prepare(job, progress) as ready:
+    with staged_output(out) as (checkpoint_path, staged), prepare(job, progress) as ready:
         run = repr((config.model_dump(exclude={"device"}), ready.manifest.training["protocol"]))
-        checkpoint = Checkpoint(checkpoint_path, hashlib.sha256(run.encode()).hexdigest())
-        parts = (ready.learner, ready.loader, ready.sampler, ready.validation, checkpoint)
+        checkpoint = ResumeFile(checkpoint_path, hashlib.sha256(run.encode()).hexdigest())
+        parts = (ready.trainer, ready.loader, ready.sampler, ready.validation, checkpoint)
         record = fit(config, *parts, progress, on_epoch)
 
-        write_network(ready.learner.network, staged)
+        write_network(ready.trainer.network, staged)
         outcome: dict[str, Any] = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
         if record.history:
             write_history(record.history, record.best_epoch, staged)
@@ -94,7 +94,7 @@ def train_model(
 
 
 @contextmanager
-def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
+def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
     """Cheap checks come first. Nothing is fitted to the validation labels."""
     config, needs = job.config, job.config.needs()
     device = preparation.choose_device(config.device)
@@ -116,16 +116,16 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
         preparation.anchoring_encoder(job.source, job.encoder, progress) if grid.anchored else None
     )
 
-    with closing(Corpus(grid, encoder)) as corpus:
-        corpus.fill(every, job.source, words, tags, progress)
-        owners = np.array([sample.owner for sample in corpus.samples if sample.owner < len(train)])
-        checked = [n for n, s in enumerate(corpus.samples) if s.owner >= len(train) and s.span]
+    with closing(GroundingDataset(grid, encoder)) as dataset:
+        dataset.fill(every, job.source, words, tags, progress)
+        owners = np.array([sample.owner for sample in dataset.samples if sample.owner < len(train)])
+        checked = [n for n, s in enumerate(dataset.samples) if s.owner >= len(train) and s.span]
         negatives = None
         if Need.NEGATIVES in needs:
-            negatives = preparation.find_negatives(corpus.samples[: len(owners)], tags)
+            negatives = preparation.find_negatives(dataset.samples[: len(owners)], tags)
         torch.manual_seed(config.seed)
-        network = Network(config, corpus.clip_width, corpus.word_table.shape[1], grid.anchored)
-        _fit_scalers(network, corpus, len(owners))
+        network = Network(config, dataset.clip_width, dataset.word_table.shape[1], grid.anchored)
+        _fit_scalers(network, dataset, len(owners))
         protocol = {
             "training_labels": len(train),
             "validation_labels": len(held),
@@ -134,19 +134,19 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
             "scenes": [name for name in scene_names if name],
             "scenes_from": scenes_from,
             "tagger": tagger and tagger.name,
-            "data": hashlib.sha256(corpus.fingerprint().encode() + scenes.tobytes()).hexdigest(),
+            "data": hashlib.sha256(dataset.fingerprint().encode() + scenes.tobytes()).hexdigest(),
         }
         balanced = len(scene_names) > 1 and (config.balance_scenes or Need.SCENES in needs)
         yield Prepared(
-            Learner(config, network, len(scene_names), device),
-            Loader(corpus, scenes[owners], negatives, device),
+            Trainer(config, network, len(scene_names), device),
+            Loader(dataset, scenes[owners], negatives, device),
             Sampler(scenes[owners], config.batch, balanced, config.batch_per_scene),
             Validation(np.array(checked, np.intp), decoding, Conventions(config.tie)),
             words,
             ModelManifest(
-                features=replace(features, width=corpus.clip_width),
+                features=replace(features, width=dataset.clip_width),
                 words=words.origin,
-                word_width=corpus.word_table.shape[1],
+                word_width=dataset.word_table.shape[1],
                 grid=grid,
                 decoding=decoding,
                 calibration=job.calibration,
@@ -157,7 +157,7 @@ def prepare(job: Job, progress: Progress = silent) -> Iterator[Prepared]:
         )
 
 
-def split_labels(job: Job) -> tuple[list[Example], list[Example], str]:
+def split_labels(job: TrainJob) -> tuple[list[Example], list[Example], str]:
     """Training labels, validation labels, and how those were chosen."""
     if job.validation is not None:
         if shared := {e.video for e in job.examples} & {e.video for e in job.validation}:
@@ -184,8 +184,8 @@ def _describe_training(
     }
 
 
-def _fit_scalers(network: Network, corpus: Corpus, count: int) -> None:
+def _fit_scalers(network: Network, dataset: GroundingDataset, count: int) -> None:
     some = np.arange(0, count, -(-count // _SAMPLES_FOR_SCALING))
     blocks = np.array_split(some, -(-len(some) // 32))
-    network.clip_scaler.fit(Seq(c["clips"], c["clip_mask"]) for c in map(corpus.clips, blocks))
-    network.word_scaler.fit(Seq(q["words"], q["word_mask"]) for q in map(corpus.query, blocks))
+    network.clip_scaler.fit(Seq(c["clips"], c["clip_mask"]) for c in map(dataset.clips, blocks))
+    network.word_scaler.fit(Seq(q["words"], q["word_mask"]) for q in map(dataset.query, blocks))

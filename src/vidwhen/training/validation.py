@@ -9,7 +9,7 @@ from vidwhen.core.spans import iou
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.training.batches import Loader
-from vidwhen.training.corpus import Numbers
+from vidwhen.training.dataset import Numbers
 from vidwhen.training.network import Network
 
 _BATCH = 128
@@ -27,11 +27,11 @@ class Validation:
         if not len(self.numbers):
             return {}
         network.eval()
-        corpus, found = loader.corpus, []
+        dataset, found = loader.dataset, []
         for block in np.array_split(self.numbers, -(-len(self.numbers) // _BATCH)):
-            arrays = loader.move(corpus.labelled(block))
+            arrays = loader.move(dataset.labelled(block))
             spans, scores = (out.cpu().numpy() for out in network(*map(arrays.get, network.inputs)))
-            for row, sample in enumerate(corpus.samples[number] for number in block):
+            for row, sample in enumerate(dataset.samples[number] for number in block):
                 answer = self.decoding.rank(sample.window, spans[row], scores[row], 1)[0][0]
                 found.append(iou(answer, self.conventions.truths(sample.example)).max())
         overlaps = np.array(found)

@@ -14,10 +14,10 @@ from starlette.exceptions import HTTPException
 
 import vidwhen
 from vidwhen.core.errors import VidwhenError
-from vidwhen.library.store import LibraryError
+from vidwhen.library.db.store import LibraryError
 from vidwhen.web.guard import Guard
 from vidwhen.web.routes import exports, indexing, learning, searching, videos
-from vidwhen.web.shapes import Json
+from vidwhen.web.schemas import Json
 from vidwhen.web.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")

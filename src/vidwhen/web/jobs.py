@@ -34,22 +34,22 @@ class Job:
     result: dict[str, Any] | None = None
 
 
-Work = Callable[[Job, Progress], dict[str, Any]]
+JobFunction = Callable[[Job, Progress], dict[str, Any]]
 
 
 class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[int, Job] = {}
         self._stopping: set[int] = set()
-        self._numbers, self._turn = itertools.count(1), threading.Lock()
+        self._numbers, self._lock = itertools.count(1), threading.Lock()
         self._pool = ThreadPoolExecutor(1)
 
     def all(self) -> list[Job]:
-        with self._turn:
+        with self._lock:
             return list(self._jobs.values())
 
-    def add(self, kind: Literal["index", "train"], title: str, work: Work) -> Job:
-        with self._turn:
+    def add(self, kind: Literal["index", "train"], title: str, work: JobFunction) -> Job:
+        with self._lock:
             ended = [n for n, job in self._jobs.items() if job.state not in ("waiting", "running")]
             if len(self._jobs) - len(ended) >= MAX_WAITING:
                 raise HTTPException(429, f"{MAX_WAITING} jobs are waiting. Let some finish first.")
@@ -62,7 +62,7 @@ class Jobs:
 
     def stop(self, number: int) -> None:
         """One that has ended is forgotten."""
-        with self._turn:
+        with self._lock:
             if job := self._jobs.get(number):
                 self._stopping.add(number)
                 if job.state != "running":
@@ -73,7 +73,7 @@ class Jobs:
             self.stop(job.number)
         self._pool.shutdown(cancel_futures=True)
 
-    def _run(self, job: Job, work: Work) -> None:
+    def _run(self, job: Job, work: JobFunction) -> None:
         @contextmanager
         def progress(label: str, total: float) -> Iterator[Advance]:
             began, done = time.monotonic(), 0.0
@@ -89,7 +89,7 @@ class Jobs:
 
             yield advance
 
-        with self._turn:
+        with self._lock:
             if job.number in self._stopping:
                 return
             job.state = "running"

@@ -14,13 +14,13 @@ from typing import Any
 from starlette.exceptions import HTTPException
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress
-from vidwhen.export.lists import table
+from vidwhen.exports.lists import table
 from vidwhen.features.quality import DEFAULT_QUALITY
-from vidwhen.library.labels import Label
-from vidwhen.library.store import Store
-from vidwhen.localize.trained.folder import MANIFEST
+from vidwhen.library.db.labels import Label
+from vidwhen.library.db.store import Store
+from vidwhen.localize.trained.manifest import MANIFEST
 
 _POLL_SECONDS = 0.25
 
@@ -65,7 +65,7 @@ class Models:
         taken = {model.name for model in self.all()}
         name = next(n for count in range(1, len(taken) + 2) if (n := f"model-{count}") not in taken)
         listed = self._root / f"{name}.csv"
-        with write_aside(listed, make_folder=True) as file:
+        with atomic_write(listed, make_folder=True) as file:
             file.write(labels_table(labels))
         quality = self._store.setting("quality") or DEFAULT_QUALITY
         flags = ["--out", str(self._root / name), f"--encoder={encoder}", "--quality", quality]
@@ -73,7 +73,7 @@ class Models:
         check = outcome["check"]
         before = check.get("comparison", {}).get("metrics")
         summary = {"verdict": outcome["verdict"], "before": before, "after": check["metrics"]}
-        with write_aside(self._root / f"{name}.json") as file:
+        with atomic_write(self._root / f"{name}.json") as file:
             file.write(json.dumps({"vidwhen_outcome": 1} | summary).encode())
         return self._describe(self._root / name)
 

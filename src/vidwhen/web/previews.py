@@ -11,14 +11,14 @@ from pathlib import Path
 from PIL import Image
 
 from vidwhen.core.errors import collecting_warnings
-from vidwhen.core.files import write_aside
+from vidwhen.core.files import atomic_write
 from vidwhen.core.spans import Moment
-from vidwhen.export.edit import Pick, assemble
-from vidwhen.export.render import FOR_PREVIEW, render
-from vidwhen.library.catalogue import Recording
+from vidwhen.exports.edit import ExportItem, assemble
+from vidwhen.exports.render import FOR_PREVIEW, render
+from vidwhen.library.db.catalogue import Recording
 from vidwhen.media.container import open_media
 from vidwhen.media.sound import main_sound
-from vidwhen.media.source import Source, read_source
+from vidwhen.media.source import MediaSource, read_source
 from vidwhen.media.stills import still_at
 
 MAX_SECONDS = 300
@@ -35,7 +35,7 @@ def media_type(recording: Recording) -> str:
 
 
 @lru_cache(maxsize=256)
-def source_of(recording: Recording) -> Source:
+def source_of(recording: Recording) -> MediaSource:
     with collecting_warnings():  # a snapped rate matters only in an export
         return read_source(Path(recording.path))
 
@@ -69,20 +69,20 @@ class Previews:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="vidwhen-", ignore_cleanup_errors=True)
         self._made: OrderedDict[Path, threading.Lock] = OrderedDict()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def convert(self, recording: Recording, start: float, end: float) -> Path:
         path = Path(self._folder.name, f"{recording.digest}-{start:.3f}-{end:.3f}.mp4")
-        with self._turn:
+        with self._lock:
             making = self._made.setdefault(path, threading.Lock())
             self._made.move_to_end(path)
             while len(self._made) > _KEPT:
                 self._made.popitem(last=False)[0].unlink(missing_ok=True)
         with making, collecting_warnings():
             if not path.exists():
-                pick = Pick(Moment(recording.path, start, end, 0), "")
-                with write_aside(path) as file:
-                    edit = assemble("", [(pick, source_of(recording))])
+                item = ExportItem(Moment(recording.path, start, end, 0), "")
+                with atomic_write(path) as file:
+                    edit = assemble("", [(item, source_of(recording))])
                     render(edit, file, "mp4", FOR_PREVIEW, lambda _: None)
         return path
 

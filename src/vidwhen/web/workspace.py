@@ -7,12 +7,12 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 
 from vidwhen.core.errors import VidwhenError, collecting_warnings
-from vidwhen.library.catalogue import Catalogue, Recording
-from vidwhen.library.frames import Frames
-from vidwhen.library.labels import Labels
+from vidwhen.library.db.catalogue import Catalogue, Recording
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.labels import LabelStore
+from vidwhen.library.db.store import Store
 from vidwhen.library.query import Query
 from vidwhen.library.search import Searcher
-from vidwhen.library.store import Store
 from vidwhen.web.jobs import Jobs
 from vidwhen.web.models import Models
 from vidwhen.web.previews import Previews
@@ -21,8 +21,8 @@ from vidwhen.web.previews import Previews
 class Workspace:
     def __init__(self, folder: Path, encoder: str | None = None) -> None:
         self.store, self.encoder = Store(folder, create=True), encoder
-        self.catalogue, self.frames = Catalogue(self.store), Frames(self.store)
-        self.searcher, self.labels = Searcher(self.store, encoder), Labels(self.store)
+        self.catalogue, self.frames = Catalogue(self.store), Embeddings(self.store)
+        self.searcher, self.labels = Searcher(self.store, encoder), LabelStore(self.store)
         self.jobs, self.models, self.previews = Jobs(), Models(self.store), Previews()
 
     def recording(self, digest: str, *, present: bool = True) -> Recording:

@@ -5,7 +5,7 @@ from typing import Any
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.text_files import json_values, read_text
-from vidwhen.datasets.benchmarks.beside import files_beside, rows_beside
+from vidwhen.datasets.benchmarks.metadata_files import files_beside, rows_beside
 from vidwhen.datasets.benchmarks.rows import add_example, captions, positive
 from vidwhen.datasets.labels import Example, Labels
 

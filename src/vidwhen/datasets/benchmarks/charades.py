@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import warn
-from vidwhen.datasets.benchmarks.beside import rows_beside
+from vidwhen.datasets.benchmarks.metadata_files import rows_beside
 from vidwhen.datasets.benchmarks.rows import add_example, captions, number, positive
 from vidwhen.datasets.labels import Example, Labels
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
-from vidwhen.datasets.tags import Tagged
-from vidwhen.datasets.words import lower_words
+from vidwhen.text.tagging import Tagged
+from vidwhen.text.words import lower_words
 
 MAX_CLIPS, MAX_WORDS = 512, 256
 LETTERS = 16

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.datasets.labels import Example
 from vidwhen.features.sources import PublishedFeatures
-from vidwhen.localize.trained.folder import FeatureRecord
+from vidwhen.localize.trained.manifest import FeatureRecord
 
-PROBED_VIDEOS = 8
-_PROBED_CHANNELS = 16
+SIGNED_VIDEOS = 8
+_SIGNED_CHANNELS = 16
 
 
-def probe(rows: NDArray[np.float32]) -> list[float]:
+def feature_signature(rows: NDArray[np.float32]) -> list[float]:
     """The size of the values, then the means of some channels. Neither depends on the stride."""
-    some = rows[:, :: max(1, rows.shape[1] // _PROBED_CHANNELS)][:, :_PROBED_CHANNELS].astype("f8")
+    some = rows[:, :: max(1, rows.shape[1] // _SIGNED_CHANNELS)][:, :_SIGNED_CHANNELS].astype("f8")
     return [float(f"{value:.3g}") for value in (np.sqrt(np.mean(some**2)), *some.mean(axis=0))]
 
 
@@ -39,7 +39,7 @@ def check_features(
     alike = []
     for video, (size, *means) in trained.probes.items():
         if name := given.find(video):
-            found = probe(given.rows(name))[1:]
+            found = feature_signature(given.rows(name))[1:]
             gap = (
                 np.sqrt(np.mean(np.subtract(found, means) ** 2)) if len(found) == len(means) else 0
             )

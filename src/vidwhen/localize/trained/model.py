@@ -16,18 +16,19 @@ from vidwhen.core.spans import suppress_overlaps
 from vidwhen.core.text_files import read_text
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
-from vidwhen.datasets.tags import find_tagger, tag_sentences
-from vidwhen.datasets.words import split_words
+from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.load import load_encoder
-from vidwhen.encoders.runtime import Session
-from vidwhen.encoders.siglip import Encoder
-from vidwhen.localize.boundaries import Floats
-from vidwhen.localize.localizer import Found, Locate
-from vidwhen.localize.presence import Presence
-from vidwhen.localize.trained.anchored import AnchoredSearch
-from vidwhen.localize.trained.folder import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.trained.grid import Arrays
-from vidwhen.localize.trained.vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.localize.trained.manifest import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.trained.residual import AnchoredSearch
+from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.localize.zero_shot.boundaries import Floats
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.runtime.onnx import Session
+from vidwhen.text.tagging import find_tagger, tag_sentences
+from vidwhen.text.words import split_words
 
 _SPANS_A_WINDOW = 10  # some are dropped as cut short, and the best must not depend on `top`
 
@@ -47,9 +48,9 @@ class TrainedModel:
         self._words: WordVectors
         if origin := next((own for own in (features, words) if own.encoder_id), None):
             self.encoder = load_encoder(encoder or origin.name, progress)
-            if self.encoder.manifest.id != origin.encoder_id:
+            if self.encoder.info.id != origin.encoder_id:
                 raise VidwhenError(
-                    f"{folder}: was trained with other weights than {self.encoder.manifest.name} "
+                    f"{folder}: was trained with other weights than {self.encoder.info.name} "
                     f"has. Name its encoder, {origin.name}, with --encoder."
                 )
         if self.encoder and words.encoder_id:
@@ -87,17 +88,17 @@ class TrainedModel:
             return lambda sentence, top: search.locate(*self._ask(sentence), top, calibration)
         windows = [(window, grid.clip_arrays(video, window)) for window in grid.windows(video)]
 
-        def locate(sentence: str, top: int) -> list[Found]:
-            query, presence = self.query_arrays(sentence), self._presence(sentence)
+        def locate(sentence: str, top: int) -> list[ScoredSpan]:
+            query, relevance = self.query_arrays(sentence), self._presence(sentence)
             found = []
             for window, clips in windows:
                 own = self.locate_in(window, clips | query, max(top, _SPANS_A_WINDOW))
                 if len(windows) > 1:
                     own = _uncut(own, window, video)
-                if presence and own:
+                if relevance and own:
                     # A model's chances are relative to its window. This score is absolute.
-                    scores = presence.scores(video, [(span.start, span.end) for span in own])
-                    own = [Found(f.start, f.end, s) for f, s in zip(own, scores, strict=True)]
+                    scores = relevance.scores(video, [(span.start, span.end) for span in own])
+                    own = [ScoredSpan(f.start, f.end, s) for f, s in zip(own, scores, strict=True)]
                 found += own
             found.sort(key=lambda span: -span.score)
             spans = np.array([(span.start, span.end) for span in found])
@@ -137,11 +138,11 @@ class TrainedModel:
             warn(f"{self.folder} knows none of the words of {quote(sentence)}.")
         return grid.word_arrays(words, tagged) | {"words": vectors}
 
-    def locate_in(self, window: Timeline, arrays: Arrays, top: int) -> list[Found]:
+    def locate_in(self, window: Timeline, arrays: Arrays, top: int) -> list[ScoredSpan]:
         spans, scores = self._run(arrays)
         seconds, chances = self.manifest.decoding.rank(window, spans, scores, top)
         return [
-            Found(span[0], span[1], chance)
+            ScoredSpan(span[0], span[1], chance)
             for span, chance in zip(seconds.tolist(), chances.tolist(), strict=True)
         ]
 
@@ -152,20 +153,20 @@ class TrainedModel:
     def _anchored(self, video: VideoFeatures) -> AnchoredSearch:
         assert self.encoder
         return AnchoredSearch(
-            video, self.encoder.bank, self.manifest.grid, lambda a: self._run(a)[1]
+            video, query_bank(self.encoder), self.manifest.grid, lambda a: self._run(a)[1]
         )
 
     def _ask(self, sentence: str) -> tuple[NDArray[np.float32], Arrays]:
         assert self.encoder
-        return self.encoder.encode_text(sentence), self.query_arrays(sentence)
+        return self.encoder.embed_text(sentence), self.query_arrays(sentence)
 
-    def _presence(self, sentence: str) -> Presence | None:
+    def _presence(self, sentence: str) -> RelevanceScorer | None:
         if self.encoder and self.manifest.features.origin.encoder_id:
-            return Presence(self.encoder.encode_text(sentence), self.encoder.bank)
+            return RelevanceScorer(self.encoder.embed_text(sentence), query_bank(self.encoder))
         return None
 
 
-def _uncut(found: list[Found], window: Timeline, video: VideoFeatures) -> list[Found]:
+def _uncut(found: list[ScoredSpan], window: Timeline, video: VideoFeatures) -> list[ScoredSpan]:
     """Without spans that the window may have cut short, which a neighbour sees whole."""
     inner = [
         edge for edge in window.edges[[0, -1]] if np.abs(video.edges[[0, -1]] - edge).min() > 1e-6

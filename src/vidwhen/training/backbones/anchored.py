@@ -8,10 +8,10 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from vidwhen.localize.trained.anchor import COLUMNS, CUES, FIRST, LOGIT, SECONDS, STOP
 from vidwhen.localize.trained.decode import IMPOSSIBLE
+from vidwhen.localize.trained.proposal_grid import COLUMNS, CUES, FIRST, LOGIT, SECONDS, STOP
 from vidwhen.training.contract import Need, Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import Dropout, hide, zero_padding
+from vidwhen.training.layers import Dropout, mask_logits, zero_padding
 from vidwhen.training.spans import PairsBackbone, clip_pairs, grid_iou
 
 _PLACES, _LENGTHS = 12, 14
@@ -95,24 +95,24 @@ class Anchored(PairsBackbone):
         return CorrectionHead(self.shape.width, self.settings.reach)
 
     def loss(self, raw: Raw, target: Target) -> Tensor:
-        spans, base, lifts = self._score(raw, target.clips)
-        chances = (base + lifts).log_softmax(1)
+        spans, base, residuals = self._score(raw, target.clips)
+        chances = (base + residuals).log_softmax(1)
         if target.gains is None:
-            wanted = hide(_SHARPNESS * grid_iou(spans, target.span), base == 0).softmax(1)
+            wanted = mask_logits(_SHARPNESS * grid_iou(spans, target.span), base == 0).softmax(1)
             loss = -(wanted * chances).sum(1)
         else:
             loss = -(chances + target.gains.clamp(min=1e-6).log()).logsumexp(1)
         possible = base > IMPOSSIBLE / 2
-        size = (lifts.square() * possible).sum(1) / possible.sum(1)
+        size = (residuals.square() * possible).sum(1) / possible.sum(1)
         result: Tensor = loss + self.settings.caution * size
         return result
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         """With proposals, the scores are logits that hold across windows."""
-        spans, base, lifts = self._score(raw, clips)
+        spans, base, residuals = self._score(raw, clips)
         if clips.proposals is not None:
-            return spans, base + lifts
-        return spans, hide((base + lifts).log_softmax(1), base == 0)
+            return spans, base + residuals
+        return spans, mask_logits((base + residuals).log_softmax(1), base == 0)
 
     def _score(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor, Tensor]:
         """Spans, their logits before any training, and the corrections to those."""
@@ -120,17 +120,17 @@ class Anchored(PairsBackbone):
         rows = clips.proposals
         if rows is None:
             spans, real = self.pair_spans(clips)
-            base = hide(torch.zeros_like(spans[..., 0]), real)
+            base = mask_logits(torch.zeros_like(spans[..., 0]), real)
             lengths = bumps((spans[0, :, 1] - spans[0, :, 0]).log() / _LOG_LENGTH_STEP, _LENGTHS)
-            lifts = 4 * of_length @ lengths.T
+            residuals = 4 * of_length @ lengths.T
         else:
             spans, base, real = rows[..., [FIRST, STOP]], rows[..., LOGIT], rows[..., STOP] > 0
             lengths = bumps(rows[..., SECONDS].clamp(min=1).log() / _LOG_LENGTH_STEP, _LENGTHS)
-            lifts = (
+            residuals = (
                 2 * lengths @ of_length.unsqueeze(2) + 0.2 * rows[..., CUES:] @ of_cues.unsqueeze(2)
             ).squeeze(2)
         first, stop = spans.long().unbind(2)
         running = nn.functional.pad((raw["inside"] * clips.mask).cumsum(1), (1, 0))
         inside = (running.gather(1, stop) - running.gather(1, first)) / (stop - first).clamp(min=1)
         ends = raw["start"].gather(1, first) + raw["end"].gather(1, (stop - 1).clamp(min=0))
-        return spans, base, (lifts + ends + 2 * inside) * real
+        return spans, base, (residuals + ends + 2 * inside) * real

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from vidwhen.training.contract import Query, Raw, Seq, Settings, Shape, Target
 from vidwhen.training.layers import (
     AttentionBlock,
-    BothWays,
+    BiRNN,
     SelfAttentionEncoder,
-    hide,
+    mask_logits,
     zero_padding,
 )
 from vidwhen.training.spans import PairsBackbone, clip_pairs, mean_bce, relative_iou
@@ -18,7 +18,7 @@ _GLOBAL_POOLS = (1, 2, 4)
 
 
 def _pool_max(items: Seq, size: int) -> Seq:
-    values = hide(items.values, items.mask.unsqueeze(2)).transpose(1, 2)
+    values = mask_logits(items.values, items.mask.unsqueeze(2)).transpose(1, 2)
     pooled = nn.functional.max_pool1d(values, size, ceil_mode=True).transpose(1, 2)
     return Seq(zero_padding(pooled, items.mask[:, ::size]), items.mask[:, ::size])
 
@@ -79,7 +79,7 @@ class CBLN(PairsBackbone):
         self.clips = SelfAttentionEncoder(shape.clip_width, width, shape.clips, shape.dropout)
         self.words = SelfAttentionEncoder(shape.word_width, width, shape.words, shape.dropout)
         self.clip_states, self.word_states, self.fused_states = (
-            BothWays(nn.LSTM, width, width) for _ in range(3)
+            BiRNN(nn.LSTM, width, width) for _ in range(3)
         )
         self.join_clip, self.join_word = (
             nn.Linear(width, width),
@@ -117,7 +117,7 @@ class CBLN(PairsBackbone):
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         spans, valid = self.pair_spans(clips)
-        return spans, hide(nn.functional.logsigmoid(self._logits(raw)), valid)
+        return spans, mask_logits(nn.functional.logsigmoid(self._logits(raw)), valid)
 
     def _logits(self, raw: Raw) -> Tensor:
         return raw["map"].flatten(1)[:, self.firsts * self.shape.clips + self.lasts]

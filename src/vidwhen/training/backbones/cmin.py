@@ -6,9 +6,9 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from vidwhen.datasets.tags import RELATIONS
+from vidwhen.text.tagging import RELATIONS
 from vidwhen.training.contract import Backbone, Need, Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import AttentionBlock, BothWays, Dropout, attention_pool, hide
+from vidwhen.training.layers import AttentionBlock, BiRNN, Dropout, attention_pool, mask_logits
 from vidwhen.training.spans import mean_bce, relative_iou
 
 _REACH = 3
@@ -73,11 +73,11 @@ class CMIN(Backbone):
         )
         self.local = nn.ModuleList(AttentionBlock(width, 4, shape.dropout) for _ in range(2))
         self.syntax = nn.ModuleList(SyntaxLayer(width) for _ in range(2))
-        self.clip_states, self.word_states = (BothWays(nn.GRU, width, width) for _ in range(2))
+        self.clip_states, self.word_states = (BiRNN(nn.GRU, width, width) for _ in range(2))
         self.clip_keys, self.word_keys = nn.Linear(width, width), nn.Linear(width, width)
         self.attend = nn.Linear(width, 1, bias=False)
         self.clip_gate, self.word_gate = nn.Linear(width, width), nn.Linear(width, width)
-        self.fused_states = BothWays(nn.GRU, 2 * width, width)
+        self.fused_states = BiRNN(nn.GRU, 2 * width, width)
         self.head = self.new_head()
 
         widths = (torch.tensor(settings.windows) * shape.clips).round().clamp(min=1)
@@ -128,7 +128,7 @@ class CMIN(Backbone):
         return mean_bce(raw["scores"], labels, valid) + _OFFSET_WEIGHT * misplaced
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
-        scores = hide(nn.functional.logsigmoid(raw["scores"]), self._within(clips))
+        scores = mask_logits(nn.functional.logsigmoid(raw["scores"]), self._within(clips))
         return self.windows + raw["offsets"], scores
 
     def _within(self, clips: Seq) -> Tensor:

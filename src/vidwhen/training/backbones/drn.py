@@ -7,11 +7,11 @@ from torch import Tensor, nn
 
 from vidwhen.training.contract import Backbone, Query, Raw, Seq, Settings, Shape, Target
 from vidwhen.training.layers import (
-    BothWays,
+    BiRNN,
     Dropout,
     attention_pool,
-    hide,
     last_state,
+    mask_logits,
     masked_mean,
     zero_padding,
 )
@@ -114,7 +114,7 @@ class DRN(Backbone):
         width = shape.width
         self.drop = Dropout(shape.dropout)
         self.project, self.place = nn.Linear(shape.clip_width, width), nn.Linear(3, width)
-        self.word_states = BothWays(nn.LSTM, shape.word_width, width)
+        self.word_states = BiRNN(nn.LSTM, shape.word_width, width)
         self.steer, self.first_level = Steering(width, width), Conv(2 * width, width)
         self.head = self.new_head()
 
@@ -170,7 +170,7 @@ class DRN(Backbone):
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         match, overlap = (nn.functional.logsigmoid(raw[name]) for name in ("match", "overlap"))
-        return self._spans(raw), hide((match + overlap) / 2, clips.mask[:, self.firsts])
+        return self._spans(raw), mask_logits((match + overlap) / 2, clips.mask[:, self.firsts])
 
     def _spans(self, raw: Raw) -> Tensor:
         left, right = raw["distances"].clamp(-_MAX_LOG_DISTANCE, _MAX_LOG_DISTANCE).exp().unbind(2)

@@ -54,10 +54,10 @@ class DTSG(SpanBackbone):
         if query is None:
             return video
         words = Seq(self.align(query.values), query.mask)
-        likeness = video.values @ words.values.transpose(1, 2)
+        similarity = video.values @ words.values.transpose(1, 2)
         if self.settings.scaled:
-            likeness = likeness * self.shape.width**-0.5
-        return Seq(self.mix(co_attend(likeness, video, words)), video.mask)
+            similarity = similarity * self.shape.width**-0.5
+        return Seq(self.mix(co_attend(similarity, video, words)), video.mask)
 
     def new_head(self) -> nn.Module:
         return LSTMHead(self.shape.width)

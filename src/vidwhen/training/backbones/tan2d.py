@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from vidwhen.training.contract import Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import Dropout, hide, last_state
+from vidwhen.training.layers import Dropout, last_state, mask_logits
 from vidwhen.training.spans import PairsBackbone, clip_pairs, grid_iou, mean_bce
 
 _DENSE_CLIPS = 16
@@ -124,4 +124,4 @@ class TAN2D(PairsBackbone):
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         spans, valid = self.pair_spans(clips)
-        return spans, hide(nn.functional.logsigmoid(raw["scores"]), valid)
+        return spans, mask_logits(nn.functional.logsigmoid(raw["scores"]), valid)

@@ -83,9 +83,9 @@ class ContextQueryAttention(nn.Module):
 
     def forward(self, video: Seq, words: Seq) -> Tensor:
         of_clip, of_word, of_both = self.weights.unbind()
-        likeness = (video.values * of_both + of_word) @ words.values.transpose(1, 2)
-        likeness = likeness + (video.values @ of_clip).unsqueeze(2)
-        result: Tensor = self.out(co_attend(likeness, video, words))
+        similarity = (video.values * of_both + of_word) @ words.values.transpose(1, 2)
+        similarity = similarity + (video.values @ of_clip).unsqueeze(2)
+        result: Tensor = self.out(co_attend(similarity, video, words))
         return result
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from vidwhen.training.contract import Backbone, Batch, Raw, Seq, Setup, Trace
 from vidwhen.training.layers import masked_mean, mlp
 from vidwhen.training.methods.distances import mmd
-from vidwhen.training.methods.moments import KernelSettings, SceneMethod, WeightSettings
+from vidwhen.training.methods.mmd import KernelSettings, SceneMethod, WeightSettings
 
 _PRIOR_WEIGHT = 0.1
 

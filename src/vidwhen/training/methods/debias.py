@@ -6,7 +6,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from vidwhen.datasets.tags import NOUN, VERB
+from vidwhen.text.tagging import NOUN, VERB
 from vidwhen.training.contract import (
     Backbone,
     Batch,
@@ -18,7 +18,7 @@ from vidwhen.training.contract import (
     Setup,
     Trace,
 )
-from vidwhen.training.layers import hide, masked_mean, mlp
+from vidwhen.training.layers import mask_logits, masked_mean, mlp
 
 Branch = Literal["video", "noun", "verb"]
 
@@ -65,7 +65,7 @@ def contrastive_loss(fused: Seq, debiased: Tensor, bias: Tensor) -> Tensor:
 
 def sample_loss(true: Tensor, negatives: list[tuple[Tensor, Tensor]]) -> Tensor:
     """Each negative is its scores [B], and whether it exists [B]."""
-    every = torch.stack([true, *(hide(scores, exists) for scores, exists in negatives)], 1)
+    every = torch.stack([true, *(mask_logits(scores, exists) for scores, exists in negatives)], 1)
     return -every.log_softmax(1)[:, 0].mean()
 
 
@@ -77,11 +77,11 @@ class BiasFusion(nn.Module):
         self.gates = nn.ModuleDict({n: mlp(width, width, width) for n in branches if n in gated})
         self.weigh = mlp(len(branches) * width, width, len(branches))
 
-    def identify(self, name: str, values: Tensor) -> Tensor:
+    def fingerprint_file(self, name: str, values: Tensor) -> Tensor:
         return values * self.gates[name](values).sigmoid() if name in self.gates else values
 
     def forward(self, features: dict[str, Tensor]) -> Tensor:
-        biases = [self.identify(name, values) for name, values in features.items()]
+        biases = [self.fingerprint_file(name, values) for name, values in features.items()]
         weights = self.weigh(torch.cat(biases, -1)).softmax(-1).split(1, -1)
         mixed: Tensor = weights[0] * biases[0]
         for weight, bias in zip(weights[1:], biases[1:], strict=True):
@@ -157,10 +157,10 @@ class Debias(Method):
 
         def score(fused: Seq) -> Tensor:
             if self.settings.sample_loss == "pooled":
-                peaks = hide(fused.values, fused.mask.unsqueeze(2)).amax(1)
+                peaks = mask_logits(fused.values, fused.mask.unsqueeze(2)).amax(1)
                 result: Tensor = self.match(peaks).squeeze(1)
                 return result
-            return hide(self.match(fused.values).squeeze(2), fused.mask).logsumexp(1)
+            return mask_logits(self.match(fused.values).squeeze(2), fused.mask).logsumexp(1)
 
         if "video" in self.settings.negatives:
             fused = model.fuse(model.encode_video(negative.clips), trace.query)

@@ -32,9 +32,11 @@ def scene_distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
         min=_EPSILON
     )
     rates = -1 / (rows.new_tensor(_BANDWIDTHS).view(-1, 1, 1) * bandwidth)
-    likeness = (distances * rates).exp().mean(0).view(scenes, samples, scenes, samples).mean((1, 3))
-    own = likeness.diagonal()
-    intra = _pair_mean(own[:, None] + own - 2 * likeness)
+    similarity = (
+        (distances * rates).exp().mean(0).view(scenes, samples, scenes, samples).mean((1, 3))
+    )
+    own = similarity.diagonal()
+    intra = _pair_mean(own[:, None] + own - 2 * similarity)
     return intra, _pair_mean(2 - 2 * (_squared_distances(spreads) * rates).exp().mean(0))
 
 

@@ -15,25 +15,25 @@ from starlette.types import Receive, Scope, Send
 from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
 from vidwhen.core.files import absolute
 from vidwhen.core.spans import Moment
-from vidwhen.export.edit import Pick
-from vidwhen.export.write import Exporter, Settings, check_request
-from vidwhen.localize.search import MAX_TOP
-from vidwhen.web.shapes import LocalPath, Seconds, Sentence, Span, Work
+from vidwhen.exports.edit import ExportItem
+from vidwhen.exports.write import Exporter, ExportOptions, check_request
+from vidwhen.search.video import MAX_TOP
+from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, WorkspaceDep
 
 router = APIRouter(tags=["Export"])
 
 _MOST_WARNINGS, _WARNING_CHARACTERS = 4, 300  # they travel in a header
 
 
-class Listed(Span):
+class ListedMoment(SpanRequest):
     score: Annotated[float, Field(ge=0, le=1)] = 1
     matched: Literal["picture", "speech"] = "picture"
     quote: Sentence | None = None
 
 
-class Order(BaseModel):
+class ExportRequest(BaseModel):
     format: Literal["otio", "fcpxml", "xml", "edl", "vtt", "csv", "json", "mp4", "clips"]
-    moments: Annotated[list[Listed], Field(min_length=1, max_length=MAX_TOP)]
+    moments: Annotated[list[ListedMoment], Field(min_length=1, max_length=MAX_TOP)]
     pad: Seconds = 0
     stream_copy: bool = False
     originals: LocalPath | None = None
@@ -50,31 +50,31 @@ class _Once(FileResponse):
 
 
 @router.post("/export", response_class=FileResponse)
-def export(work: Work, order: Order) -> FileResponse:
+def export(work: WorkspaceDep, request: ExportRequest) -> FileResponse:
     """A timeline, a list, a supercut (`mp4`) or a zip of `clips`, in the order given.
 
     The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
     """
-    picks = []
-    for own in order.moments:
+    items = []
+    for own in request.moments:
         recording = work.recording(own.id, present=False)
         if own.start >= (end := min(own.end, recording.info.duration)):
             raise VidwhenError(
                 f"{recording.path}: has no moment from {own.start:g} to {own.end:g} s."
             )
         about = (own.score, own.matched, own.quote, recording.missing)
-        picks.append(Pick(Moment(recording.path, own.start, end, *about), own.text))
-    clips, folder = order.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
-    originals = absolute(order.originals) if order.originals else None
-    settings = Settings(order.pad, order.stream_copy and clips, originals)
-    target = folder / ("clips.zip" if clips else f"moments.{order.format}")
+        items.append(ExportItem(Moment(recording.path, own.start, end, *about), own.text))
+    clips, folder = request.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
+    originals = absolute(request.originals) if request.originals else None
+    settings = ExportOptions(request.pad, request.stream_copy and clips, originals)
+    target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     try:
         with collecting_warnings() as warnings:
             check_request([], folder, settings)
             if clips:
-                _zip(Exporter(picks, settings).write_clips(folder), target)
+                _zip(Exporter(items, settings).write_clips(folder), target)
             else:
-                Exporter(picks, settings).write_file(target)
+                Exporter(items, settings).write_file(target)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

@@ -14,14 +14,14 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import absolute, write_aside
+from vidwhen.core.files import absolute, atomic_write
 from vidwhen.core.progress import Progress
-from vidwhen.library import upkeep
-from vidwhen.library.indexer import Settings, index
-from vidwhen.library.store import Store
+from vidwhen.library.db import maintenance
+from vidwhen.library.db.store import Store
+from vidwhen.library.indexing.indexer import IndexOptions, index
 from vidwhen.media.kinds import is_recording
 from vidwhen.web.jobs import Job
-from vidwhen.web.shapes import Json, LocalPath, Work
+from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep
 from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Indexing"])
@@ -40,13 +40,13 @@ class Folders(BaseModel):
 
 
 @router.get("/status")
-def status(work: Work) -> dict[str, Any]:
+def status(work: WorkspaceDep) -> dict[str, Any]:
     """As `vidwhen status --json`."""
-    return dict(upkeep.status(work.store))
+    return dict(maintenance.status(work.store))
 
 
 @router.post("/index", status_code=202, response_model=Job)
-def add_folders(work: Work, folders: Folders) -> Json:
+def add_folders(work: WorkspaceDep, folders: Folders) -> Json:
     """Index folders or files on the server's machine, where they are."""
     # Windows' "Copy as path" adds the quotation marks.
     typed = (p if os.path.exists(p) else p.strip().strip("\"'") or p for p in folders.paths)
@@ -57,7 +57,7 @@ def add_folders(work: Work, folders: Folders) -> Json:
 
 
 @router.put("/uploads/{name}", status_code=202, response_model=Job)
-async def upload(request: Request, work: Work, name: str, speech: bool = False) -> Json:
+async def upload(request: Request, work: WorkspaceDep, name: str, speech: bool = False) -> Json:
     """The body is a recording of up to 64 GB. It is kept in the library's folder, and indexed."""
     if not is_recording(name):
         raise VidwhenError(f"{name[:100]}: is not named like a video or a sound file.")
@@ -69,7 +69,7 @@ async def upload(request: Request, work: Work, name: str, speech: bool = False) 
         raise too_large
     folder, name = _new_folder(work.store.folder / "uploads"), _safe_name(name)
     try:
-        with write_aside(folder / name) as file:
+        with atomic_write(folder / name) as file:
             async for block in request.stream():
                 if file.tell() + len(block) > room:
                     raise too_large
@@ -83,13 +83,13 @@ async def upload(request: Request, work: Work, name: str, speech: bool = False) 
 
 
 @router.get("/jobs", response_model=list[Job])
-async def list_jobs(work: Work) -> Json:
+async def list_jobs(work: WorkspaceDep) -> Json:
     """Indexing and training: what waits, what runs, and how the last fifty ended."""
     return Json(list(map(asdict, work.jobs.all())))
 
 
 @router.delete("/jobs/{number}", status_code=204)
-async def stop_job(work: Work, number: int) -> None:
+async def stop_job(work: WorkspaceDep, number: int) -> None:
     """Stop a job, keeping what it has done. One that has ended is forgotten."""
     work.jobs.stop(number)
 
@@ -98,7 +98,9 @@ def _start(work: Workspace, paths: list[Path], speech: bool) -> Json:
     def run(job: Job, progress: Progress) -> dict[str, Any]:
         # A connection of its own, so that searches do not wait for its commits.
         with closing(Store(work.store.folder)) as store:
-            report = index(store, paths, Settings(speech=speech, encoder=work.encoder), progress)
+            report = index(
+                store, paths, IndexOptions(speech=speech, encoder=work.encoder), progress
+            )
         work.warm_up()
         shown = report.failed[:_MOST_FAILURES_SHOWN]
         return asdict(report) | {"failed": shown, "failures": len(report.failed)}

@@ -13,12 +13,13 @@ from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.files import absolute
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import DEFAULT_TOP
-from vidwhen.core.video import part_numbers
+from vidwhen.core.video import chunk_numbers
 from vidwhen.library.query import Query
 from vidwhen.library.search import MAX_DEPTH
-from vidwhen.localize.search import MAX_TOP
-from vidwhen.localize.training_free import run_curve
-from vidwhen.web.shapes import Json, LocalPath, Seconds, Sentence, VideoId, Work
+from vidwhen.localize.zero_shot.localizer import similarity_curve
+from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.search.video import MAX_TOP
+from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
 
 router = APIRouter(tags=["Search"])
 
@@ -26,7 +27,7 @@ _CURVE_SECONDS = 4 * 3600
 
 
 @dataclass(frozen=True)
-class Result:
+class MomentResult:
     id: str
     name: str
     video: str
@@ -41,10 +42,10 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Answer:
+class SearchResult:
     query: str | None
     found: bool
-    moments: list[Result]
+    moments: list[MomentResult]
     more: bool
     warnings: list[str]
 
@@ -55,9 +56,9 @@ class Curve:
     values: list[float]
 
 
-@router.get("/search", response_model=Answer)
+@router.get("/search", response_model=SearchResult)
 def search(
-    work: Work,
+    work: WorkspaceDep,
     text: Sentence | None = None,
     top: Annotated[int, Field(ge=1, le=MAX_TOP)] = DEFAULT_TOP,
     offset: Annotated[int, Field(ge=0, le=MAX_DEPTH)] = 0,
@@ -90,23 +91,27 @@ def search(
             name = os.path.basename(moment.video)
             about = asdict(moment)
             results.append(
-                Result(digest, name, found=moment.found, has_picture=info.has_picture, **about)
+                MomentResult(
+                    digest, name, found=moment.found, has_picture=info.has_picture, **about
+                )
             )
     found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_DEPTH
-    return Json(asdict(Answer(text, found, results, more, warnings)))
+    return Json(asdict(SearchResult(text, found, results, more, warnings)))
 
 
 @router.get("/videos/{id}/curve")
-def curve(work: Work, id: VideoId, text: Sentence, start: Seconds, end: Seconds) -> Curve:
+def curve(work: WorkspaceDep, id: VideoId, text: Sentence, start: Seconds, end: Seconds) -> Curve:
     """How well the picture fits `text` over time: one value between each two edges."""
     check_sentence(text)
     if not 0 < end - start <= _CURVE_SECONDS:
         raise VidwhenError(f"A curve covers up to {_CURVE_SECONDS:,} seconds, from start to end.")
     searched = work.frames.searched(work.recording(id, present=False).digest)
-    for stretch in work.frames.stretches(searched[0], part_numbers(start, end)) if searched else ():
+    for stretch in (
+        work.frames.stretches(searched[0], chunk_numbers(start, end)) if searched else ()
+    ):
         if stretch.edges[0] < end and start < stretch.edges[-1]:
             own, encoder = stretch.between(start, end), work.searcher.encoder
             with collecting_warnings():  # the search has given them
-                values = run_curve(own, encoder.encode_text(text), encoder.bank)
+                values = similarity_curve(own, encoder.embed_text(text), query_bank(encoder))
             return Curve(own.edges.tolist(), values.round(4).tolist())
     return Curve([], [])

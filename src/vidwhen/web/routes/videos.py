@@ -10,10 +10,17 @@ from fastapi.responses import FileResponse, Response
 from pydantic import Field
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.machine import core_count
-from vidwhen.library.catalogue import Recording
+from vidwhen.library.db.catalogue import Recording
+from vidwhen.runtime.cpu import core_count
 from vidwhen.web import previews
-from vidwhen.web.shapes import MAX_PATH_CHARACTERS, Json, Seconds, Video, VideoId, Work
+from vidwhen.web.schemas import (
+    MAX_PATH_CHARACTERS,
+    Json,
+    Seconds,
+    VideoId,
+    VideoSummary,
+    WorkspaceDep,
+)
 
 router = APIRouter(tags=["Videos"])
 
@@ -22,16 +29,18 @@ _MOST_LISTED, _MOST_LINES = 500, 1080
 
 
 @dataclass(frozen=True)
-class Details(Video):
+class Details(VideoSummary):
     frame_rate: float
     direct: bool
     """Whether `media` is worth trying in a browser. If not, play a `preview`."""
 
 
-def _describe(recording: Recording) -> Video:
+def _describe(recording: Recording) -> VideoSummary:
     info, name = recording.info, os.path.basename(recording.path)
     size = (info.width, info.height)
-    return Video(recording.digest, recording.path, name, info.duration, *size, recording.missing)
+    return VideoSummary(
+        recording.digest, recording.path, name, info.duration, *size, recording.missing
+    )
 
 
 def _decoders(request: Request, kind: str) -> CapacityLimiter:
@@ -42,9 +51,9 @@ def _decoders(request: Request, kind: str) -> CapacityLimiter:
     return limiter
 
 
-@router.get("/videos", response_model=list[Video])
+@router.get("/videos", response_model=list[VideoSummary])
 def list_videos(
-    work: Work,
+    work: WorkspaceDep,
     name: Annotated[str, Field(max_length=MAX_PATH_CHARACTERS)] = "",
     top: Annotated[int, Field(ge=1, le=_MOST_LISTED)] = 100,
     offset: Annotated[int, Field(ge=0, lt=1 << 31)] = 0,
@@ -55,7 +64,7 @@ def list_videos(
 
 
 @router.get("/videos/{id}", response_model=Details)
-def describe_video(work: Work, id: VideoId) -> Json:
+def describe_video(work: WorkspaceDep, id: VideoId) -> Json:
     """What a player needs to know."""
     recording = work.recording(id)
     rate, direct = float(previews.source_of(recording).rate), previews.may_play(recording)
@@ -63,7 +72,7 @@ def describe_video(work: Work, id: VideoId) -> Json:
 
 
 @router.get("/videos/{id}/media", response_class=FileResponse)
-def media(work: Work, id: VideoId) -> FileResponse:
+def media(work: WorkspaceDep, id: VideoId) -> FileResponse:
     """The file itself. Range requests work."""
     recording = work.recording(id)
     return FileResponse(recording.path, media_type=previews.media_type(recording))
@@ -71,7 +80,7 @@ def media(work: Work, id: VideoId) -> FileResponse:
 
 @router.get("/videos/{id}/preview", response_class=FileResponse)
 async def preview(
-    request: Request, work: Work, id: VideoId, start: Seconds, end: Seconds
+    request: Request, work: WorkspaceDep, id: VideoId, start: Seconds, end: Seconds
 ) -> FileResponse:
     """A stretch of up to five minutes, converted to H.264. Range requests work."""
     if not 0 < end - start <= previews.MAX_SECONDS + 1:
@@ -86,7 +95,7 @@ async def preview(
 @router.get("/videos/{id}/still", response_class=Response)
 async def still(
     request: Request,
-    work: Work,
+    work: WorkspaceDep,
     id: VideoId,
     time: Seconds,
     height: Annotated[int, Field(ge=16, le=_MOST_LINES)] = 180,

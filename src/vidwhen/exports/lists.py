@@ -1,0 +1,63 @@
+"""Moments as plain lists: WebVTT, CSV and JSON."""
+
+import csv
+import html
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from vidwhen.core.errors import warn
+from vidwhen.exports.edit import Edit, ExportItem, one_line
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def write_vtt(edit: Edit) -> str:
+    """One file's cues belong to one video: the source, or else the supercut of these moments."""
+    cues = [(cut.start, cut.end, cut.note) for cut in edit.cuts]
+    if len(edit.sources) > 1:
+        warn(
+            "These moments are from several videos, so the WebVTT has the times of their supercut."
+        )
+        cues = [
+            (float(c.at / edit.rate), float((c.at + c.length) / edit.rate), f"{c.note} ({c.name})")
+            for c in edit.cuts
+        ]
+    blocks = (
+        f"{_clock(start)} --> {_clock(end)}\n{html.escape(text, quote=False)}\n"
+        for start, end, text in sorted(cues)
+    )
+    return "\n".join(["WEBVTT\n", *blocks])
+
+
+def write_csv(items: Sequence[ExportItem]) -> str:
+    """`train` reads it as labels."""
+    header = ("video", "start", "end", "text", "score", "matched", "quote")
+    rows = (asdict(item.moment) | {"text": item.text} for item in items)
+    return table(header, ([row[name] for name in header] for row in rows))
+
+
+def write_json(items: Sequence[ExportItem]) -> str:
+    moments = [asdict(item.moment) | {"text": item.text} for item in items]
+    return json.dumps({"vidwhen_moments": 1, "moments": moments}, indent=2) + "\n"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """With the mark by which Excel knows UTF-8, and no text that it would run as a formula."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(header)
+    writer.writerows(map(_as_text, row) for row in rows)
+    return "\ufeff" + file.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    if not isinstance(cell, str):
+        return f"{cell:.6f}".rstrip("0").rstrip(".") if isinstance(cell, float) else cell
+    return f"'{cell}" if one_line(cell).startswith(_FORMULA_STARTS) else cell
+
+
+def _clock(seconds: float) -> str:
+    minutes, thousandths = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{thousandths / 1000:06.3f}"

@@ -1,0 +1,72 @@
+"""Decoding, encoding and saving at the same time, in bounded memory."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.progress import Advance
+from vidwhen.core.video import VideoFeatures, VideoInfo
+from vidwhen.encoders.base import Encoder
+from vidwhen.features.cache import VECTOR_TYPE, Chunk
+from vidwhen.features.quality import Quality
+from vidwhen.media.chunks import SampledChunk, sample_chunks
+from vidwhen.runtime.onnx import worker_count
+
+
+def encode_chunks(
+    path: Path,
+    info: VideoInfo,
+    numbers: Sequence[int],
+    encoder: Encoder,
+    quality: Quality,
+    keep: Callable[[int, Chunk], None],
+    advance: Advance,
+) -> None:
+    """Hand each chunk to `keep` as soon as it is encoded. `advance` counts seconds of footage."""
+
+    def finish(chosen: SampledChunk, jobs: list[Future[NDArray[np.float32]]]) -> None:
+        # Rounded as the cache rounds, so that a cold answer equals a warm one.
+        vectors = np.empty((len(jobs), encoder.info.width), VECTOR_TYPE)
+        for row, (job, seconds) in enumerate(zip(jobs, np.diff(chosen.edges), strict=True)):
+            vectors[row] = job.result()
+            advance(seconds / 2)
+        features = VideoFeatures(
+            chosen.edges, chosen.times, vectors.astype(np.float32), chosen.cuts.astype(np.float32)
+        )
+        keep(chosen.number, Chunk(features, chosen.damage))
+
+    workers, saver = ThreadPoolExecutor(worker_count()), ThreadPoolExecutor(1)
+    unfinished: deque[Future[None]] = deque()
+    side = encoder.info.side
+    try:
+        for stretch in _consecutive(numbers):
+            chunks = sample_chunks(
+                path, info, stretch, side, quality.sampling, lambda seconds: advance(seconds / 2)
+            )
+            with closing(chunks):
+                for chosen in chunks:
+                    merged = quality.merged_if_steady if chosen.steady else quality.merged
+                    jobs = [
+                        workers.submit(encoder.embed_frame, picture, merged)
+                        for picture in chosen.pictures
+                    ]
+                    unfinished.append(saver.submit(finish, chosen, jobs))
+                    if len(unfinished) > 1:  # the decoder stays at most one chunk ahead
+                        unfinished.popleft().result()
+        for chunk in unfinished:
+            chunk.result()
+    finally:
+        workers.shutdown(cancel_futures=True)
+        saver.shutdown()
+
+
+def _consecutive(numbers: Sequence[int]) -> Iterator[range]:
+    for _, group in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        members = [number for _, number in group]
+        yield range(members[0], members[-1] + 1)

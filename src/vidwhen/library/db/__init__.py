@@ -1,0 +1,1 @@
+"""The library's SQLite file. All of its SQL is here."""

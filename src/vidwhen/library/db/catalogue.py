@@ -1,0 +1,181 @@
+"""The recordings that a library knows, and the files that hold them."""
+
+import json
+import os
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vidwhen.core.video import VideoInfo
+from vidwhen.library.db.store import Store
+from vidwhen.library.indexing.scan import Entry
+from vidwhen.speech.cues import Cue
+from vidwhen.speech.text_match import spaced
+
+
+@dataclass(frozen=True)
+class Recording:
+    digest: str
+    path: str
+    """A copy that is there now, if any is."""
+    missing: bool
+    info: VideoInfo
+
+
+def is_there(path: bytes, size: int) -> bool:
+    try:
+        return os.stat(path).st_size == size
+    except OSError:
+        return False
+
+
+def under(path: str | os.PathLike[str]) -> tuple[str, list[bytes]]:
+    """A condition on `path`, and its values: this file, or anything in this folder."""
+    spellings, values, slash = _spellings(path), [], os.fsencode(os.sep)
+    for own in spellings:
+        folder = own.rstrip(slash)
+        values += [own, folder + slash, folder + bytes([slash[0] + 1])]
+    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * len(spellings))})", values
+
+
+def _spellings(path: str | os.PathLike[str]) -> list[bytes]:
+    """As typed, and with links followed. Accents may be typed in another form than is stored."""
+    whole = os.path.abspath(path)
+    forms = [whole, os.path.realpath(whole)]
+    for other in (unicodedata.normalize("NFC", whole), unicodedata.normalize("NFD", whole)):
+        # On Linux the two forms can be two folders, and then only the one named is meant.
+        if not (os.path.exists(whole) and os.path.exists(other)) or os.path.samefile(whole, other):
+            forms.append(other)
+    return list(dict.fromkeys(map(os.fsencode, forms)))
+
+
+class Catalogue:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def recording(self, digest: str, folder: str | None = None) -> Recording | None:
+        """With `folder`, only copies in it count."""
+        condition, values = under(folder) if folder else ("1", [])
+        copies = self._store.rows(
+            "SELECT path, size, info FROM files JOIN recordings USING (digest) "
+            f"WHERE digest = ? AND {condition} ORDER BY files.rowid",
+            *(digest, *values),
+        )
+        if not copies:
+            return None
+        present = next((copy for copy in copies if is_there(*copy[:2])), None)
+        path, _, info = present or copies[-1]
+        return Recording(digest, os.fsdecode(path), not present, VideoInfo(**json.loads(info)))
+
+    def digest_at(self, path: str | os.PathLike[str]) -> str | None:
+        query = "SELECT digest FROM files WHERE path = ?"
+        return next(filter(None, (self._store.value(query, own) for own in _spellings(path))), None)
+
+    def digests(self, name: str, count: int, offset: int) -> list[str]:
+        """Of the recordings with `name` in a path, in the order of their paths."""
+        rows = self._store.rows(
+            "SELECT digest FROM files WHERE instr(lower(CAST(path AS TEXT)), lower(?)) "
+            "GROUP BY digest ORDER BY min(path) LIMIT ? OFFSET ?",
+            *(name, count, offset),
+        )
+        return [digest for (digest,) in rows]
+
+    def holds(self, folder: str) -> bool:
+        condition, values = under(folder)
+        return bool(self._store.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", *values))
+
+    def has_other_sidecars(self, entry: Entry) -> bool:
+        query = "SELECT 1 FROM files WHERE path = ? AND sidecars != ?"
+        return bool(self._store.value(query, entry.key, entry.sidecar_stamp))
+
+    def info(self, digest: str) -> VideoInfo | None:
+        text = self._store.value("SELECT info FROM recordings WHERE digest = ?", digest)
+        return VideoInfo(**json.loads(text)) if text else None
+
+    def recognise(self, entry: Entry) -> str | None:
+        """Its content, if it is unchanged or was only moved, so that it need not be read."""
+        for path, inode, digest in self._store.rows(
+            "SELECT path, inode, digest FROM files WHERE size = ? AND modified = ? "
+            "AND (path = ? OR inode = ?)",
+            *(entry.size, entry.modified, entry.key, entry.inode),
+        ):
+            # Memory cards hand out inodes afresh, so the name must agree as well.
+            if os.path.basename(path) == os.path.basename(entry.key) and (
+                path == entry.key or inode != "0"
+            ):
+                return str(digest)
+        return None
+
+    def add_recording(
+        self, digest: str, info: VideoInfo, recorded: float | None, subtitles: list[Cue]
+    ) -> None:
+        with self._store.writing():
+            self._store.rows(
+                "INSERT INTO recordings VALUES (?, ?, ?, ?, NULL)",
+                *(digest, json.dumps(asdict(info)), info.duration, recorded),
+            )
+            self.set_cues(digest, "inside", None, subtitles)
+
+    def add_file(self, entry: Entry, digest: str, sidecars: list[Cue]) -> None:
+        with self._store.writing() as db:
+            for path, inode in self._store.rows(
+                "SELECT path, inode FROM files WHERE digest = ? AND size = ? AND modified = ?",
+                *(digest, entry.size, entry.modified),
+            ):
+                if inode == entry.inode and not os.path.exists(path):  # where it was moved from
+                    db.execute("DELETE FROM files WHERE path = ?", [path])
+            db.execute("DELETE FROM files WHERE path = ?", [entry.key])
+            place = (os.fsencode(entry.root), os.fsencode(entry.volume), entry.sidecar_stamp)
+            db.execute(
+                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (entry.key, digest, entry.size, entry.modified, entry.inode, *place),
+            )
+            self.set_cues(digest, "beside", entry.key, sidecars)
+
+    def set_cues(self, digest: str, kind: str, owner: bytes | None, cues: Iterable[Cue]) -> None:
+        with self._store.writing() as db:
+            key = (digest, kind, owner)
+            db.execute("DELETE FROM lines WHERE digest = ? AND kind = ? AND owner IS ?", key)
+            for cue in cues:
+                row = (*key, cue.start, cue.end, cue.text)
+                number = db.execute(
+                    "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)", row
+                ).lastrowid
+                db.execute(
+                    "INSERT INTO words(rowid, text) VALUES (?, ?)", (number, spaced(cue.text))
+                )
+
+    def transcriber(self, digest: str) -> str | None:
+        query = "SELECT transcriber FROM recordings WHERE digest = ?"
+        name: str | None = self._store.value(query, digest)
+        return name
+
+    def set_transcript(self, digest: str, transcriber: str, cues: list[Cue]) -> None:
+        with self._store.writing() as db:
+            self.set_cues(digest, "heard", None, cues)
+            db.execute(
+                "UPDATE recordings SET transcriber = ? WHERE digest = ?", (transcriber, digest)
+            )
+
+    def is_current(self, entry: Entry, quality: str | None, transcriber: str | None) -> bool:
+        """Whether indexing it would change nothing. None asks for no particular one."""
+        return bool(
+            self._store.value(
+                "SELECT 1 FROM files JOIN recordings USING (digest) JOIN encodings USING (digest) "
+                "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
+                "AND quality = coalesce(?5, quality) AND (?6 IS NULL OR transcriber = ?6)",
+                *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
+            )
+        )
+
+    def set_pending(self, roots: Iterable[Path], entries: Iterable[Entry]) -> None:
+        """Noted before the work, so that `status` shows what a killed run had not reached."""
+        with self._store.writing() as db:
+            for root in roots if self._store.value("SELECT 1 FROM pending") else ():
+                condition, values = under(root)
+                db.execute(f"DELETE FROM pending WHERE {condition}", values)
+            db.executemany("INSERT OR IGNORE INTO pending VALUES (?)", ([e.key] for e in entries))
+
+    def settle(self, entry: Entry) -> None:
+        self._store.rows("DELETE FROM pending WHERE path = ?", entry.key)

@@ -1,0 +1,87 @@
+"""The library's format. A change needs a new version, a migration and a test fixture."""
+
+from vidwhen.speech.text_match import TOKENIZER
+
+FORMAT = 1
+APPLICATION = 0x7677686E  # "vwhn"
+DATABASE = "library.sqlite"
+
+# Paths are bytes, because a file's name need not be valid text.
+STATEMENTS = (
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    """CREATE TABLE recordings (
+        digest TEXT PRIMARY KEY,  -- SHA-256 of the file
+        info TEXT NOT NULL,
+        duration REAL NOT NULL,
+        recorded REAL,            -- seconds since 1970, if the file says
+        transcriber TEXT          -- the Whisper that has heard all of it
+    )""",
+    """CREATE TABLE files (
+        path BLOB PRIMARY KEY,
+        digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        size INTEGER NOT NULL,
+        modified INTEGER NOT NULL,
+        inode TEXT NOT NULL,
+        root BLOB NOT NULL,       -- the folder that was named to `index`
+        volume BLOB NOT NULL,     -- where its drive was mounted
+        sidecars TEXT NOT NULL DEFAULT ''
+    )""",
+    "CREATE INDEX files_by_digest ON files (digest)",
+    "CREATE INDEX files_by_stamp ON files (size, modified)",
+    "CREATE TABLE pending (path BLOB PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TABLE encodings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        quality TEXT NOT NULL,
+        complete INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (digest, quality)
+    )""",
+    # While a recording is encoded again at another quality, the old encoding is the one searched.
+    """CREATE VIEW searched AS SELECT * FROM encodings e WHERE complete OR NOT EXISTS
+        (SELECT 1 FROM encodings other WHERE other.digest = e.digest AND other.complete)""",
+    """CREATE TABLE parts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        encoding INTEGER NOT NULL REFERENCES encodings ON DELETE CASCADE,
+        number INTEGER NOT NULL,  -- which minute
+        first INTEGER NOT NULL,   -- its frames' ids run on from here, and are never used again
+        count INTEGER NOT NULL,
+        end REAL NOT NULL,
+        damage TEXT NOT NULL,
+        codes BLOB NOT NULL,      -- see codes.py
+        UNIQUE (encoding, number)
+    )""",
+    """CREATE TABLE frames (
+        id INTEGER PRIMARY KEY,
+        start REAL NOT NULL,
+        time REAL NOT NULL,
+        cut REAL NOT NULL,
+        vector BLOB NOT NULL      -- little-endian float16
+    )""",
+    """CREATE TRIGGER forget_frames AFTER DELETE ON parts BEGIN
+        DELETE FROM frames WHERE id >= old.first AND id < old.first + old.count; END""",
+    """CREATE TABLE lines (
+        id INTEGER PRIMARY KEY,
+        digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        kind TEXT NOT NULL,       -- inside, beside or heard
+        owner BLOB REFERENCES files ON DELETE CASCADE,  -- the file that it was beside
+        start REAL NOT NULL,
+        end REAL NOT NULL,
+        text TEXT NOT NULL
+    )""",
+    "CREATE INDEX lines_by_time ON lines (digest, start)",
+    "CREATE INDEX lines_by_owner ON lines (owner)",
+    f'CREATE VIRTUAL TABLE words USING fts5(text, tokenize="{TOKENIZER}")',
+    """CREATE TRIGGER forget_words AFTER DELETE ON lines BEGIN
+        DELETE FROM words WHERE rowid = old.id; END""",
+    # Labels are people's own work, so they outlast the recordings that they describe.
+    """CREATE TABLE labels (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest TEXT NOT NULL,
+        path BLOB NOT NULL,
+        start REAL NOT NULL,
+        end REAL NOT NULL,
+        text TEXT NOT NULL
+    )""",
+    f"PRAGMA application_id = {APPLICATION}",
+    f"PRAGMA user_version = {FORMAT}",
+)

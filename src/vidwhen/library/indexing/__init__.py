@@ -1,0 +1,1 @@
+"""Going through folders, and bringing the library up to date."""

@@ -1,0 +1,231 @@
+"""One pass of indexing: work out what is new, have workers read it, and commit it as it comes."""
+
+import itertools
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.progress import Advance, Progress
+from vidwhen.core.video import VideoInfo, chunk_numbers
+from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.store import LibraryError, Store
+from vidwhen.library.encoder import encoder_of
+from vidwhen.library.indexing import tasks
+from vidwhen.library.indexing.scan import Entry, scan
+from vidwhen.media.damage import warn_of_damage
+from vidwhen.media.fingerprint import FileFingerprint
+from vidwhen.runtime.cluster import WorkerLost, connect
+from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, run_task
+from vidwhen.runtime.tasks import UnexpectedError
+from vidwhen.speech.cues import within
+from vidwhen.speech.subtitles import read_sidecars
+from vidwhen.speech.whisper import fetch_whisper, whisper_name
+
+_POLL_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class IndexOptions:
+    quality: str | None = None
+    speech: bool = False
+    ray: str | None = None
+    encoder: str | None = None
+
+    def __post_init__(self) -> None:
+        quality_named(self.quality or DEFAULT_QUALITY)
+
+
+@dataclass
+class IndexReport:
+    indexed: int = 0
+    unchanged: int = 0
+    """With those that were only moved, renamed or copied."""
+    frames_encoded: int = 0
+    failed: list[dict[str, str]] = field(default_factory=list)
+    ignored: int = 0
+
+
+def index(
+    store: Store,
+    roots: Sequence[Path],
+    settings: IndexOptions,
+    progress: Progress,
+    ready: Callable[[Entry], bool] = lambda entry: True,
+) -> IndexReport:
+    """A file that is not `ready` is left for a later pass."""
+    found, catalogue = scan(roots), Catalogue(store)
+    transcriber = whisper_name() if settings.speech else None
+    failed = [{"video": path, "error": error} for path, error in found.failed.items()]
+    with store.sole_writer(progress):
+        with store.reading():
+            stale = [
+                entry
+                for entry in found.entries.values()
+                if not catalogue.is_current(entry, settings.quality, transcriber)
+            ]
+        report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
+        report.ignored = found.ignored
+        todo = list(filter(ready, stale))
+        catalogue.set_pending(roots, todo)
+        if todo:
+            if settings.speech:
+                fetch_whisper()
+            manifest = encoder_of(store, settings.encoder, progress, adopt=True).info
+            made_by = (settings.encoder or store.setting("encoder"), manifest.id)
+            with _executor(settings.ray) as executor:
+                _Pass(store, executor, settings.quality, made_by, transcriber, report).run(
+                    todo, progress
+                )
+    report.failed.sort(key=lambda failure: failure["video"])
+    return report
+
+
+@contextmanager
+def _executor(address: str | None) -> Iterator[Executor]:
+    if address is None:
+        yield ProcessExecutor()
+    else:
+        with connect(address) as cluster:
+            yield RayExecutor(cluster)
+
+
+class _Pass:
+    def __init__(
+        self,
+        store: Store,
+        executor: Executor,
+        quality: str | None,
+        made_by: tuple[str, str],
+        transcriber: str | None,
+        report: IndexReport,
+    ) -> None:
+        self._store, self._catalogue, self._frames = store, Catalogue(store), Embeddings(store)
+        self._executor, self._report = executor, report
+        self._quality, self._made_by, self._transcriber = quality, made_by, transcriber
+        if not store.setting("quality"):
+            store.set("quality", quality or DEFAULT_QUALITY)
+        self._lock = threading.Lock()
+        self._by_content: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def run(self, entries: list[Entry], progress: Progress) -> None:
+        """Progress is in bytes, which are known before any file is opened."""
+        label = f"Indexing {len(entries)} file{'s' * (len(entries) > 1)}"
+        waiting, running = iter(entries), set[Future[None]]()
+        pool = ThreadPoolExecutor(self._executor.concurrency)
+        try:
+            with progress(label, sum(entry.size for entry in entries) or 1) as advance:
+                while True:
+                    for entry in itertools.islice(
+                        waiting, self._executor.concurrency - len(running)
+                    ):
+                        running.add(pool.submit(copy_context().run, self._attempt, entry, advance))
+                    if not running:
+                        break
+                    done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                    for job in done:
+                        job.result()
+                    advance(0)
+        finally:
+            self._executor.stop()
+            pool.shutdown()
+
+    def _attempt(self, entry: Entry, advance: Advance) -> None:
+        left = float(entry.size)
+
+        def advance_by(share: float) -> None:
+            nonlocal left
+            with self._lock:
+                amount = min(share * entry.size, left)
+                left -= amount
+                advance(amount)
+
+        try:
+            changed = self._index(entry, advance_by)
+        except (LibraryError, CancelledError):
+            raise
+        except (VidwhenError, UnexpectedError) as error:
+            message = str(error)
+            if isinstance(error, WorkerLost):
+                message = f"{entry.path}: {error}"
+            elif isinstance(error, UnexpectedError):
+                message = f"{entry.path}: could not be read ({error}). Export it again."
+            self._report.failed.append({"video": entry.path, "error": message})
+        else:
+            with self._lock:
+                self._report.indexed += changed
+                self._report.unchanged += not changed
+        self._catalogue.settle(entry)
+        advance_by(1)
+
+    def _index(self, entry: Entry, advance_by: Advance) -> bool:
+        """Whether anything about its content had to be learnt."""
+        path, stamp, catalogue = Path(entry.path), (entry.size, entry.modified), self._catalogue
+        seen: list[tasks.Probed] = []
+        if not (digest := catalogue.recognise(entry)):
+            run_task(self._executor, tasks.probe, [(path, stamp)], seen.append, lambda _: None)
+            digest = seen[0].digest
+        fingerprint = FileFingerprint(path, digest, stamp)
+        with self._by_content[digest]:  # so that two copies are not both encoded
+            known, sidecars = catalogue.info(digest), read_sidecars(entry.sidecars)
+            info = known or seen[0].info
+            with self._store.writing():
+                resubtitled = catalogue.has_other_sidecars(entry)
+                if known is None:
+                    inside = within(seen[0].subtitles, 0, info.duration)
+                    catalogue.add_recording(digest, info, seen[0].recorded, inside)
+                catalogue.add_file(entry, digest, within(sidecars, 0, info.duration))
+                default = self._store.setting("quality")
+                encoding, quality = self._frames.begin(digest, self._quality, default)
+            transcribing = self._transcriber not in (None, catalogue.transcriber(digest))
+            seconds = info.duration * max(transcribing + info.has_picture, 1)
+
+            def advance(amount: float) -> None:
+                advance_by(amount / seconds)
+
+            encoded = self._encode(fingerprint, info, encoding, quality, advance)
+            if self._transcriber and transcribing:
+                heard: list[Any] = []
+                run_task(
+                    self._executor, tasks.transcribe, [(fingerprint, info)], heard.append, advance
+                )
+                catalogue.set_transcript(digest, self._transcriber, heard[0])
+            elif not (known or info.has_picture or sidecars or seen[0].subtitles):
+                warn(f"{path}: has only sound. Index it with --speech to search what is said.")
+            return known is None or encoded or transcribing or resubtitled
+
+    def _encode(
+        self,
+        fingerprint: FileFingerprint,
+        info: VideoInfo,
+        encoding: int,
+        quality: str,
+        advance: Advance,
+    ) -> bool:
+        damage = self._frames.damage_by_chunk(encoding)
+        every = chunk_numbers(0, info.duration) if info.has_picture else range(0)
+        missing = [number for number in every if number not in damage]
+        advance(info.duration * len(damage) / max(len(every), 1))
+
+        def keep(encoded: tasks.Encoded) -> None:
+            self._frames.add(encoding, encoded.number, encoded.chunk)
+            damage[encoded.number] = encoded.chunk.damage
+            with self._lock:
+                self._report.frames_encoded += encoded.fresh * len(encoded.chunk.features.times)
+
+        size = self._executor.chunks_per_task
+        shares = [missing[first : first + size] for first in range(0, len(missing), size)]
+        calls = [(fingerprint, info, share, self._made_by, quality) for share in shares]
+        run_task(self._executor, tasks.encode, calls, keep, advance)
+        self._frames.finish(fingerprint.digest, encoding)
+        if missing:
+            warn_of_damage(fingerprint.path, info, list(itertools.chain(*damage.values())))
+        return bool(missing)

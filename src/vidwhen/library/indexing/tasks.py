@@ -1,0 +1,87 @@
+"""The work of indexing that reads media. It runs in workers, and never opens the library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import silent
+from vidwhen.core.video import VideoInfo
+from vidwhen.features.cache import Chunk, FeatureCache
+from vidwhen.features.quality import quality_named
+from vidwhen.library.db.store import LibraryError
+from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
+from vidwhen.runtime.tasks import Channel
+from vidwhen.speech.cues import Cue
+
+
+@dataclass(frozen=True)
+class Probed:
+    digest: str
+    info: VideoInfo
+    recorded: float | None
+    subtitles: list[Cue]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    number: int
+    chunk: Chunk
+    fresh: bool
+    """False if `find` had cached it."""
+
+
+def probe(channel: Channel, path: Path, stamp: tuple[int, int]) -> None:
+    from vidwhen.media.probe import probe_recording
+    from vidwhen.media.recorded import recorded_at
+    from vidwhen.speech.embedded import embedded_subtitles
+
+    info = probe_recording(path)  # first, so that a bad file is refused without reading it all
+    digest = fingerprint_file(path, silent).digest
+    channel.produce(Probed(digest, info, recorded_at(path), embedded_subtitles(path, info.origin)))
+    FileFingerprint(path, digest, stamp).check_unchanged()
+
+
+def encode(
+    channel: Channel,
+    fingerprint: FileFingerprint,
+    info: VideoInfo,
+    numbers: Sequence[int],
+    made_by: tuple[str, str],
+    quality: str,
+) -> None:
+    """`made_by` is the encoder's name and id. Produces `Encoded`, and advances by seconds."""
+    from vidwhen.encoders.load import load_encoder
+    from vidwhen.features.extract import encode_chunks
+
+    try:
+        encoder = load_encoder(made_by[0])
+    except VidwhenError as error:
+        raise LibraryError(str(error)) from error
+    if encoder.info.id != made_by[1]:
+        raise LibraryError(
+            f"{made_by[0]}: has other weights on a worker. Give every node the same."
+        )
+
+    def keep(number: int, chunk: Chunk) -> None:
+        fingerprint.check_unchanged()
+        channel.produce(Encoded(number, chunk, fresh=True))
+
+    cache, missing = FeatureCache(fingerprint.digest, encoder.info, quality_named(quality)), []
+    for number in numbers:
+        if chunk := cache.read_chunk(number):
+            channel.produce(Encoded(number, chunk, fresh=False))
+        else:
+            missing.append(number)
+    encode_chunks(
+        fingerprint.path, info, missing, encoder, quality_named(quality), keep, channel.advance
+    )
+
+
+def transcribe(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo) -> None:
+    """Advances by seconds, and then produces the list of cues."""
+    from vidwhen.speech import transcripts
+
+    lines = transcripts.transcribe(fingerprint.path, fingerprint.digest, info, channel.advance)
+    fingerprint.check_unchanged()
+    channel.produce(lines)

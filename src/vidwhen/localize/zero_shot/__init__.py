@@ -1,0 +1,1 @@
+"""The localizer that needs no training: it scores spans of a similarity curve."""

@@ -1,0 +1,1 @@
+"""Running things: ONNX graphs, model downloads, cores, worker processes and Ray."""

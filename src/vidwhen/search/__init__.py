@@ -1,0 +1,1 @@
+"""The one search pipeline, and the single video and the label table as its inputs."""

@@ -1,0 +1,1 @@
+"""What is said: subtitles, transcription, and matching a sentence to their words."""

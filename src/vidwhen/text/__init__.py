@@ -1,0 +1,1 @@
+"""The words of a sentence, and their parts of speech."""

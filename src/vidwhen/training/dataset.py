@@ -1,0 +1,158 @@
+"""Labels and their features, laid out on a model's grid."""
+
+import hashlib
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import Progress
+from vidwhen.core.spans import Span
+from vidwhen.core.timeline import Timeline
+from vidwhen.core.video import VideoFeatures
+from vidwhen.datasets.labels import Example
+from vidwhen.encoders.base import Encoder
+from vidwhen.features.sources import FeatureSource, for_each_labelled_video
+from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.word_vectors import WordVectors
+from vidwhen.text.tagging import Tagged
+from vidwhen.training.disk_array import DiskArray
+from vidwhen.training.layout import anchored_views, plain_views
+
+Tensors = dict[str, torch.Tensor]
+Numbers = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Sample:
+    example: Example
+    owner: int
+    """The number of the example."""
+    window: Timeline
+    span: Span | None
+    places: NDArray[np.float32]
+    clips_at: int
+    proposals_at: int | None
+    """Where the shelves have them."""
+
+
+class GroundingDataset:
+    """Close it to free its files. With an `encoder`, samples carry training-free proposals."""
+
+    def __init__(self, grid: Grid, encoder: Encoder | None) -> None:
+        self._grid, self._encoder, self._adding = grid, encoder, threading.Lock()
+        self._clips, self._proposals = DiskArray(), DiskArray()
+        self._digests: list[bytes] = []
+        self.samples: list[Sample] = []
+        """In the order of their examples."""
+        self.clip_width = 0
+
+    def fill(
+        self,
+        examples: Sequence[Example],
+        source: FeatureSource,
+        vectors: WordVectors,
+        tags: Mapping[str, Tagged],
+        progress: Progress,
+    ) -> None:
+        def add(video: VideoFeatures, numbers: list[int]) -> None:
+            self._add_video(video, [examples[number] for number in numbers], numbers)
+
+        for_each_labelled_video(examples, source, add, "Reading", progress)
+        self.samples.sort(key=lambda sample: sample.owner)
+        self._columns = self._describe_samples(vectors, tags)
+
+    def clips(self, numbers: Numbers) -> Tensors:
+        clips = self._clips.take([self.samples[number].clips_at for number in numbers])
+        return {"clips": torch.from_numpy(clips)} | self._take(numbers, "clip_mask", "places")
+
+    def query(self, numbers: Numbers) -> Tensors:
+        """Padded only to the longest of them."""
+        longest = self._columns["word_mask"][numbers].sum(axis=1).max()
+        names = ("word_ids", "word_mask", "letters", "kinds", "heads", "relations")
+        query = {name: torch.from_numpy(self._columns[name][numbers, :longest]) for name in names}
+        return query | {"words": torch.nn.functional.embedding(query["word_ids"], self.word_table)}
+
+    def labelled(self, numbers: Numbers) -> Tensors:
+        """Clips, query and target."""
+        tensors = (
+            self.clips(numbers) | self.query(numbers) | self._take(numbers, "span", "first", "last")
+        )
+        if self._encoder:
+            rows = self._proposals.take([self.samples[n].proposals_at or 0 for n in numbers])
+            both = torch.from_numpy(rows)
+            tensors |= {"proposals": both[..., :-1], "gains": both[..., -1]}
+        return tensors
+
+    def fingerprint(self) -> str:
+        """Changes with any feature, word or label."""
+        digest = hashlib.sha256(b"".join(sorted(self._digests)))
+        for array in (*self._columns.values(), self.word_table.numpy()):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def close(self) -> None:
+        self._clips.close()
+        self._proposals.close()
+
+    def _take(self, numbers: Numbers, *names: str) -> Tensors:
+        return {name: torch.from_numpy(self._columns[name][numbers]) for name in names}
+
+    def _add_video(self, video: VideoFeatures, examples: list[Example], owners: list[int]) -> None:
+        with self._adding:
+            self.clip_width = self.clip_width or video.vectors.shape[1]
+        check_video(video, examples, self.clip_width)
+        if self._encoder:
+            views = anchored_views(video, examples, self._grid, self._encoder)
+        else:
+            views = plain_views(video, examples, self._grid)
+        stored: dict[float, tuple[NDArray[np.float32], int]] = {}
+        for view in views:
+            if (start := view.window.edges[0]) not in stored:
+                arrays = self._grid.clip_arrays(video, view.window)
+                stored[start] = arrays["places"], self._clips.add(arrays["clips"])
+                self._digests.append(hashlib.sha256(arrays["clips"].data).digest())
+            proposals_at = None if view.proposals is None else self._proposals.add(view.proposals)
+            whose = examples[view.number], owners[view.number]
+            self.samples.append(
+                Sample(*whose, view.window, view.span, *stored[start], proposals_at)
+            )
+
+    def _describe_samples(
+        self, vectors: WordVectors, tags: Mapping[str, Tagged]
+    ) -> dict[str, NDArray[Any]]:
+        grid, rows, ids = self._grid, [], {"": 0}
+        for sample in self.samples:
+            text, window = sample.example.text, sample.window
+            words = grid.words_of(text)
+            word_ids = np.zeros(grid.words, np.int64)
+            word_ids[: len(words)] = [ids.setdefault(word, len(ids)) for word in words]
+            span = window.edges[[0, 0]] if sample.span is None else sample.span
+            first, last = window.clips_of((span[0], min(span[1], window.edges[-1])))
+            rows.append(
+                grid.word_arrays(words, tags.get(text))
+                | {"word_ids": word_ids, "clip_mask": np.arange(grid.clips) < len(window)}
+                | {"span": window.to_grid(span).astype(np.float32), "places": sample.places}
+                | {"first": np.array(first, np.int64), "last": np.array(last, np.int64)}
+            )
+        self.word_table = torch.from_numpy(vectors(list(ids)))
+        return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+
+def check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
+    if video.vectors.shape[1] != width:
+        raise VidwhenError(
+            f"{examples[0].video}: its features are {video.vectors.shape[1]} wide, and other "
+            f"videos' are {width}. Extract them all in the same way."
+        )
+    for example in examples:
+        if (start := max(start for start, _ in example.spans)) >= video.edges[-1]:
+            raise VidwhenError(
+                f"{example.video} ({example.place}): the label starts at {start:g} s, after "
+                f"the video's end at {video.edges[-1]:g} s. Correct or remove that label."
+            )

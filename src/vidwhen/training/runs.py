@@ -1,0 +1,114 @@
+"""Training and scoring one run. Its folder is named for all that decides it, so it resumes."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from vidwhen.core.files import atomic_write, require_file
+from vidwhen.core.progress import Progress
+from vidwhen.core.spans import Moment
+from vidwhen.datasets.labels import Example, Labels
+from vidwhen.encoders.load import encoder_source
+from vidwhen.evaluation.bias import bias_report
+from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
+from vidwhen.evaluation.predictions import read_predictions, write_predictions
+from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.manifest import MANIFEST, UNFINISHED
+from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.search.batch import answer_examples
+from vidwhen.text.tagging import require_tagger
+from vidwhen.training.config import Config
+from vidwhen.training.contract import Need
+from vidwhen.training.train import TrainJob, train_model
+
+PREDICTIONS, BIAS, TIMING = "predictions.jsonl", "bias.json", "timing.json"
+_VIDEOS_SAMPLED = 16
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The labels that a run trains on, chooses its epoch on, and is scored on."""
+
+    name: str
+    train: list[Example] = field(repr=False)
+    validation: list[Example] | None = field(repr=False)
+    test: list[Example] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One config trained on one fold."""
+
+    config: Config
+    fold: Fold
+    inputs: str
+    """Tells the features, words and tagger from any others."""
+    root: Path
+    with_bias: bool = False
+
+    @cached_property
+    def folder(self) -> Path:
+        parts = (self.fold.train, self.fold.validation or [], self.fold.test)
+        labels = [[(e.video, e.text, e.spans, e.scene, e.duration) for e in own] for own in parts]
+        whole = json.dumps([self.config.model_dump(exclude={"device"}), labels, self.inputs])
+        return self.root / hashlib.sha256(whole.encode()).hexdigest()[:16]
+
+    @property
+    def model(self) -> Path:
+        return self.folder / "model"
+
+    def is_done(self) -> bool:
+        return all((self.folder / n).exists() for n in [PREDICTIONS, *[BIAS] * self.with_bias])
+
+    def answers(self) -> list[list[Moment]]:
+        return read_predictions(self.folder / PREDICTIONS, Labels(self.folder, "", self.fold.test))
+
+    def read(self, name: str) -> Any:
+        return json.loads((self.folder / name).read_bytes())
+
+
+def describe_inputs(config: Config, features: str, encoder: str | None) -> str:
+    """For `Run.inputs`. `features` is what `sample_features` gave."""
+    glove = config.glove and require_file(Path(config.glove)).st_size
+    tagger = require_tagger().name if config.needs() & {Need.TAGS, Need.PARSE} else None
+    return repr((features, glove or encoder_source(encoder).fingerprint(), tagger))
+
+
+def sample_features(examples: Sequence[Example], source: FeatureSource, progress: Progress) -> str:
+    """A hash of a few videos' features."""
+    digest = hashlib.sha256()
+    for example in examples[:: -(-len(examples) // _VIDEOS_SAMPLED)]:
+        video = source.load(example, progress)
+        digest.update(video.vectors.tobytes() + video.edges.tobytes())
+    return digest.hexdigest()
+
+
+def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Progress) -> None:
+    """Whatever part of it is not done yet."""
+    fold = run.fold
+    if (run.model / UNFINISHED).exists() or not (run.model / MANIFEST).exists():
+        began = time.perf_counter()
+        job = TrainJob(
+            run.config, source, fold.train, fold.validation, encoder, also_known=fold.test
+        )
+        train_model(job, run.model, progress)
+        _write_json(run.folder / TIMING, {"seconds": time.perf_counter() - began})
+    model = TrainedModel(run.model, encoder)
+    if not (run.folder / PREDICTIONS).exists():
+        answers = answer_examples(fold.test, source, model, MOMENTS_SCORED)
+        write_predictions(run.folder / PREDICTIONS, fold.test, answers)
+    if run.with_bias:
+        conventions, sentences = Conventions(run.config.tie), model.training_sentences()
+        _write_json(
+            run.folder / BIAS, bias_report(fold.test, source, model, conventions, sentences)
+        )
+
+
+def _write_json(path: Path, document: object) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(document, indent=1).encode())

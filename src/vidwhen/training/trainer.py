@@ -1,0 +1,70 @@
+"""A network, its methods and its optimiser: one step, and everything needed to resume."""
+
+import copy
+import math
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from vidwhen.training.config import Config
+from vidwhen.training.contract import Batch, Method, Setup
+from vidwhen.training.network import Network
+from vidwhen.training.registry import method_named
+
+
+class Trainer(nn.Module):
+    def __init__(self, config: Config, network: Network, scenes: int, device: torch.device) -> None:
+        super().__init__()
+        self._config, self.network = config, network
+        setup = Setup(network.backbone, scenes, lambda: copy.deepcopy(network.backbone))
+        self.methods = nn.ModuleList(
+            method_named(name)(setup, config.settings_of(name)) for name in config.methods
+        )
+        self.to(device)
+        self._trained = list(self.parameters())
+        self._optimiser = torch.optim.AdamW(
+            self._trained, config.learning_rate, weight_decay=config.weight_decay, fused=True
+        )
+        self.spread = torch.zeros(())
+        """How much the last batch's videos differed. Alignment can cheat by shrinking this."""
+
+    def losses(self, batch: Batch, progress: float) -> dict[str, Tensor]:
+        model, methods = self.network.backbone, cast(list[Method], self.methods)
+        trace = model(batch.clips, batch.query)
+        raw = trace.raw
+        for method in methods:
+            raw = method.adjust(raw, trace, batch)
+        losses = {"task": model.loss(raw, batch.target).mean()}
+        for method in methods:
+            for name, loss in method.losses(model, trace, batch, progress).items():
+                losses[name] = losses.get(name, 0) + loss
+        with torch.no_grad():
+            self.spread = trace.video.mean().var(0, correction=0).mean().sqrt()
+        return losses
+
+    def step(self, batch: Batch, progress: float) -> dict[str, float]:
+        """Raises FloatingPointError, before any weight changes, if something is not finite."""
+        config = self._config
+        share = {"cosine": (1 + math.cos(math.pi * progress)) / 2, "linear": 1 - progress}
+        for group in self._optimiser.param_groups:
+            group["lr"] = config.learning_rate * share.get(config.schedule, 1)
+        self._optimiser.zero_grad()
+        losses = self.losses(batch, progress)
+        stacked = torch.stack(list(losses.values()))
+        torch.autograd.backward(stacked.sum())
+        norm = nn.utils.clip_grad_norm_(self._trained, config.clip_norm)
+        values = dict(zip(losses, stacked.tolist(), strict=True))
+        checked = {f"the {name} loss": value for name, value in values.items()}
+        for name, value in (checked | {"the gradient": float(norm)}).items():
+            if not math.isfinite(value):
+                raise FloatingPointError(f"{name} is {value}")
+        self._optimiser.step()
+        return values
+
+    def snapshot(self) -> dict[str, Any]:
+        return {"weights": self.state_dict(), "optimiser": self._optimiser.state_dict()}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self.load_state_dict(snapshot["weights"])
+        self._optimiser.load_state_dict(snapshot["optimiser"])

@@ -1,0 +1,1 @@
+"""Choosing settings by cross-validation, checking the result, and reporting it."""

@@ -1,0 +1,95 @@
+"""Trying settings on labels that they were not trained on."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import Progress, silent
+from vidwhen.datasets.labels import Example
+from vidwhen.datasets.splits import cross_validate, hold_out
+from vidwhen.evaluation.metrics import Conventions, score_queries
+from vidwhen.evaluation.report import Answers
+from vidwhen.training.config import Config
+from vidwhen.training.runs import Fold, Run, describe_inputs, perform, sample_features
+from vidwhen.training.train import TrainJob, split_labels
+
+_FOLDS = ((200, 4), (600, 3), (10_000, 2))  # up to so many labels, so many folds
+_HELD_OF_MANY = 0.15
+_LEAST_GROUPS = 4
+_LEAST_GAIN = 0.3  # points: less is not worth a change, however sure
+
+
+@dataclass(frozen=True)
+class Trial:
+    config: Config
+    runs: list[Run]
+    answers: Answers
+
+
+@dataclass(frozen=True)
+class Gain:
+    """In points of mean IoU, with its standard error over videos."""
+
+    mean: float
+    error: float
+
+    def exceeds(self, errors: float) -> bool:
+        return self.mean > max(errors * self.error, _LEAST_GAIN)
+
+
+class Trials:
+    """Every trial uses the same folds, so that any two can be compared query by query."""
+
+    def __init__(self, job: TrainJob, root: Path, progress: Progress) -> None:
+        self._job, self._root, self._progress = job, root, progress
+        count, seed = len(job.examples), job.config.seed
+        folds = next((folds for most, folds in _FOLDS if count <= most), 0)
+        if job.validation is not None:
+            splits, self.how = [split_labels(job)[:2]], "the validation labels"
+        elif folds:
+            splits = cross_validate(job.examples, folds, seed)
+            self.how = (
+                f"every label, each answered by a model that never saw it ({len(splits)} folds)"
+            )
+        else:
+            splits, self.how = [hold_out(job.examples, _HELD_OF_MANY, seed)], "videos held out"
+        if not splits:
+            raise VidwhenError("One moment is too few to train on and to validate. Label more.")
+        self._folds = [Fold(str(n), kept, [], held) for n, (kept, held) in enumerate(splits)]
+        self.examples = [example for fold in self._folds for example in fold.test]
+        self._features = sample_features(job.examples, job.source, progress)
+
+    def run(self, config: Config, label: str, halved: bool = False) -> Trial:
+        job, folds = self._job, self._folds
+        if halved:
+            folds = [replace(f, train=hold_out(f.train, 0.5, config.seed)[0]) for f in folds]
+        inputs = describe_inputs(config, self._features, job.encoder)
+        runs = [Run(config, fold, inputs, self._root) for fold in folds]
+        with self._progress(f"Trying {label}", len(runs)) as advance:
+            for run in runs:
+                with warnings.catch_warnings(action="ignore"):  # the final run gives them, once
+                    perform(run, job.source, job.encoder, silent)
+                advance(1)
+        return Trial(config, runs, [answer for run in runs for answer in run.answers()])
+
+    def can_split_by_video(self) -> bool:
+        return all(len({example.video for example in fold.train}) > 1 for fold in self._folds)
+
+    def gain(self, ours: Answers, theirs: Answers) -> Gain:
+        return paired_gain(self.examples, ours, theirs)
+
+
+def paired_gain(examples: Sequence[Example], ours: Answers, theirs: Answers) -> Gain:
+    after, before = (score_queries(examples, own, Conventions())["mIoU"] for own in (ours, theirs))
+    gains = 100 * (after - before)
+    groups = np.unique([example.video for example in examples], return_inverse=True)[1]
+    if groups.max() + 1 < _LEAST_GROUPS:  # too few videos to show their spread
+        groups = np.unique([repr((e.video, e.spans)) for e in examples], return_inverse=True)[1]
+    if (count := groups.max() + 1) < _LEAST_GROUPS:
+        return Gain(float(gains.mean()), 100.0)
+    sums = np.bincount(groups, gains - gains.mean())
+    return Gain(float(gains.mean()), float(np.sqrt(sums @ sums * count / (count - 1)) / len(gains)))
