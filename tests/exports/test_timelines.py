@@ -5,13 +5,13 @@ from fractions import Fraction
 from pathlib import PureWindowsPath
 from xml.etree import ElementTree
 
-import opentimelineio as otio
 import pysubs2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import vidwhen
+from tests.exports.readers import otio, read_timeline
 from tests.videos import add_tracks, tone, write_cards
 from vidwhen import Moment
 from vidwhen.datasets.read import read_labels
@@ -39,8 +39,8 @@ def test_drop_frame_and_not():
 def test_timecodes_agree_with_opentimelineio_and_read_back(frame, counting):
     rate, drop = Fraction(counting[0]), counting[1]
     text = format_timecode(frame, rate, drop)
-    assert otio.opentime.from_timecode(text, float(rate)).value == frame
     assert parse_timecode(text, rate) == (frame, drop)
+    assert otio().opentime.from_timecode(text, float(rate)).value == frame
 
 
 def camera_file(folder, name, rate, timecode=None):
@@ -65,9 +65,7 @@ def read_back(path, rate):
             start, length = (Fraction(clip.get(name)[:-1]) for name in ("start", "duration"))
             found.append((asset.get("src"), start / Fraction(frame[:-1]), length * rate))
         return found
-    timeline = otio.adapters.read_from_file(
-        str(path), **({"rate": float(rate)} if path.suffix == ".edl" else {})
-    )
+    timeline = read_timeline(path, **({"rate": float(rate)} if path.suffix == ".edl" else {}))
     (pictures,), sounds = timeline.video_tracks(), timeline.audio_tracks()
     assert [clip.source_range for clip in sounds[0]] == [clip.source_range for clip in pictures]
     return [
@@ -96,7 +94,7 @@ def test_timelines_are_read_back_to_the_frame(tmp_path, ending, rate, timecode, 
 
 def test_fcpxml_is_read_by_its_adapter_at_a_whole_rate(tmp_path):
     path = export(tmp_path / "a.fcpxml", [(camera_file(tmp_path, "a.mov", 25), 2, 3)] * 2)
-    ranges = [clip.source_range for clip in otio.adapters.read_from_file(str(path)).find_clips()]
+    ranges = [clip.source_range for clip in read_timeline(path).find_clips()]
     assert [(own.start_time.value, own.duration.value) for own in ranges] == [(50, 25)] * 2
 
 

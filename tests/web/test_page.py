@@ -3,12 +3,12 @@
 Set VIDWHEN_SCREENSHOTS to a folder to keep a picture of each state.
 """
 
+import json
 import os
 import re
 import shutil
 from pathlib import Path
 
-import opentimelineio as otio
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -144,9 +144,10 @@ def test_index_search_play_trim_label_and_export(page, tmp_path):
     page.select_option("[name=format]", "otio")
     with page.expect_download() as download:
         page.click("#do-export")
-    timeline = otio.adapters.read_from_string(Path(download.value.path()).read_text())
-    ranges = [clip.source_range for clip in timeline.find_clips()]
-    assert [(r.start_time.value, r.duration.value) for r in ranges] == [(620, 40), (61, 23)]
+    (track,) = json.loads(Path(download.value.path()).read_text())["tracks"]["children"]
+    ranges = [clip["source_range"] for clip in track["children"]]
+    frames = [(own["start_time"]["value"], own["duration"]["value"]) for own in ranges]
+    assert frames == [(620, 40), (61, 23)]
     (label,) = page.client.get("/api/labels").json()
     assert (label["start"], label["end"], label["text"]) == (6.1, 8.4, "a plain red screen")
 
