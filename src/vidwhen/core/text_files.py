@@ -1,9 +1,8 @@
 """Reading text and JSON files, however people's tools have saved them."""
 
-import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,12 @@ MAX_BYTES = 256 << 20
 JSON_FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 """What comes of using JSON that has not the shape expected."""
 
-_MARKS = {  # UTF-32 first: its little-endian mark begins with UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# One Latin code page only: in a few rows, another can pass for it and turn ñ into ń.
+LEGACY_ENCODINGS = (
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "gb18030", "cp950", "cp949"),
+)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -32,37 +30,39 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise read_error(path, error) from error
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    return decode_text(path, read_bytes(path, limit))
+def read_text(path: Path, limit: int = MAX_BYTES, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
+    return decode_text(path, read_bytes(path, limit), legacy)
 
 
-def decode_text(path: Path, data: bytes) -> str:
-    """The text, with every line ending as a newline."""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if encoding is None and data[:400].count(0) > len(data[:400]) / 4:
-        encoding = "utf-16-be" if data[:400:2].count(0) > data[1:400:2].count(0) else "utf-16-le"
+def decode_text(path: Path, data: bytes, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
+    """The text, with every line ending as a newline. It is Unicode, or one of `legacy`."""
+    encoding = encoding_of(data, legacy)
+    not_text = VidwhenError(
+        f"{path}: is not text in an encoding that can be told. Save it as UTF-8."
+    )
     try:
-        text: str | None = data.decode(encoding or "utf-8")
+        # Joined files carry a byte order mark in the middle, and DOS tools end on Ctrl-Z.
+        text = data.decode(encoding).replace("\ufeff", "").rstrip("\0\x1a")
     except UnicodeDecodeError:
-        text = None if encoding else _decode_western(path, data)
-    if text is None or "\0" in text.rstrip("\0"):
-        raise VidwhenError(
-            f"{path}: is not text in an encoding that can be told. Save it as UTF-8."
-        )
-    # Joined files carry a byte order mark in the middle, and DOS tools end on Ctrl-Z.
-    return re.sub("\r+\n|\r", "\n", text.replace("\ufeff", "").rstrip("\0\x1a"))
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
+    if encoding not in _UNICODE:
+        name = re.sub(r"^cp(?=\d{4}|874|9)", "Windows-", encoding)
+        warn(f"{path}: is not UTF-8, and was read as {name}. If that is wrong, save it as UTF-8.")
+    return re.sub("\r+\n|\r", "\n", text) if "\r" in text else text
 
 
-def _decode_western(path: Path, data: bytes) -> str | None:
-    # Accents come singly or in pairs. Runs of high bytes are another script's code page.
-    if b"\0" in data or re.search(rb"[\x80-\xff]{4}", data):
-        return None
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    warn(f"{path}: is not UTF-8, and was read as Windows-1252. If that is wrong, save it as UTF-8.")
-    return text
+def encoding_of(data: bytes, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
+    import chardet
+
+    # It names no encoding for what begins like a binary file, as "BMW drives past" does.
+    return (
+        chardet.detect(
+            data, max_bytes=MAX_BYTES, include_encodings=(*_UNICODE, *legacy), compat_names=False
+        )["encoding"]
+        or "utf-8"
+    )
 
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:

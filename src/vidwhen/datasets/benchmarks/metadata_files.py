@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.text_files import read_text
+from vidwhen.core.text_files import encoding_of, read_text
 
 _MAX_FILES = 200
 
@@ -22,10 +22,11 @@ def rows_beside(path: Path, columns: Sequence[Sequence[str]]) -> Iterator[list[s
     for other in files_beside(path, ".csv", ".tsv"):
         try:
             with other.open("rb") as file:
-                head = file.read(4096).replace(b"\0", b"").lower()
+                start = file.read(4096)
         except OSError:
             continue
-        if not all(any(name.encode() in head for name in names) for names in columns):
+        head = start.decode(encoding_of(start), "ignore").lower()
+        if not all(any(name in head for name in names) for names in columns):
             continue
         text = read_text(other)
         for separator in ",;\t":
