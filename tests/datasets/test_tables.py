@@ -96,3 +96,9 @@ def test_any_sentence_survives_a_table(tmp_path_factory, texts, separator):
 def test_a_file_of_sentences(tmp_path):
     (tmp_path / "s").write_bytes('a dog,,\r\n\r\n"a café, at night"\r\n'.encode("utf-16"))
     assert read_sentences(tmp_path / "s") == ["a dog", "a café, at night"]
+
+
+def test_quotation_marks_that_were_typed_stay_in_a_sentence(tmp_path):
+    typed = ['"cut" she says', '"stop", then "go"', 'a 27" screen', '"open', "a dog, a cat"]
+    (tmp_path / "s").write_text("\n".join([*typed, '"she says ""cut"""']))
+    assert read_sentences(tmp_path / "s") == [*typed, 'she says "cut"']
