@@ -4,17 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 
 _PQ, _HLG = 16, 18  # transfer characteristics, ITU-T H.273
+_UNSPECIFIED = 2  # matrix coefficients, ITU-T H.273
+_HD_LINES = 720
 _BT2020_TO_BT709 = np.array(  # ITU-R BT.2407
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]], np.float32
 )
 _WHITE_NITS = 203  # HDR reference white, ITU-R BT.2408
 _KNEE = 0.6
+
+
+def is_untagged_hd(frame: VideoFrame) -> bool:
+    """Players take such a frame's colours as BT.709, where FFmpeg would take BT.601."""
+    # Motion JPEG is BT.601 at any size, and its decoder says so.
+    untagged = frame.colorspace == _UNSPECIFIED and not frame.format.is_rgb
+    return untagged and min(frame.width, frame.height) >= _HD_LINES
 
 
 class Scaler:
@@ -26,7 +35,13 @@ class Scaler:
 
     def __call__(self, frame: VideoFrame) -> Pixels:
         scaled = self._reformatter.reformat(
-            frame, self._width, self._height, self._form, interpolation=self._how, threads=1
+            frame,
+            self._width,
+            self._height,
+            self._form,
+            src_colorspace=Colorspace.ITU709 if is_untagged_hd(frame) else None,
+            interpolation=self._how,
+            threads=1,
         )
         return np.array(scaled.to_ndarray(), np.uint8)
 
