@@ -9,7 +9,9 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-import vidwhen.encoders
+import vidwhen
+from tests import held_files
+from tests.checkpoints import write_tiny_checkpoint
 from vidwhen.cli.main import main
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -29,8 +31,9 @@ def data():
 @pytest.fixture(scope="session")
 def prepared_encoders(pytestconfig):
     """Keeps the real encoder prepared between runs, for as long as its code is unchanged."""
-    code = sorted(Path(vidwhen.encoders.__file__).parent.glob("*.*"))
-    name = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()[:12]
+    package = Path(vidwhen.__file__).parent
+    code = ("encoders/siglip/prepare.py", "encoders/siglip/towers.py", "runtime/graph.py")
+    name = hashlib.sha256(b"".join((package / path).read_bytes() for path in code)).hexdigest()[:12]
     homes = pytestconfig.cache.mkdir("homes")
     for stale in set(homes.iterdir()) - {homes / name}:
         shutil.rmtree(stale, ignore_errors=True)
@@ -51,6 +54,13 @@ def home(own_home, monkeypatch):
     return own_home
 
 
+@pytest.fixture(autouse=True)
+def no_file_is_moved_while_in_use():
+    yield
+    noticed, held_files.NOTICED[:] = held_files.NOTICED[:], []
+    assert not noticed, "Windows would refuse this"
+
+
 @pytest.fixture(scope="session")
 def own_home(prepared_encoders, tmp_path_factory):
     """Test processes run side by side, and share only the encoders."""
@@ -67,38 +77,11 @@ def empty_home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_checkpoint(pytestconfig):
-    """A SigLIP with random weights, saved by its publisher's code."""
-    folder = pytestconfig.cache.mkdir("tiny-siglip")
+    folder = pytestconfig.cache.mkdir("tiny-checkpoint")
     with FileLock(folder.with_suffix(".lock")):
         if not (folder / "model.safetensors").exists():
             write_tiny_checkpoint(folder)
     return folder
-
-
-def write_tiny_checkpoint(folder):
-    import sentencepiece
-    import torch
-    import transformers
-
-    from vidwhen.localize.zero_shot.query_bank import bank_sentences
-
-    with (folder / "tokenizer.model").open("wb") as file:
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(bank_sentences()),
-            model_writer=file,
-            vocab_size=500,
-            byte_fallback=True,
-            pad_id=3,
-            minloglevel=2,
-        )
-    tower = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2}
-    tower |= {"num_hidden_layers": 2}
-    config = transformers.SiglipConfig(
-        text_config=tower | {"vocab_size": 500, "max_position_embeddings": 32},
-        vision_config=tower | {"image_size": 32, "patch_size": 8},
-    )
-    torch.manual_seed(0)
-    transformers.SiglipModel(config).save_pretrained(folder)
 
 
 @pytest.fixture

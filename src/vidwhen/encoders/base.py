@@ -24,6 +24,8 @@ class EncoderInfo:
     side: int
     """It takes square pictures of this many pixels a side."""
     width: int
+    variant: str = ""
+    """Any preprocessing that the id does not cover. Caches tell such encoders apart by it."""
 
 
 class Encoder(Protocol):

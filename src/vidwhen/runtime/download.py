@@ -1,15 +1,12 @@
 """Where a model's weights come from: a folder, or the Hugging Face Hub."""
 
-import logging
 import os
 import re
-import sys
-import warnings
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, write_error
+from vidwhen.core.progress import Progress, silent
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w./-]+))?", re.ASCII)
 WEIGHTS = "model*.safetensors"
@@ -26,10 +23,17 @@ class ModelKind:
     setting: str
     """How a user names another."""
     files: tuple[str, ...]
+    """Patterns for the checkpoint's files."""
+    spare_files: tuple[str, ...] = ()
+    """Patterns for files that the default does without, and another checkpoint may need."""
+    unwanted_files: tuple[str, ...] = ()
+    """Patterns for files that are never downloaded."""
 
 
 @dataclass(frozen=True)
 class FolderSource:
+    """A checkpoint that the user already has."""
+
     folder: Path
     kind: ModelKind
 
@@ -43,17 +47,18 @@ class FolderSource:
 
     def fingerprint(self) -> str:
         """Changes when the checkpoint's files do, without reading them."""
-        paths = sorted(
-            p for pattern in self.kind.files for p in self.folder.glob(pattern) if p.is_file()
-        )
+        patterns = self.kind.files + self.kind.spare_files
+        paths = sorted(p for pattern in patterns for p in self.folder.glob(pattern) if p.is_file())
         return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths])
 
-    def fetch(self) -> Path:
+    def fetch(self, progress: Progress = silent) -> Path:
         return self.folder
 
 
 @dataclass(frozen=True)
 class HubSource:
+    """A checkpoint on the Hugging Face Hub."""
+
     name: str
     revision: str | None
     kind: ModelKind
@@ -66,30 +71,20 @@ class HubSource:
     def fingerprint(self) -> str:
         return f"{self.name}@{self.revision}"
 
-    def fetch(self) -> Path:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import constants, errors, snapshot_download
-        from huggingface_hub.utils.tqdm import (
-            are_progress_bars_disabled,
-            disable_progress_bars,
-            enable_progress_bars,
-        )
+    def fetch(self, progress: Progress = silent) -> Path:
+        from vidwhen.runtime.hub import download  # first, as it turns the telemetry off
 
-        constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was imported before us
-        hide_bars = not (sys.stderr and sys.stderr.isatty()) and not are_progress_bars_disabled()
-        log = logging.getLogger("huggingface_hub")
-        level = log.level
-        log.setLevel(logging.CRITICAL)  # it logs every retry; we report the outcome once
+        from huggingface_hub import constants, errors  # isort: skip
+
+        kind = self.kind
+        wanted = kind.files + (() if self.name == kind.default else kind.spare_files)
         try:
-            with warnings.catch_warnings(action="ignore"), ExitStack() as undo:
-                if hide_bars:  # in a log they are a smear of carriage returns
-                    disable_progress_bars()
-                    undo.callback(enable_progress_bars)
-                folder = Path(
-                    snapshot_download(
-                        self.name, revision=self.revision, allow_patterns=list(self.kind.files)
-                    )
-                )
+            folder = download(self.name, self.revision, wanted, kind.unwanted_files, progress)
+        except errors.GatedRepoError as error:
+            raise VidwhenError(
+                f"{self.name}: is a gated model. Accept its terms on its Hugging Face page, "
+                "then put your access token in HF_TOKEN and run this again."
+            ) from error
         except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
             raise VidwhenError(
                 f"{self.name}: is not a folder, and Hugging Face has no such model or revision "
@@ -99,8 +94,6 @@ class HubSource:
             if isinstance(error, OSError) and (is_disk_full(error) or error.filename):
                 raise write_error(constants.HF_HUB_CACHE, error) from error
             raise self._failed(type(error.__cause__ or error).__name__) from error
-        finally:
-            log.setLevel(level)
         # Offline, the Hub's client hands back whatever part of the model it already has.
         if not any(folder.glob(WEIGHTS)):
             raise self._failed("no model.safetensors arrived")
@@ -109,7 +102,8 @@ class HubSource:
     def _failed(self, cause: str) -> VidwhenError:
         return VidwhenError(
             f"{self.name}: the download from Hugging Face failed ({cause}). Check the connection "
-            f"and run this again, or name a folder that holds the model with {self.kind.setting}."
+            "and run this again to carry on, or name a folder that holds the model with "
+            f"{self.kind.setting}."
         )
 
 

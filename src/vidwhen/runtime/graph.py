@@ -12,7 +12,9 @@ from onnx import helper, numpy_helper
 
 Value = str | NDArray[Any] | np.generic
 """The name of a tensor in the graph, or a constant."""
+Floats = NDArray[np.float32]
 
+_FLOAT = onnx.TensorProto.FLOAT
 _ROTATION_BLOCK = 32
 _INLINE_BYTES = 1 << 13
 _ALIGNMENT = 1 << 16  # the coarsest granularity at which any platform maps a file
@@ -35,7 +37,8 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
 
-    def input(self, name: str, dtype: type, shape: tuple[int, ...]) -> str:
+    def input(self, name: str, dtype: type, shape: tuple[int | str, ...]) -> str:
+        """A name in `shape` stands for a size that varies from run to run."""
         element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._inputs.append(helper.make_tensor_value_info(name, element, shape))
         return name
@@ -49,10 +52,10 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs
 
-    def float_linear(self, x: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
-        return self.op("Add", self.op("MatMul", x, weight.T), bias)
+    def float_linear(self, x: str, weight: Floats, bias: Floats | None = None) -> str:
+        return self._add_bias(self.op("MatMul", x, weight.T), bias)
 
-    def linear(self, x: str, weight: NDArray[np.float32], bias: NDArray[np.float32]) -> str:
+    def linear(self, x: str, weight: Floats, bias: Floats | None = None) -> str:
         """x @ weight.T + bias for x of [tokens, inputs], in integers if the graph is quantised.
 
         A few channels of SigLIP's activations are far larger than the rest, and plain
@@ -83,16 +86,17 @@ class Graph:
             *(x, levels.T, np.float32(1), weight_steps, zero),
             domain="com.microsoft",
         )
-        return self.op("Add", self.op("Mul", product, steps), bias)
+        return self._add_bias(self.op("Mul", product, steps), bias)
 
-    def save(self, output: str) -> None:
-        result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)
+    def save(self, *outputs: str) -> None:
+        results = [helper.make_tensor_value_info(name, _FLOAT, None) for name in outputs]
         graph = helper.make_graph(
-            self._nodes, self._path.stem, self._inputs, [result], self._constants
+            self._nodes, self._path.stem, self._inputs, results, self._constants
         )
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
-        self._path.write_bytes(model.SerializeToString())
+        self._path.write_bytes(_serialise(graph))
+
+    def _add_bias(self, x: str, bias: Floats | None) -> str:
+        return x if bias is None else self.op("Add", x, bias)
 
     def _constant(self, value: NDArray[Any] | np.generic) -> str:
         tensor = numpy_helper.from_array(np.asarray(value), next(self._names))
@@ -110,6 +114,20 @@ class Graph:
                 tensor.external_data.add(key=key, value=str(entry))
         self._constants.append(tensor)
         return tensor.name
+
+
+def trial_graph() -> bytes:
+    """The least that calls on a GPU's libraries for both convolutions and matrix products."""
+    x, y = (helper.make_tensor_value_info(name, _FLOAT, (1, 1, 2, 2)) for name in "xy")
+    kernel = numpy_helper.from_array(np.ones((1, 1, 1, 1), np.float32), "kernel")
+    nodes = [helper.make_node("Conv", ["x", "kernel"], ["z"])]
+    nodes += [helper.make_node("MatMul", ["x", "z"], ["y"])]
+    return _serialise(helper.make_graph(nodes, "trial", [x], [y], [kernel]))
+
+
+def _serialise(graph: onnx.GraphProto) -> bytes:
+    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+    return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
 
 
 def hadamard(size: int) -> NDArray[np.float32]:

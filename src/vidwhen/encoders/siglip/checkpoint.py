@@ -1,20 +1,23 @@
-"""A SigLIP checkpoint as its publisher saves it: configuration, weights and vocabulary."""
+"""A SigLIP checkpoint: the shapes of its towers, its preprocessing and its vocabulary."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which fine-tuned checkpoints use)
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 
-from vidwhen.core.errors import VidwhenError
-from vidwhen.encoders.siglip.tokenizer import VOCABULARY_FILES
+from vidwhen.encoders.siglip.tokenizer import JSON_VOCABULARY, VOCABULARY_FILES
+from vidwhen.runtime.checkpoint import Checkpoint
 
-MAX_CONFIG_BYTES = 1 << 20
+# Libraries and models store ids that were made from this text. It must never change.
+_TOWER_IN_AN_ID = (
+    "Tower(hidden_size={0.hidden_size!r}, num_hidden_layers={0.num_hidden_layers!r}, "
+    "num_attention_heads={0.num_attention_heads!r}, layer_norm_eps={0.layer_norm_eps!r}, "
+    "hidden_act={0.hidden_act!r}, image_size={0.image_size!r}, patch_size={0.patch_size!r}, "
+    "max_position_embeddings={0.max_position_embeddings!r})"
+)
 
 
 @dataclass(frozen=True)
@@ -35,82 +38,68 @@ class Tower:
         return cls(**{key: config[key] for key in cls.__dataclass_fields__ if key in config})
 
 
-class Checkpoint:
+@dataclass(frozen=True)
+class Normalisation:
+    """The vision tower takes (pixel - mean) / spread, for pixels from 0 to 255."""
+
+    mean: NDArray[np.float32]
+    spread: NDArray[np.float32]
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Normalisation":
+        factor = config.get("rescale_factor", 1 / 255) if config.get("do_rescale", True) else 1
+        mean, spread = config.get("image_mean", 0.5), config.get("image_std", 0.5)
+        if not config.get("do_normalize", True):
+            mean, spread = 0, 1
+        white = np.float32(1 / factor)
+        return cls(white * np.asarray(mean, np.float32), white * np.asarray(spread, np.float32))
+
+    def __str__(self) -> str:
+        return f"{self.mean.tolist()!r}, {self.spread.tolist()!r}"
+
+    def per_channel(self) -> list[list[float]]:
+        return [np.broadcast_to(own, 3).tolist() for own in (self.mean, self.spread)]
+
+
+class SiglipCheckpoint(Checkpoint):
+    """Fixed-resolution SigLIP or SigLIP 2, as transformers 4 or 5 saves it."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        config = self._read_json("config.json")
-        if config.get("model_type") != "siglip":
+        super().__init__(folder, "an encoder", "SigLIP")
+        if self.config.get("model_type") != "siglip":
             raise self.unusable(
-                f"its model type is {config.get('model_type')!r}, and only fixed-resolution "
+                f"its model type is {self.config.get('model_type')!r}, and only fixed-resolution "
                 "SigLIP and SigLIP 2 ('siglip') can be run"
             )
-        self.vision = Tower.from_config(config.get("vision_config") or {})
-        self.text = Tower.from_config(config.get("text_config") or {})
+        self.vision = Tower.from_config(self.config.get("vision_config") or {})
+        self.text = Tower.from_config(self.config.get("text_config") or {})
         if {self.vision.hidden_act, self.text.hidden_act} != {"gelu_pytorch_tanh"}:
             raise self.unusable("it uses an activation other than SigLIP's")
-
-        has_preprocessor = (folder / "preprocessor_config.json").exists()
-        preprocessor = self._read_json("preprocessor_config.json") if has_preprocessor else {}
-        self.pixel_mean = np.float32(255) * np.float32(preprocessor.get("image_mean", 0.5))
-        self.pixel_spread = np.float32(255) * np.float32(preprocessor.get("image_std", 0.5))
 
         vocabularies = [folder / name for name in VOCABULARY_FILES if (folder / name).is_file()]
         if not vocabularies:
             raise self.unusable(f"it has no {' or '.join(VOCABULARY_FILES)}")
         self.vocabulary = vocabularies[0]
 
-        self._shards = sorted(folder.glob("model*.safetensors"))
-        if not self._shards:
-            raise self.unusable("it has no model.safetensors (pickled weights are never loaded)")
-        self._shard_of: dict[str, Path] = {}
-        for shard in self._shards:
-            try:
-                with safe_open(shard, "np") as file:
-                    self._shard_of |= dict.fromkeys(file.keys(), shard)
-            except (SafetensorError, OSError) as error:
-                raise self.unusable(f"{shard.name} is damaged ({error})") from error
-
-    def __getitem__(self, name: str) -> NDArray[np.float32]:
-        return self.rows(name, slice(None))
-
-    def rows(self, name: str, rows: slice) -> NDArray[np.float32]:
-        # Opened anew each time, so that mapped pages do not pile up as resident memory.
-        with safe_open(self._shard(name), "np") as file:
-            return np.asarray(file.get_slice(name)[rows], dtype=np.float32)
-
-    def shape(self, name: str) -> tuple[int, ...]:
-        with safe_open(self._shard(name), "np") as file:
-            return tuple(file.get_slice(name).get_shape())
+        older = self.read_json("preprocessor_config.json", optional=True)
+        newer = self.read_json("processor_config.json", optional=True).get("image_processor")
+        try:
+            self.pixels = self._pixels_in_id = Normalisation.from_config(newer or older)
+            # Release 0.1 could load a checkpoint with such a vocabulary, and read only these.
+            if self.vocabulary.name != JSON_VOCABULARY:
+                read = {key: older[key] for key in older if key in ("image_mean", "image_std")}
+                self._pixels_in_id = Normalisation.from_config(read)
+            covered = self.pixels.per_channel() == self._pixels_in_id.per_channel()
+        except (TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+            raise self.unusable("its image processor's settings are not numbers") from error
+        self.variant = "" if covered else str(self.pixels)
+        """The preprocessing, where the id does not cover it."""
 
     def digest(self) -> str:
-        """A hash of everything here that affects a feature."""
-        whole = hashlib.sha256(
-            repr(
-                (self.vision, self.text, self.pixel_mean.tolist(), self.pixel_spread.tolist())
-            ).encode()
-        )
-        for path in (*self._shards, self.vocabulary):
+        """The encoder's id: a hash of its shapes, preprocessing, weights and vocabulary."""
+        vision, text = map(_TOWER_IN_AN_ID.format, (self.vision, self.text))
+        whole = hashlib.sha256(f"({vision}, {text}, {self._pixels_in_id})".encode())
+        for path in (*self.shards, self.vocabulary):
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
         return whole.hexdigest()
-
-    def _shard(self, name: str) -> Path:
-        if name not in self._shard_of:
-            raise self.unusable(f"its weights lack {name}")
-        return self._shard_of[name]
-
-    def _read_json(self, name: str) -> dict[str, Any]:
-        try:
-            with (self.folder / name).open("rb") as file:
-                content = json.loads(file.read(MAX_CONFIG_BYTES))
-        except (OSError, ValueError, RecursionError) as error:
-            raise self.unusable(f"{name} is missing or is not JSON") from error
-        if not isinstance(content, dict):
-            raise self.unusable(f"{name} is not a JSON object")
-        return content
-
-    def unusable(self, cause: str) -> VidwhenError:
-        return VidwhenError(
-            f"{self.folder}: cannot be used as an encoder: {cause}. "
-            "Name a complete SigLIP checkpoint."
-        )

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,6 +24,8 @@ MANIFEST, TOKEN_TABLE = "manifest.json", "tokens.npy"
 
 @dataclass(frozen=True)
 class Manifest:
+    """What a prepared folder holds."""
+
     name: str
     id: str
     """A hash of the weights and the preprocessing."""
@@ -32,46 +34,66 @@ class Manifest:
     width: int
     text_length: int
     vocabulary: str
-    format: int = FORMAT
+    variant: str = ""
 
     def write(self, folder: Path) -> None:
-        """Written last, with the size of every other file, so that damage shows on reading."""
-        sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-        (folder / MANIFEST).write_text(json.dumps(asdict(self) | {"sizes": sizes}, indent=1))
+        (folder / MANIFEST).write_text(json.dumps(asdict(self), indent=1))
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest | None":
-        """None unless the folder is complete."""
-        try:
-            fields = json.loads((folder / MANIFEST).read_bytes())
-            sizes = fields.pop("sizes")
-            intact = all((folder / name).stat().st_size == size for name, size in sizes.items())
-            return cls(**fields) if intact else None
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return None
+    def read(cls, folder: Path) -> "Manifest":
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        return cls(**{own.name: stored[own.name] for own in fields(cls) if own.name in stored})
 
 
 def graph_path(folder: Path, tower: str, precision: str) -> Path:
     return folder / f"{tower}-{precision}.onnx"
 
 
-class SiglipEncoder:
-    """An `Encoder`. Each tower is loaded when it is first needed."""
+class _Towers:
+    """The graphs and the token table. Each tower is loaded when it is first needed."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self._folder = folder
-        self.info = EncoderInfo(
-            manifest.name, manifest.id, manifest.precision, manifest.side, manifest.width
-        )
-        self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
+    def __init__(self, folder: Path, precision: str) -> None:
+        self._folder, self._precision = folder, precision
         self._sessions: dict[str, Session] = {}
         self._loading = threading.Lock()
-        self._remembered = lru_cache(_SENTENCES_REMEMBERED)(self._embed_pieces)
+
+    def session(self, tower: str) -> Session:
+        with self._loading:
+            if tower not in self._sessions:
+                self._sessions[tower] = Session(graph_path(self._folder, tower, self._precision))
+            return self._sessions[tower]
+
+    def token_table(self) -> NDArray[np.float16]:
+        """Mapped anew each time, so that the rows read do not stay resident."""
+        table: NDArray[np.float16] = open_numpy(self._folder / TOKEN_TABLE)
+        return table
+
+    def embed_ids(self, ids: tuple[int, ...]) -> NDArray[np.float32]:
+        tokens = np.asarray(self.token_table()[list(ids)], np.float32)
+        vector = self.session("text").unit_vector(tokens=tokens)
+        vector.flags.writeable = False  # it is shared between callers
+        return vector
+
+    def close(self) -> None:
+        while self._sessions:
+            self._sessions.popitem()[1].close()
+
+
+class SiglipEncoder:
+    """An `Encoder`. It lets go of its files when it is closed, or nothing refers to it."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.info = EncoderInfo(
+            **{own.name: getattr(manifest, own.name) for own in fields(EncoderInfo)}
+        )
+        self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
+        self._towers = _Towers(folder, manifest.precision)
+        self._remembered = lru_cache(_SENTENCES_REMEMBERED)(self._towers.embed_ids)
 
     def embed_frame(self, pixels: NDArray[np.uint8], merged: float = 0) -> NDArray[np.float32]:
         """`merged` saves time: it is the share of tokens merged away at each of four depths."""
         share = np.array([merged], np.float32)
-        return self._session("vision").unit_vector(pixels=pixels, merged=share)
+        return self._towers.session("vision").unit_vector(pixels=pixels, merged=share)
 
     def embed_text(self, sentence: str) -> NDArray[np.float32]:
         pieces = self._tokenizer.pieces(sentence)
@@ -90,11 +112,11 @@ class SiglipEncoder:
                 "The encoder reads other scripts less well than English. "
                 "If the answer looks wrong, ask again in English."
             )
-        return self._remembered(tuple(pieces))
+        return self._remembered(tuple(self._tokenizer.pad(pieces).tolist()))
 
     def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
         """Each word alone, as the mean of its pieces' rows in the text tower's embedding table."""
-        table = self._token_table()
+        table = self._towers.token_table()
         vectors = np.zeros((len(words), table.shape[1]), np.float32)
         for vector, word in zip(vectors, words, strict=True):
             # After another word, because a word's first piece includes the space before it.
@@ -102,20 +124,5 @@ class SiglipEncoder:
                 vector[:] = table[pieces].mean(axis=0, dtype=np.float32)
         return vectors
 
-    def _embed_pieces(self, pieces: tuple[int, ...]) -> NDArray[np.float32]:
-        tokens = np.asarray(self._token_table()[self._tokenizer.pad(list(pieces))], np.float32)
-        vector = self._session("text").unit_vector(tokens=tokens)
-        vector.flags.writeable = False  # it is shared between callers
-        return vector
-
-    def _token_table(self) -> NDArray[np.float16]:
-        """Mapped anew each time, so that the rows read do not stay resident."""
-        table: NDArray[np.float16] = open_numpy(self._folder / TOKEN_TABLE)
-        return table
-
-    def _session(self, tower: str) -> Session:
-        with self._loading:
-            if tower not in self._sessions:
-                graph = graph_path(self._folder, tower, self.info.precision)
-                self._sessions[tower] = Session(graph)
-            return self._sessions[tower]
+    def close(self) -> None:
+        self._towers.close()

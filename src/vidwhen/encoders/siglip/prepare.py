@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Advance, Progress
-from vidwhen.encoders.siglip.checkpoint import Checkpoint
+from vidwhen.encoders.siglip.checkpoint import SiglipCheckpoint
 from vidwhen.encoders.siglip.encoder import TOKEN_TABLE, Manifest, SiglipEncoder, graph_path
 from vidwhen.encoders.siglip.towers import write_text_graph, write_vision_graph
 from vidwhen.runtime.onnx import gpu_provider, worker_count
@@ -21,12 +22,11 @@ MIN_AGREEMENT = 0.99
 _TRIALS = 4
 _SENTENCES = ("a man is talking", "a dog runs across a field", "a red car", "people in a kitchen")
 _TABLE = "text_model.embeddings.token_embedding.weight"
-_TABLE_ROWS_AT_ONCE = 16_384
 
 
-def prepare(name: str, checkpoint_folder: Path, folder: Path, progress: Progress) -> Manifest:
+def prepare(name: str, checkpoint_folder: Path, folder: Path, progress: Progress) -> None:
     """Fill the empty `folder` with all that a `SiglipEncoder` needs without its checkpoint."""
-    checkpoint = Checkpoint(checkpoint_folder)
+    checkpoint = SiglipCheckpoint(checkpoint_folder)
     # The amounts are rough shares of the time taken.
     with progress("Preparing the encoder (once)", 55) as advance:
         manifest = Manifest(
@@ -37,10 +37,11 @@ def prepare(name: str, checkpoint_folder: Path, folder: Path, progress: Progress
             width=checkpoint.vision.hidden_size,
             text_length=checkpoint.text.max_position_embeddings,
             vocabulary=checkpoint.vocabulary.name,
+            variant=checkpoint.variant,
         )
         shutil.copyfile(checkpoint.vocabulary, folder / manifest.vocabulary)
         advance(5)
-        _write_token_table(checkpoint, folder / TOKEN_TABLE)
+        checkpoint.write_table(_TABLE, folder / TOKEN_TABLE)
         advance(5)
         try:
             manifest = _write_best_graphs(checkpoint, folder, manifest, advance)
@@ -49,11 +50,10 @@ def prepare(name: str, checkpoint_folder: Path, folder: Path, progress: Progress
         except Exception as error:  # ONNX Runtime's errors have no closer common base
             raise checkpoint.unusable(f"it does not run ({str(error)[:200]})") from error
         manifest.write(folder)
-    return manifest
 
 
 def _write_best_graphs(
-    checkpoint: Checkpoint, folder: Path, exact: Manifest, advance: Advance
+    checkpoint: SiglipCheckpoint, folder: Path, exact: Manifest, advance: Advance
 ) -> Manifest:
     """The integer graphs if they agree with the float ones here; otherwise the float ones."""
     _write_graphs(checkpoint, folder, exact.precision)
@@ -84,7 +84,7 @@ def _write_best_graphs(
     return kept
 
 
-def _write_graphs(checkpoint: Checkpoint, folder: Path, precision: str) -> None:
+def _write_graphs(checkpoint: SiglipCheckpoint, folder: Path, precision: str) -> None:
     quantised = precision == "int8"
     write_vision_graph(checkpoint, graph_path(folder, "vision", precision), quantised=quantised)
     write_text_graph(checkpoint, graph_path(folder, "text", precision), quantised=quantised)
@@ -92,7 +92,7 @@ def _write_graphs(checkpoint: Checkpoint, folder: Path, precision: str) -> None:
 
 def _trial_embeddings(encoder: SiglipEncoder) -> NDArray[np.float32]:
     pictures = [synthetic_picture(encoder.info.side, seed) for seed in range(_TRIALS)]
-    with ThreadPoolExecutor(worker_count()) as pool:
+    with closing(encoder), ThreadPoolExecutor(worker_count()) as pool:
         return np.stack(
             [
                 *pool.map(encoder.embed_frame, pictures),
@@ -110,13 +110,3 @@ def synthetic_picture(side: int, seed: int) -> NDArray[np.uint8]:
         inside = (x - random.random()) ** 2 + (y - random.random()) ** 2 < radius**2
         picture[inside] = random.uniform(0, 255) + random.normal(0, 40, 3)
     return np.asarray((picture + random.normal(0, 3, picture.shape)).clip(0, 255), np.uint8)
-
-
-def _write_token_table(checkpoint: Checkpoint, path: Path) -> None:
-    shape = checkpoint.shape(_TABLE)
-    with path.open("wb") as file:
-        header = {"descr": "<f2", "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        for first in range(0, shape[0], _TABLE_ROWS_AT_ONCE):
-            rows = slice(first, min(first + _TABLE_ROWS_AT_ONCE, shape[0]))
-            file.write(checkpoint.rows(_TABLE, rows).astype("<f2").tobytes())

@@ -2,6 +2,8 @@
 
 import string
 import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,31 +12,66 @@ from sentencepiece import SentencePieceProcessor
 
 SIGLIP2_VOCABULARY = "tokenizer.model"
 SIGLIP1_VOCABULARY = "spiece.model"
-VOCABULARY_FILES = (SIGLIP2_VOCABULARY, SIGLIP1_VOCABULARY)
+JSON_VOCABULARY = "tokenizer.json"
+# SentencePiece's files come first, because they load over ten times faster.
+VOCABULARY_FILES = (SIGLIP2_VOCABULARY, SIGLIP1_VOCABULARY, JSON_VOCABULARY)
 
 _DROP_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
+@dataclass(frozen=True)
+class _Vocabulary:
+    encode: Callable[[str], list[int]]
+    end: int
+    padding: int
+    unknown: int | None
+    is_siglip1: bool
+
+
+def _read_sentencepiece(path: Path) -> _Vocabulary:
+    # Read here, because SentencePiece cannot open every non-ASCII path on Windows.
+    pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+    is_siglip1 = path.name == SIGLIP1_VOCABULARY
+    padding = pieces.eos_id() if is_siglip1 else pieces.pad_id()
+    return _Vocabulary(pieces.encode, pieces.eos_id(), padding, pieces.unk_id(), is_siglip1)
+
+
+def _read_json(path: Path) -> _Vocabulary:
+    import tokenizers
+
+    pieces = tokenizers.Tokenizer.from_buffer(path.read_bytes())
+    pieces.no_padding()
+    pieces.no_truncation()
+    pieces.encode_special_tokens = True  # so that "<eos>" in a sentence stays text
+    is_siglip1 = pieces.token_to_id("<eos>") is None
+    end, padding = map(pieces.token_to_id, ("</s>", "</s>") if is_siglip1 else ("<eos>", "<pad>"))
+    if end is None or padding is None:
+        raise ValueError(f"{path.name} lacks SigLIP's marks for the end and for padding")
+
+    def encode(text: str) -> list[int]:
+        return list(pieces.encode(text, add_special_tokens=False).ids)
+
+    return _Vocabulary(encode, end, padding, pieces.token_to_id("<unk>"), is_siglip1)
+
+
 class Tokenizer:
-    # SentencePiece loads this vocabulary over ten times faster than tokenizer.json loads.
+    """Reads any of the `VOCABULARY_FILES`, for a text tower that takes `length` ids."""
+
     def __init__(self, vocabulary: Path, length: int) -> None:
-        # Read here, because SentencePiece cannot open every non-ASCII path on Windows.
-        self._pieces = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
-        self._is_siglip1 = vocabulary.name == SIGLIP1_VOCABULARY
+        read = _read_json if vocabulary.name == JSON_VOCABULARY else _read_sentencepiece
+        self._vocabulary = read(vocabulary)
         self.length = length
 
     def pieces(self, sentence: str) -> list[int]:
         sentence = unicodedata.normalize("NFC", sentence).lower()
-        if self._is_siglip1:
+        if self._vocabulary.is_siglip1:
             sentence = sentence.translate(_DROP_PUNCTUATION)
-        return list(self._pieces.encode(" ".join(sentence.split())))
+        return self._vocabulary.encode(" ".join(sentence.split()))
 
     def pad(self, pieces: list[int]) -> NDArray[np.int64]:
         """Exactly `length` ids: as many pieces as fit, the end mark, then padding."""
-        end = self._pieces.eos_id()
-        padding = end if self._is_siglip1 else self._pieces.pad_id()
-        ids = [*pieces[: self.length - 1], end]
-        return np.array(ids + [padding] * (self.length - len(ids)), dtype=np.int64)
+        ids = [*pieces[: self.length - 1], self._vocabulary.end]
+        return np.array(ids + [self._vocabulary.padding] * (self.length - len(ids)), np.int64)
 
     def is_unknown(self, piece: int) -> bool:
-        return bool(piece == self._pieces.unk_id())
+        return piece == self._vocabulary.unknown

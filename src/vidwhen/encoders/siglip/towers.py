@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from vidwhen.encoders.siglip.checkpoint import Checkpoint, Tower
+from vidwhen.encoders.siglip.checkpoint import SiglipCheckpoint, Tower
+from vidwhen.runtime.checkpoint import Checkpoint
 from vidwhen.runtime.graph import Graph, Value, ints
 
 Weights = tuple[NDArray[np.float32], NDArray[np.float32]]
@@ -17,16 +18,16 @@ Weights = tuple[NDArray[np.float32], NDArray[np.float32]]
 _MERGE_DEPTHS = (3, 5, 7, 9)  # in twelfths of the tower; merging earlier costs far more accuracy
 
 
-def write_vision_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> None:
+def write_vision_graph(checkpoint: SiglipCheckpoint, path: Path, *, quantised: bool) -> None:
     """Inputs: `pixels` [side, side, 3], and `merged` [1], the share of tokens a merge removes."""
     tower, graph = checkpoint.vision, Graph(path, quantised=quantised)
-    model = _Transformer(graph, checkpoint, tower, "vision_model")
+    model = Transformer(graph, checkpoint, tower, "vision_model")
     pixels = graph.input("pixels", np.uint8, (tower.image_size, tower.image_size, 3))
     merged = graph.input("merged", np.float32, (1,))
     merging_layers = {tower.num_hidden_layers * twelfths // 12 for twelfths in _MERGE_DEPTHS}
 
-    x = graph.op("Sub", graph.op("Cast", pixels, to=TensorProto.FLOAT), checkpoint.pixel_mean)
-    x = graph.op("Transpose", graph.op("Div", x, checkpoint.pixel_spread), perm=[2, 0, 1])
+    x = graph.op("Sub", graph.op("Cast", pixels, to=TensorProto.FLOAT), checkpoint.pixels.mean)
+    x = graph.op("Transpose", graph.op("Div", x, checkpoint.pixels.spread), perm=[2, 0, 1])
     x = graph.op(
         "Conv",
         graph.op("Unsqueeze", x, ints(0)),
@@ -41,15 +42,15 @@ def write_vision_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -
     for layer in range(tower.num_hidden_layers):
         x, keys = model.self_attention(x, layer, sizes)
         if layer in merging_layers:
-            x, sizes = _merge_tokens(graph, x, sizes, keys, merged)
+            x, sizes = merge_tokens(graph, x, sizes, keys, merged)
         x = model.block_mlp(x, layer)
     graph.save(model.attention_pool(model.norm(x, "post_layernorm"), sizes))
 
 
-def write_text_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> None:
+def write_text_graph(checkpoint: SiglipCheckpoint, path: Path, *, quantised: bool) -> None:
     """Input: `tokens` [length, width], the sentence's rows of the embedding table."""
     tower, graph = checkpoint.text, Graph(path, quantised=quantised)
-    model = _Transformer(graph, checkpoint, tower, "text_model")
+    model = Transformer(graph, checkpoint, tower, "text_model")
     positions = checkpoint["text_model.embeddings.position_embedding.weight"]
     x = graph.op("Add", graph.input("tokens", np.float32, positions.shape), positions)
     for layer in range(tower.num_hidden_layers):
@@ -60,7 +61,7 @@ def write_text_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> 
     graph.save(graph.float_linear(model.norm(x, "final_layer_norm"), *model.weights("head")))
 
 
-class _Transformer:
+class Transformer:
     """The layers that both towers are made of. Activations are [tokens, width]."""
 
     def __init__(self, graph: Graph, checkpoint: Checkpoint, tower: Tower, prefix: str) -> None:
@@ -124,7 +125,7 @@ class _Transformer:
         return graph.op("Reshape", mixed, ints(-1, self._tower.hidden_size))
 
 
-def _merge_tokens(graph: Graph, x: str, sizes: Value, keys: str, share: str) -> tuple[str, str]:
+def merge_tokens(graph: Graph, x: str, sizes: Value, keys: str, share: str) -> tuple[str, str]:
     """Average the most redundant even tokens into their nearest odd ones. `share` is below half.
 
     This is bipartite soft matching (Bolya et al. 2023, "Token Merging: Your ViT But Faster").
