@@ -17,6 +17,7 @@ from typing import Any, Protocol
 from vidwhen.core.errors import warn
 from vidwhen.core.progress import Advance
 from vidwhen.runtime.cluster import Cluster, WorkerLost
+from vidwhen.runtime.onnx import gpu_provider
 from vidwhen.runtime.tasks import Advanced, Failed, Message, Produced, Send, Task, Warned, perform
 
 Calls = Sequence[tuple[Any, ...]]
@@ -106,8 +107,8 @@ class ProcessExecutor:
                 [sys.executable, "-P", "-c", _START, json.dumps(list(map(str, sys.path)))],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is the indexer's to handle
+                env=os.environ | _worker_variables(),
+                **apart_from_ctrl_c(),
             )
             self._workers = [*(own for own in self._workers if own.returncode is None), worker]
             return worker
@@ -129,6 +130,18 @@ class ProcessExecutor:
                 f"The process reading it died (exit status {worker.wait()}). The file may be "
                 "damaged, or memory short. Export it again, or run this again to carry on."
             ) from None
+
+
+def apart_from_ctrl_c() -> dict[str, Any]:
+    """Popen's arguments for a child that only its parent stops."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+def _worker_variables() -> dict[str, str]:
+    # Told of the CPU, workers do not each try a broken GPU and report it.
+    return {"OPENBLAS_NUM_THREADS": "1"} | ({} if gpu_provider() else {"VIDWHEN_DEVICE": "cpu"})
 
 
 def _end(worker: "subprocess.Popen[bytes]") -> None:

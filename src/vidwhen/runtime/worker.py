@@ -3,7 +3,6 @@
 import os
 import pickle
 import queue
-import sys
 import threading
 from typing import Any
 
@@ -13,7 +12,10 @@ _NICENESS = 5  # searches, and whatever else the user is doing, come first
 
 
 def serve() -> None:
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # On Windows, some libraries hang as they load while another thread is reading stdin.
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)  # whatever a library prints must not land among the messages
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
@@ -23,7 +25,7 @@ def serve() -> None:
     def read_calls() -> None:
         try:
             while True:
-                calls.put(pickle.load(sys.stdin.buffer))
+                calls.put(pickle.load(requests))
         finally:
             os._exit(1)  # the indexer has gone, and so has any point in working on
 
