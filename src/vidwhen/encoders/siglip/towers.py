@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from vidwhen.encoders.siglip.checkpoint import SiglipCheckpoint, Tower
+from vidwhen.encoders.siglip.checkpoint import Normalisation, SiglipCheckpoint, Tower
 from vidwhen.runtime.checkpoint import Checkpoint
 from vidwhen.runtime.graph import Graph, Value, ints
 
@@ -26,19 +26,8 @@ def write_vision_graph(checkpoint: SiglipCheckpoint, path: Path, *, quantised: b
     merged = graph.input("merged", np.float32, (1,))
     merging_layers = {tower.num_hidden_layers * twelfths // 12 for twelfths in _MERGE_DEPTHS}
 
-    x = graph.op("Sub", graph.op("Cast", pixels, to=TensorProto.FLOAT), checkpoint.pixels.mean)
-    x = graph.op("Transpose", graph.op("Div", x, checkpoint.pixels.spread), perm=[2, 0, 1])
-    x = graph.op(
-        "Conv",
-        graph.op("Unsqueeze", x, ints(0)),
-        *model.weights("embeddings.patch_embedding"),
-        strides=[tower.patch_size] * 2,
-    )
-    x = graph.op("Transpose", graph.op("Reshape", x, ints(tower.hidden_size, -1)))
-    positions = checkpoint["vision_model.embeddings.position_embedding.weight"]
-    x = graph.op("Add", x, positions)
-
-    sizes: Value = np.ones((len(positions), 1), np.float32)
+    x = model.embed_patches(pixels, checkpoint.pixels)
+    sizes: Value = np.ones(((tower.image_size // tower.patch_size) ** 2, 1), np.float32)
     for layer in range(tower.num_hidden_layers):
         x, keys = model.self_attention(x, layer, sizes)
         if layer in merging_layers:
@@ -72,6 +61,21 @@ class Transformer:
     def weights(self, name: str, separator: str = ".") -> Weights:
         stem = f"{self._prefix}.{name}{separator}"
         return self._checkpoint[f"{stem}weight"], self._checkpoint[f"{stem}bias"]
+
+    def embed_patches(self, pixels: str, normalisation: Normalisation) -> str:
+        """A token for each patch of `pixels` [side, side, 3], with its position added."""
+        graph, tower = self._graph, self._tower
+        x = graph.op("Sub", graph.op("Cast", pixels, to=TensorProto.FLOAT), normalisation.mean)
+        x = graph.op("Transpose", graph.op("Div", x, normalisation.spread), perm=[2, 0, 1])
+        x = graph.op(
+            "Conv",
+            graph.op("Unsqueeze", x, ints(0)),
+            *self.weights("embeddings.patch_embedding"),
+            strides=[tower.patch_size] * 2,
+        )
+        x = graph.op("Transpose", graph.op("Reshape", x, ints(tower.hidden_size, -1)))
+        positions = self._checkpoint[f"{self._prefix}.embeddings.position_embedding.weight"]
+        return graph.op("Add", x, positions)
 
     def norm(self, x: str, name: str) -> str:
         epsilon = self._tower.layer_norm_eps
