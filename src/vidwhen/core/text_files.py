@@ -50,7 +50,7 @@ def decode_text(path: Path, data: bytes, legacy: Sequence[str] = LEGACY_ENCODING
     if encoding not in _UNICODE:
         name = re.sub(r"^cp(?=\d{4}|874|9)", "Windows-", encoding)
         warn(f"{path}: is not UTF-8, and was read as {name}. If that is wrong, save it as UTF-8.")
-    return re.sub("\r+\n|\r", "\n", text) if "\r" in text else text
+    return re.sub("\r(?<!\r\r)\r*\n|\r", "\n", text) if "\r" in text else text
 
 
 def encoding_of(data: bytes, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:

@@ -1,25 +1,29 @@
 """Subtitle files beside a recording: which are its own, and what they say."""
 
-import html
+import math
 import os
-import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.text_files import read_text
-from vidwhen.core.timeparse import MAX_SECONDS
+from vidwhen.core.text_files import LEGACY_ENCODINGS, read_text
 from vidwhen.media.kinds import is_recording
-from vidwhen.speech.cues import MAX_CUE_CHARACTERS, MAX_CUES, Cue
+from vidwhen.speech.cues import MAX_CUES, Cue
+from vidwhen.speech.tracks import spoken_cues
 
-SUBTITLE_ENDINGS = (".srt", ".vtt", ".ass", ".ssa")
+# These are listed so that they are reported, and not passed over.
+_UNREAD_ENDINGS = (".sub", ".sup", ".sbv", ".smi", ".scc", ".ttml", ".dfxp", ".itt")
+SUBTITLE_ENDINGS = (".srt", ".vtt", ".ass", ".ssa", *_UNREAD_ENDINGS)
 MAX_BYTES = 32 << 20
 
 _MOST_TAGS = 3  # as in film.en.forced.srt
-_TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,6}))?"
-_TIMING = re.compile(rf"[ \t]*{_TIME} *(?:-{{1,2}}|\u2013|\u2014) ?> *{_TIME}(?!\S)")
-_MARKUP = re.compile(r"</?[a-zA-Z0-9][^<>]{0,200}>|\{\\[^{}]{0,500}\}")
+# Subtitles come in every language, and have enough of it to tell more code pages apart.
+_ENCODINGS = (
+    *LEGACY_ENCODINGS,
+    *("cp1250", "cp1254", "cp1257", "cp1258", "iso8859-2", "iso8859-5", "iso8859-7"),
+    *("koi8-r", "cp866", "euc-jp"),
+)
 
 
 def match_sidecars(names: Iterable[str]) -> dict[str, list[str]]:
@@ -49,85 +53,29 @@ def sidecars_in(folder: Path) -> dict[str, list[Path]]:
     return {owner: [folder / name for name in names] for owner, names in matched.items()}
 
 
-def read_sidecars(paths: Iterable[Path]) -> list[Cue]:
+def read_sidecars(paths: Iterable[Path], duration: float = math.inf) -> list[Cue]:
     """A file that cannot be read is named in a warning, and the rest go on."""
     cues: set[Cue] = set()
     for path in paths:
         try:
-            cues.update(read_subtitles(path))
+            cues.update(read_subtitles(path, duration))
         except VidwhenError as error:
             warn(f"{error} Its subtitles were left out.")
     return sorted(cues)
 
 
-def read_subtitles(path: Path) -> list[Cue]:
-    """SRT, WebVTT or ASS, told by content."""
-    text = read_text(path, MAX_BYTES)
-    is_ass = re.search(r"(?im)^[ \t]*\[events\]", text)
-    cues = _ass_cues(path, text) if is_ass else _timed_cues(path, text)
-    if len(cues) > MAX_CUES:
-        raise VidwhenError(f"{path}: has over {MAX_CUES:,} subtitles. Split it.")
-    if not cues and not is_ass and not text.lstrip().upper().startswith("WEBVTT"):
+def read_subtitles(path: Path, duration: float = math.inf) -> list[Cue]:
+    """SRT, WebVTT or ASS, for a recording of this duration."""
+    from vidwhen.speech.subtitle_formats import parse_subtitles
+
+    if path.suffix.lower() in _UNREAD_ENDINGS:
+        raise VidwhenError(f"{path}: is in a format that is not read. Save it as SRT.")
+    subtitles = parse_subtitles(read_text(path, MAX_BYTES, _ENCODINGS))
+    if subtitles is None:
         raise VidwhenError(f"{path}: has no subtitles that can be read. Save it as SRT.")
-    return sorted(cue for fields in cues if (cue := tidy_cue(*fields)))
-
-
-def tidy_cue(start: float, end: float, text: str) -> Cue | None:
-    words = " ".join(text[:MAX_CUE_CHARACTERS].split())
-    start = max(start, 0)
-    return (
-        Cue(round(start, 3), round(end, 3), words) if words and start < end < MAX_SECONDS else None
-    )
-
-
-def _timed_cues(path: Path, text: str) -> list[tuple[float, float, str]]:
-    """SRT and WebVTT. pysubs2 runs a WebVTT cue's name, and notes, into the text before."""
-    cues: list[tuple[float, float, list[str]]] = []
-    reading, unread = False, 0
-    for row in text.split("\n"):
-        if timing := _TIMING.match(row):
-            if reading and cues[-1][2] and cues[-1][2][-1].strip().isdecimal():
-                cues[-1][2].pop()  # this cue's number, with no empty line before it
-            cues.append((_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), []))
-            reading = True
-        elif "-->" in row:
-            reading, unread = False, unread + 1
-        elif not row.strip():
-            reading = reading and not cues[-1][2]  # some files are double-spaced
-        elif reading:
-            cues[-1][2].append(row)
-    if unread and cues:
-        warn(f"{path}: the times of {unread} subtitles cannot be read. They were left out.")
-    texts = (" ".join(rows)[: 4 * MAX_CUE_CHARACTERS] for _, _, rows in cues)
-    return [
-        (start, end, html.unescape(_MARKUP.sub("", words)))
-        for (start, end, _), words in zip(cues, texts, strict=True)
-    ]
-
-
-def _ass_cues(path: Path, text: str) -> list[tuple[float, float, str]]:
-    import pysubs2
-
-    try:
-        events = pysubs2.SSAFile.from_string(text, "ass")
-        return [
-            (event.start / 1000, event.end / 1000, ass_words(event.text))
-            for event in events
-            if not event.is_comment
-        ]
-    except Exception as error:  # its parser raises whatever int() and indexing do
-        raise VidwhenError(f"{path}: is not valid ASS. Save it again, or as SRT.") from error
-
-
-def ass_words(text: str) -> str:
-    text = text[: 4 * MAX_CUE_CHARACTERS]
-    if re.search(r"\\p[1-9]", text):
-        return ""  # a drawing
-    return re.sub(r"\\[Nnh]", " ", re.sub(r"\{[^{}]*\}", "", text))
-
-
-def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
-    return 3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction or 0}")
+    if len(subtitles) > MAX_CUES:
+        raise VidwhenError(f"{path}: has over {MAX_CUES:,} subtitles. Split it.")
+    return spoken_cues(str(path), subtitles, duration)
 
 
 def _plain(name: str) -> str:
