@@ -21,7 +21,7 @@ _PROXY_ENDINGS = (".lrv", ".lrf")  # GoPro and Insta360; DJI
 _PROXY_NAMES = (
     (r"(.+?)[ _.-]*(?:proxy|prox|lowres|lrv)", (r"\1",)),
     (r"gl(\w\w\d{4})", (r"gx\1", r"gh\1", r"gs\1")),  # GoPro
-    (r"(.+\d)s0\d", (r"\1",)),  # Sony
+    (r"(.*\d{4}|[a-z]\d{3}[cl]\d{3}_\w{8})s0[23]", (r"\1",)),  # Sony
     (r"(pro_)?lrv_(\d{8}_\d{6})_[01]1_(\d+)", (r"\1vid_\2_00_\3",)),  # Insta360
 )
 

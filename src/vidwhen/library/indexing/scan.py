@@ -1,21 +1,48 @@
 """Going through folders for recordings."""
 
 import os
+import re
 import stat
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, read_error
-from vidwhen.media.kinds import is_recording
+from vidwhen.library.indexing.twins import proxies_and_originals, second_lenses
+from vidwhen.media.kinds import is_raw, is_recording
 from vidwhen.speech.subtitles import SUBTITLE_ENDINGS, match_sidecars, sidecars_in
 
-_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"}
+# Why a file or folder is passed over: its key in the report, and its words.
+REASONS = {
+    "hidden": "hidden",
+    "other": "not named like recordings",
+    "deleted": "recycle bins and snapshots",
+    "caches": "folders of previews and renders",
+    "proxies": "proxies of files that are indexed",
+    "raw": "raw files, whose proxies are indexed",
+    "lenses": "second lenses, which are indexed only if you name them",
+}
+_FOLDERS = {
+    "deleted": re.compile(
+        r"(?i:\$recycle\.bin|[#@]recycle|[#~]snapshots?|@recently-snapshot|@sharesnap)"
+        r"|RECYCLE[RD]|@GMT-[\d.-]+|Network Trash Folder|System Volume Information|lost\+found"
+    ),
+    "caches": re.compile(
+        r"@eaDir|@__thumb|@Transcode|__MACOSX"  # network drives, archives
+        r"|Adobe Premiere (Pro|Elements) ((Video|Audio) Previews|Preview Files)|.*\.PRV"
+        r"|Media Cache( Files)?|Adobe After Effects Disk Cache.*|.*\.lrdata"
+        r"|(Audio )?Render Files|Analysis Files"  # Final Cut
+        r"|CacheClip|OptimizedMedia|BL_proxy"  # Resolve, Blender
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A file to index."""
+
     path: str
     size: int
     modified: int
@@ -39,18 +66,25 @@ class Entry:
 
 @dataclass
 class Scan:
+    """What is in the folders."""
+
     entries: dict[str, Entry] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)
-    ignored: int = 0
-    """Files that are hidden, or not named like recordings."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """By the keys of `REASONS`. A folder counts as one."""
+
+    @property
+    def ignored(self) -> int:
+        return self.passed_over.total()
 
 
 def scan(roots: Iterable[Path]) -> Scan:
     """A file that is named is taken whatever its name. Links are followed, each folder once."""
-    found, seen = Scan(), set[str]()
+    found, seen, named = Scan(), set[str](), set[str]()
     beside = cache(sidecars_in)
     for root in roots:
         if not os.path.isdir(root):
+            named.add(str(root))
             _add(found, str(root), str(root.parent), beside(root.parent).get(root.name, []))
             continue
         # Links last, so that a folder is known by its own name where it has one.
@@ -61,7 +95,21 @@ def scan(roots: Iterable[Path]) -> Scan:
                 seen.add(real)
                 for inner in _read_folder(found, folder, str(root)):
                     (links if os.path.islink(inner) else folders).append(inner)
+    _pass_over_twins(found, named)
     return found
+
+
+def _pass_over_twins(found: Scan, named: set[str]) -> None:
+    entries = found.entries
+    twins = dict.fromkeys(second_lenses(entries), "lenses")
+    for proxy, original in proxies_and_originals(entries).items():
+        if is_raw(original):  # which cannot be decoded
+            twins[original] = "raw"
+        elif entries[original].size and {*entries[proxy].sidecars} <= {*entries[original].sidecars}:
+            twins[proxy] = "proxies"
+    for path in twins.keys() - named:
+        del entries[path]
+        found.passed_over[twins[path]] += 1
 
 
 def _read_folder(found: Scan, folder: str, root: str) -> list[str]:
@@ -75,14 +123,17 @@ def _read_folder(found: Scan, folder: str, root: str) -> list[str]:
     inner = []
     sidecars = match_sidecars(item.name for item in items if not item.name.startswith("."))
     for item in items:
-        if item.name.startswith(".") or item.name in _SYSTEM_FOLDERS:
-            found.ignored += 1
+        if item.name.startswith("."):
+            found.passed_over["hidden"] += 1
         elif os.path.isdir(item):
-            inner.append(item.path)
+            reasons = [reason for reason, names in _FOLDERS.items() if names.fullmatch(item.name)]
+            found.passed_over.update(reasons)
+            if not reasons:
+                inner.append(item.path)
         elif is_recording(item.name):
             _add(found, item.path, root, [Path(folder, n) for n in sidecars.get(item.name, [])])
-        else:
-            found.ignored += not item.name.lower().endswith(SUBTITLE_ENDINGS)
+        elif not item.name.lower().endswith(SUBTITLE_ENDINGS):
+            found.passed_over["other"] += 1
     return inner[::-1]
 
 
