@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.datasets import test_tools as tools
 from tests.library.test_speech import ASS, SRT, VTT
 from vidwhen import VidwhenError
 from vidwhen.core.timeparse import parse_day, parse_time
@@ -51,6 +52,12 @@ SEEDS = {
         'video,start,end,text,scene\na,0:01,2.5,"a, dog",x\nb,3,4,a cat,y\n',
     ),
     "labels.jsonl": (read_labels, SPAN),
+    "boris.csv": (read_labels, tools.AGGREGATED),
+    "boris.tsv": (read_labels, tools.TABULAR),
+    "elan.txt": (read_labels, tools.MEDIA + tools.BY_ROW),
+    "elan.csv": (read_labels, tools.BY_COLUMN),
+    "elan.eaf": (read_labels, tools.EAF),
+    "studio.json": (read_labels, [tools.task(*tools.REGIONS, {"ranges": [SPAN]}, fps=24)]),
     "sta.txt": (read_labels, "AB 1.0 2.5##a dog\nCD 3 4##a cat\n"),
     "activitynet.json": (read_labels, {"v_a": CAPTIONS | {"duration": 9}}),
     "cd.json": (read_labels, {"a": CAPTIONS | {"video_duration": 9, "framestamps": [[1, 2]]}}),

@@ -1,15 +1,18 @@
 import csv
 import datetime
 import json
+import re
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.videos import write_cards
 from vidwhen import VidwhenError, VidwhenWarning
 from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
+from vidwhen.exports.lists import table
 
 ROWS = [("a.mp4", "a café, at night", ((1.5, 83.25),)), ("b.mp4", "a dog", ((0, 4),))]
 CLEAN = 'video,start,end,text\na.mp4,1.5,83.25,"a café, at night"\nb.mp4,0,4,a dog\n'
@@ -54,6 +57,80 @@ def test_a_workbook_with_a_cover_sheet_and_clock_cells(tmp_path):
     sheet.append(["b.mp4", 0, datetime.time(0, 0, 4), "a dog"])
     book.save(tmp_path / "labels.xlsx")
     assert rows_of(tmp_path / "labels.xlsx") == ROWS
+
+
+HEADER, DOG, CAT = (
+    ["video", "start", "end", "text"],
+    ["a.mp4", 1, 2, "a dog"],
+    ["b.mp4", 3, 4, "a cat"],
+)
+
+
+@pytest.mark.parametrize(
+    ("first", "state", "texts", "told"),
+    [
+        ([HEADER, DOG], "visible", ["a dog", "a cat"], '2 sheets.*"Sheet", "second"'),
+        ([HEADER, DOG], "hidden", ["a cat"], 'hidden sheet "Sheet" was left out'),
+        ([DOG], "visible", ["a cat"], 'sheet "Sheet" has no `video`'),
+        ([["video", "text"], ["a", "b"]], "visible", ["a cat"], 'sheet "Sheet": it has no `start`'),
+        ([HEADER, ["a", 2, 1, "b"]], "visible", ["a cat"], 'sheet "Sheet", row 2: it starts'),
+    ],
+)
+def test_no_sheet_is_lost_in_silence(tmp_path, first, state, texts, told):
+    book = openpyxl.Workbook()
+    for sheet, rows in ((book.active, first), (book.create_sheet("second"), [HEADER, CAT])):
+        for row in rows:
+            sheet.append(row)
+    book.active, book["Sheet"].sheet_state = 1, state
+    book.save(tmp_path / "labels.xlsx")
+    with pytest.warns(VidwhenWarning) as caught:
+        assert [text for _, text, _ in rows_of(tmp_path / "labels.xlsx")] == texts
+    assert any(re.search(told, str(own.message)) for own in caught)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "text",
+    [
+        'video,start,end,text\na,1,5,"cut she says\na,6,9,a dog\na,10,15,a 27"\nb,1,2,a cat',
+        'text,start,end,video\n"cut she says,0:01,0:05,a\na 27",6,9,b',
+        'video,text\na.mp4,"cut she says\nb.mp4,a 27"',
+    ],
+)
+def test_stray_quotation_marks_cannot_swallow_rows(tmp_path, text, separator):
+    (tmp_path / "labels").write_text(text.replace(",", separator))
+    with pytest.raises(VidwhenError, match="row 2: has a quotation mark"):
+        read_labels(tmp_path / "labels", timed=False)
+
+
+def test_a_cell_may_have_two_lines(tmp_path):
+    (tmp_path / "labels").write_text('video,start,end,text\na,1,2,"a dog,\n2 cats, 3 hens, a cow"')
+    assert rows_of(tmp_path / "labels") == [("a", "a dog,\n2 cats, 3 hens, a cow", ((1, 2),))]
+
+
+def test_a_choice_between_two_columns_of_text_is_admitted(tmp_path):
+    row = {"video": "a", "start": 1, "end": 2, "Label": "dog", "description": "a dog"}
+    for text in (json.dumps(row), table(list(row), [list(row.values())])):
+        (tmp_path / "labels").write_text(text, "utf-8")
+        with pytest.warns(VidwhenWarning, match='from "description", and not from "Label"'):
+            assert rows_of(tmp_path / "labels") == [("a", "a dog", ((1, 2),))]
+
+
+@given(st.text('=+-@\uff1d",a \n', max_size=5))
+def test_our_own_csv_reads_back_as_it_was_written(tmp_path_factory, start):
+    path, text = tmp_path_factory.mktemp("table") / "a", f"{start}x".strip()
+    path.write_bytes(table(HEADER, [["-a.mp4", 1.234, 1234.5, text]]).encode())
+    assert rows_of(path) == [("-a.mp4", text, ((1.234, 1234.5),))]
+
+
+def test_eval_names_a_label_past_its_videos_end(tmp_path, cli):
+    write_cards(tmp_path / "a.mp4", 3, [])
+    (tmp_path / "labels").write_text("video,start,end,text\na.mp4,1,2,a dog\na.mp4,70,80,a cat")
+    answer = {"video": "a.mp4", "text": "a dog", "moments": [[1, 2]]}
+    (tmp_path / "answers").write_text(json.dumps(answer))
+    outcome = cli("eval", tmp_path / "labels", "--predictions", tmp_path / "answers", "--json")
+    fault = "row 3: it starts at 70 s, after the video's end at 3 s"
+    assert fault in outcome.err and json.loads(outcome.out)["skipped"] == [fault]
 
 
 def test_bad_rows_are_counted_and_named(tmp_path):

@@ -119,4 +119,4 @@ def test_from_an_upload_to_ranges_labels_and_clips(serving, finished, tmp_path):
         finished(client, client.post("/api/index", json={"paths": [str(moved)]}))
         (tmp_path / "labels.csv").write_bytes(client.get("/api/labels.csv").content)
     (label,) = read_labels(tmp_path / "labels.csv").examples
-    assert (label.video, label.spans, label.text) == (str(moved), ((2, 4),), "'=red")
+    assert (label.video, label.spans, label.text) == (str(moved), ((2, 4),), "=red")

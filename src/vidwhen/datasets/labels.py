@@ -7,12 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.spans import Span
+
+_NAMED_IN_MESSAGE = 10
 
 
 @dataclass(frozen=True)
 class Example:
+    """A sentence, and where in a video it is true."""
+
     video: str
     """As the file spells it: a path relative to that file, or an id."""
     text: str
@@ -28,6 +32,8 @@ class Example:
 
 @dataclass
 class Labels:
+    """The examples of one file."""
+
     path: Path
     kind: str
     examples: list[Example] = field(default_factory=list)
@@ -41,6 +47,31 @@ class Labels:
             yield
         except ValueError as error:
             self.skipped.append(f"{place}: {error}")
+
+    def report(self, skipped: list[str]) -> None:
+        """Warns of these bad rows, or raises if no good one is left."""
+        faults = "; ".join(skipped[:_NAMED_IN_MESSAGE])
+        if (more := len(skipped) - _NAMED_IN_MESSAGE) > 0:
+            faults += f"; and {more} more"
+        if not self.examples:
+            cause = f"has no usable rows ({faults})" if faults else "has no rows"
+            raise VidwhenError(f"{self.path}: {cause}. Each row needs video, start, end and text.")
+        if faults:
+            total = len(self.examples) + len(skipped)
+            warn(f"{self.path}: skipped {len(skipped)} of {total} rows. {faults}.")
+
+    def within_videos(self, examples: list[Example]) -> list[Example]:
+        """Of examples whose durations are now known. The rest become bad rows."""
+        checked = replace(self, examples=[], skipped=[])
+        for example in examples:
+            with checked.row(example.place):
+                for span in example.spans:
+                    checked_span(*span, example.duration)
+                checked.examples.append(example)
+        if checked.skipped:
+            checked.report(checked.skipped)
+            self.skipped += checked.skipped
+        return checked.examples
 
     def only(self, wanted: Callable[[Example], bool]) -> "Labels":
         return replace(self, examples=list(filter(wanted, self.examples)))

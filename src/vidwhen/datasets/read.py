@@ -3,29 +3,25 @@
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.text_files import decode_text, json_records, read_bytes
 from vidwhen.datasets import tables
 from vidwhen.datasets.benchmarks import activitynet, charades, qvhighlights, tacos, youcook2
+from vidwhen.datasets.columns import RepeatedColumn, find_columns
 from vidwhen.datasets.labels import Labels
-from vidwhen.datasets.tabular import delimited_rows, workbook_rows
+from vidwhen.datasets.tabular import Table, delimited_table, workbook_tables
+from vidwhen.datasets.tools import boris, elan, label_studio
 
-_NAMED_IN_MESSAGE = 10
 _SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
 def read_labels(path: Path, *, timed: bool = True, split: str | None = None) -> Labels:
     """With `timed` false, a table needs only videos and sentences."""
-    labels = _read(path, timed)
-    faults = "; ".join(labels.skipped[:_NAMED_IN_MESSAGE])
-    if (more := len(labels.skipped) - _NAMED_IN_MESSAGE) > 0:
-        faults += f"; and {more} more"
-    if not labels.examples:
-        cause = f"has no usable rows ({faults})" if faults else "has no rows"
-        raise VidwhenError(f"{path}: {cause}. Each row needs video, start, end and text.")
-    if faults:
-        total = len(labels.examples) + len(labels.skipped)
-        warn(f"{path}: skipped {len(labels.skipped)} of {total} rows. {faults}.")
+    try:
+        labels = _read(path, timed)
+    except RepeatedColumn as error:
+        raise VidwhenError(f"{path}: {error}. Remove or rename one.") from error
+    labels.report(labels.skipped)
     if split:
         _keep_split(labels, split)
     return labels
@@ -34,7 +30,7 @@ def read_labels(path: Path, *, timed: bool = True, split: str | None = None) -> 
 def _read(path: Path, timed: bool) -> Labels:
     data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        return tables.from_rows(path, workbook_rows(path, data), timed=timed)
+        return _read_tables(path, workbook_tables(path, data, _is_header), timed)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise VidwhenError(f"{path}: is an old or locked workbook. Save it as plain xlsx or CSV.")
     text = decode_text(path, data)
@@ -42,11 +38,34 @@ def _read(path: Path, timed: bool) -> Labels:
         return _read_json(path, list(json_records(path, text)), timed)
     if charades.is_sta(text):
         return charades.read_sta(path, text, timed)
-    return tables.from_rows(path, delimited_rows(path, text), timed=timed)
+    if elan.is_document(text):
+        return elan.read_document(path, text, timed)
+    if separator := elan.separator_of(text):
+        return elan.read_delimited(path, text, separator, timed)
+    return _read_tables(path, [delimited_table(path, text, _is_header)], timed)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return label_studio.has_flat_header(cells) or {"video", "text"} <= find_columns(cells).keys()
+
+
+def _read_tables(path: Path, found: list[Table], timed: bool) -> Labels:
+    labels = Labels(path, "table")
+    for table in found:
+        if label_studio.has_flat_header(table.header):
+            label_studio.add_records(labels, label_studio.flat_records(table), timed)
+        else:
+            read = boris.records if boris.is_export(table.header) else tables.table_records
+            tables.add_examples(labels, list(read(labels, table, timed)), timed)
+    return labels
 
 
 def _read_json(path: Path, records: list[tuple[str, Any]], timed: bool) -> Labels:
     first = records[0][1] if records and isinstance(records[0][1], dict) else {}
+    if label_studio.is_task(first) or any(label_studio.is_flat(own) for _, own in records):
+        return label_studio.add_records(Labels(path, "table"), records, timed)
+    if "vidwhen_moments" in first and isinstance(moments := first.get("moments"), list):
+        records = [(f"moment {number}", own) for number, own in enumerate(moments, 1)]
     if "relevant_windows" in first or {"qid", "vid", "query", "duration"} <= first.keys():
         return qvhighlights.read(path, records, timed)
     if len(records) == 1:
@@ -63,7 +82,7 @@ def _read_json(path: Path, records: list[tuple[str, Any]], timed: bool) -> Label
                     return charades.read_cd(path, first, timed)
                 read = tacos.read if tacos.is_tacos(video, entry) else activitynet.read
                 return read(path, first, timed)
-    return tables.from_records(path, records, timed=timed)
+    return tables.from_objects(path, records, timed=timed)
 
 
 def plain_split(name: str) -> str:

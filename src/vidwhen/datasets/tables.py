@@ -1,17 +1,19 @@
 """Users' own label tables: one row for each sentence, with its video and its times."""
 
+import itertools
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.errors import VidwhenError
-from vidwhen.core.sentence import sentence_fault
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.sentence import quote, sentence_fault
 from vidwhen.core.timeparse import parse_time, shows_decimal_comma
-from vidwhen.datasets.columns import find_columns
+from vidwhen.datasets.columns import could_be_text, find_columns
 from vidwhen.datasets.labels import Example, Labels, checked_span
-from vidwhen.datasets.tabular import Row
+from vidwhen.datasets.tabular import Table
 from vidwhen.text.words import lower_words
 
 _TIMES = ("start", "end", "duration")
@@ -20,29 +22,33 @@ Cells = dict[str, tuple[str, float]]
 """For each of our columns: the text in it, and the seconds in one unit of it."""
 
 
-def from_rows(path: Path, rows: list[Row], *, timed: bool) -> Labels:
-    (_, header), *body = rows
-    columns = find_columns(header)
+def table_records(labels: Labels, table: Table, timed: bool) -> Iterator[tuple[str, Cells]]:
+    header, columns = table.header, find_columns(table.header)
     if timed and (missing := [name for name in ("start", "end") if name not in columns]):
-        raise VidwhenError(
-            f"{path}: has no `{'` or `'.join(missing)}` column among {', '.join(header)[:200]}. "
-            "Name the columns video,start,end,text."
-        )
-    labels, records = Labels(path, "table"), []
+        fault = f"has no `{'` or `'.join(missing)}` column among {', '.join(header)[:200]}"
+        if table.sheet is None:
+            raise VidwhenError(f"{labels.path}: {fault}. Name the columns video,start,end,text.")
+        labels.skipped.append(f"sheet {quote(table.sheet)}: it {fault}")
+        return
+    chosen = columns["text"][0]
+    rivals = [
+        title
+        for at, title in enumerate(header)
+        if at != chosen and could_be_text(title) and any(any(r[at : at + 1]) for _, r in table.rows)
+    ]
+    _admit_choice(labels.path, header[chosen], rivals)
     width = max(position for position, title in enumerate(header) if title) + 1
-    for number, row in body:
-        if row == header:
-            continue  # tables pasted together
-        with labels.row(place := f"row {number}"):
-            if any(row[len(header) :]) or (any(row[width:]) and columns["text"][0] == width - 1):
+    for place, row in table.body():
+        with labels.row(place):
+            if any(row[len(header) :]) or (any(row[width:]) and chosen == width - 1):
                 raise ValueError("it has more cells than the header: quote text that has commas")
             padded = row + [""] * (len(header) - len(row))
-            records.append((place, {c: (padded[i], unit) for c, (i, unit) in columns.items()}))
-    return _add_examples(labels, records, timed)
+            yield place, {name: (padded[at], unit) for name, (at, unit) in columns.items()}
 
 
-def from_records(path: Path, objects: Iterable[tuple[str, Any]], *, timed: bool) -> Labels:
-    labels, records = Labels(path, "table"), []
+def from_objects(path: Path, objects: Iterable[tuple[str, Any]], *, timed: bool) -> Labels:
+    labels, found = Labels(path, "table"), []
+    rivals = defaultdict[str, dict[str, None]](dict)
     for place, item in objects:
         with labels.row(place):
             if not isinstance(item, dict):
@@ -51,12 +57,25 @@ def from_records(path: Path, objects: Iterable[tuple[str, Any]], *, timed: bool)
                 str(value).strip() if type(value) in (str, int, float) else ""
                 for value in item.values()
             ]
-            columns = find_columns(list(item))
-            records.append((place, {c: (values[i], unit) for c, (i, unit) in columns.items()}))
-    return _add_examples(labels, records, timed)
+            columns = find_columns(names := list(item))
+            found.append((place, {c: (values[i], unit) for c, (i, unit) in columns.items()}))
+            for at, name in enumerate(names):
+                if values[at] and could_be_text(name) and at != columns["text"][0]:
+                    rivals[names[columns["text"][0]]][name] = None
+    for chosen, others in itertools.islice(rivals.items(), 3):
+        _admit_choice(path, chosen, list(others))
+    return add_examples(labels, found, timed)
 
 
-def _add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool) -> Labels:
+def _admit_choice(path: Path, chosen: str, rivals: list[str]) -> None:
+    if rivals:
+        warn(
+            f"{path}: sentences were taken from {quote(chosen)}, and not from "
+            f"{' or '.join(map(quote, rivals[:5]))}. Rename or remove the one that is not meant."
+        )
+
+
+def add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool) -> Labels:
     decimal_comma = any(
         shows_decimal_comma(cells[name][0])
         for _, cells in records

@@ -1,4 +1,4 @@
-"""CSV, TSV and xlsx files as rows of text, starting at the header."""
+"""CSV, TSV and xlsx files as rows of text under a header."""
 
 import csv
 import datetime
@@ -7,36 +7,61 @@ import itertools
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.sentence import quote
 from vidwhen.core.text_files import MAX_BYTES
-from vidwhen.datasets.columns import find_columns
 
 Row = tuple[int, list[str]]
+IsHeader = Callable[[list[str]], bool]
 
 MAX_ROWS = 2_000_000
 _MAX_COLUMNS = 1_000
-_HEADER_WITHIN_ROWS = 50
+_HEADER_WITHIN_ROWS = 100
 _SEPARATORS = ",;\t|"
+_GUARDED = re.compile(r"'+\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
-def delimited_rows(path: Path, text: str) -> list[Row]:
+@dataclass(frozen=True)
+class Table:
+    """A text file's rows, or one sheet's."""
+
+    above: list[list[str]]
+    header: list[str]
+    rows: list[Row]
+    sheet: str | None = None
+    """Its name, where a workbook has several."""
+
+    def body(self) -> Iterator[tuple[str, list[str]]]:
+        """Each row with its place. Tables that were pasted together repeat their header."""
+        sheet = f"sheet {quote(self.sheet)}, " if self.sheet else ""
+        return ((f"{sheet}row {number}", row) for number, row in self.rows if row != self.header)
+
+
+def delimited_table(path: Path, text: str, is_header: IsHeader) -> Table:
     for separator in _SEPARATORS:
         # Lines are tried one by one, so that a stray quote in a title cannot hide the header.
-        lines = io.StringIO(text)
+        lines, above = io.StringIO(text), list[list[str]]()
         for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_ROWS), 1):
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if _is_header(path, cells):
-                return _split(path, [line, *lines], number, separator)
+            if is_header(cells := _cells(line, separator)):
+                (_, header), *rows = split_rows(path, [line, *lines], number, separator)
+                _refuse_swallowed_rows(path, rows, separator)
+                for _, row in rows:
+                    row[:] = map(_unguarded, row)
+                return Table(above, header, rows)
+            above.append(cells)
     raise _no_header(path)
 
 
-def _split(path: Path, lines: list[str], first: int, separator: str) -> list[Row]:
+def split_rows(
+    path: Path, lines: list[str], first: int, separator: str, quoted: bool = True
+) -> list[Row]:
     # Tab-separated files often use no quoting at all, and then a quote is only a quote.
-    quotings: list[Any] = [csv.QUOTE_MINIMAL, *([csv.QUOTE_NONE] if separator == "\t" else [])]
+    quotings: list[Any] = [csv.QUOTE_MINIMAL] * quoted + [csv.QUOTE_NONE] * (separator == "\t")
     padding = re.compile(rf'(?<=")[ \xa0]+(?=[{separator}]|$)')
     for quoting in quotings:
         for source in (lines, (padding.sub("", line) for line in lines)):
@@ -53,10 +78,65 @@ def _split(path: Path, lines: list[str], first: int, separator: str) -> list[Row
     raise VidwhenError(f"{path}, {fault}. Look there for a quotation mark that is not closed.")
 
 
-def workbook_rows(path: Path, data: bytes) -> list[Row]:
-    """The first sheet that has a header."""
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _refuse_swallowed_rows(path: Path, rows: list[Row], separator: str) -> None:
+    """Two stray quotation marks make the rows between them one cell, and that is valid CSV."""
+    # Such a cell holds a row's times, or its file's name, between separators.
+    time = rf" *\d[\d.:{',' * (separator != ',')}]* ?\w{{0,3}} *"
+    gap = re.escape(separator)
+    times = rf"(?:^|{gap}){time}{gap}{time}(?:{gap}|$)"
+    ending = r"\.(?:mp4|mov|mkv|avi|webm|m4v|mts|mxf) *"
+    name = rf"{ending}{gap}|{gap}[^{gap}\n]*{ending}$"
+    swallowed = re.compile(f"{times}|{name}", re.IGNORECASE | re.MULTILINE)
+    for number, row in rows:
+        if any("\n" in cell and swallowed.search(cell) for cell in row):
+            raise VidwhenError(
+                f"{path}, row {number}: has a quotation mark that is closed only in a later row. "
+                "Remove it, or quote the whole cell and write the mark twice."
+            )
+
+
+def _unguarded(cell: str) -> str:
+    """Our own CSV puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return cell[1:].strip() if cell[:1] == "'" and _GUARDED.match(cell) else cell
+
+
+def workbook_tables(path: Path, data: bytes, is_header: IsHeader) -> list[Table]:
+    """Every sheet that has a header. Hidden ones count only where no other has."""
+    shown, hidden, headless = list[Table](), list[Table](), list[str]()
+    for sheet, visible, rows in _sheets(path, data):
+        cells = [row for _, row in rows[:_HEADER_WITHIN_ROWS]]
+        at = next((at for at, row in enumerate(cells) if is_header(row)), None)
+        if at is not None:
+            (shown if visible else hidden).append(
+                Table(cells[:at], cells[at], rows[at + 1 :], sheet)
+            )
+        elif rows and visible:
+            headless.append(sheet)
+    if not (tables := shown or hidden):
+        raise _no_header(path)
+    for sheet in headless:
+        warn(
+            f"{path}: the sheet {quote(sheet)} has no `video` and `text` columns, and was left out."
+        )
+    for table in hidden:
+        fate = "left out. Show it to have it read" if shown else "read, as no other has labels"
+        warn(f"{path}: the hidden sheet {quote(table.sheet or '')} was {fate}.")
+    if len(tables) == 1:
+        return [replace(tables[0], sheet=None)]
+    names = ", ".join(quote(table.sheet or "") for table in tables[:20])
+    warn(f"{path}: its {len(tables)} sheets of labels are read as one table ({names}).")
+    return tables
+
+
+def _sheets(path: Path, data: bytes) -> list[tuple[str, bool, list[Row]]]:
+    """Each one's name, whether it is visible, and its rows."""
     import openpyxl
 
+    sheets = []
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -65,17 +145,15 @@ def workbook_rows(path: Path, data: bytes) -> list[Row]:
             for sheet in openpyxl.load_workbook(io.BytesIO(data), True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs record them wrongly
                 cells = ([_cell_text(c) for c in row[:_MAX_COLUMNS]] for row in sheet.iter_rows())
-                rows = _filled(path, enumerate(cells, 1))
-                for row in itertools.islice(rows, _HEADER_WITHIN_ROWS):
-                    if _is_header(path, row[1]):
-                        return [row, *rows]
+                rows = list(_filled(path, enumerate(cells, 1)))
+                sheets.append((sheet.title, sheet.sheet_state == "visible", rows))
     except VidwhenError:
         raise
     except Exception as error:  # openpyxl lets its parsers' errors through as they are
         raise VidwhenError(
             f"{path}: cannot be read as an xlsx workbook. Save it again as xlsx or CSV."
         ) from error
-    raise _no_header(path)
+    return sheets
 
 
 def _cell_text(cell: Any) -> str:
@@ -98,13 +176,6 @@ def _filled(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
         cells = [cell.replace("\u200b", "").strip() for cell in cells]
         if any(cells):
             yield number, cells
-
-
-def _is_header(path: Path, cells: list[str]) -> bool:
-    try:
-        return {"video", "text"} <= find_columns(cells).keys()
-    except ValueError as error:
-        raise VidwhenError(f"{path}: {error}. Remove or rename one.") from error
 
 
 def _no_header(path: Path) -> VidwhenError:

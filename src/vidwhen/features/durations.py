@@ -8,7 +8,10 @@ from vidwhen.datasets.labels import Example, Labels
 
 
 def with_durations(labels: Labels) -> list[Example]:
-    """As stated in the labels, or else measured where the video is at hand."""
+    """As stated in the labels, or else measured where the video is at hand.
+
+    A label that then starts after its video's end is named in a warning, and left out.
+    """
     by_video = {example.video: example for example in labels.examples}
 
     @cache
@@ -22,4 +25,6 @@ def with_durations(labels: Labels) -> list[Example]:
         except VidwhenError:
             return None
 
-    return [e if e.duration else replace(e, duration=measure(e.video)) for e in labels.examples]
+    return labels.within_videos(
+        [e if e.duration else replace(e, duration=measure(e.video)) for e in labels.examples]
+    )

@@ -1,0 +1,126 @@
+"""Label Studio's JSON, and its JSON-MIN and CSV, which have a flat record for each annotation."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.datasets.benchmarks.rows import add_example, number, positive
+from vidwhen.datasets.columns import find_columns, plain_name
+from vidwhen.datasets.labels import Example, Labels
+from vidwhen.datasets.tabular import Table
+from vidwhen.datasets.tools.videos import Videos
+
+_FLAT_SIGNS = {"annotation_id", "annotator"}
+_Fields = dict[str, Any]
+
+
+def is_task(record: _Fields) -> bool:
+    return isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
+
+
+def is_flat(record: Any) -> bool:
+    return isinstance(record, dict) and has_flat_header(record) and any(_flat_regions(record))
+
+
+def has_flat_header(header: Collection[str]) -> bool:
+    """A table that was made from such an export keeps these columns, and gains its own times."""
+    return _FLAT_SIGNS.issubset(header) and "start" not in find_columns(list(header))
+
+
+def flat_records(table: Table) -> Iterator[tuple[str, _Fields]]:
+    for place, row in table.body():
+        record: _Fields = dict(zip(table.header, row, strict=False))
+        for name, cell in record.items():
+            if cell.startswith("[{"):
+                with suppress(ValueError, RecursionError):  # then it has no regions, and is named
+                    record[name] = json.loads(cell)
+        yield place, record
+
+
+def add_records(labels: Labels, records: Iterable[tuple[str, Any]], timed: bool) -> Labels:
+    videos = Videos(labels.path)
+    for place, record in records:
+        with labels.row(place):
+            if not isinstance(record, dict):
+                raise ValueError("it is not a JSON object")
+            data = record["data"] if is_task(record) else record
+            video = _video(videos, data)
+            regions = list(_regions(record) if is_task(record) else _flat_regions(record))
+            if not regions:
+                raise ValueError("it has no labelled regions")
+            for count, region in enumerate(regions, 1):
+                with labels.row(own := f"{place}, region {count}"):
+                    windows = _windows(labels.path, data, region) if timed else []
+                    for text in _sentences(region):
+                        add_example(labels, Example(video, text, (), own), windows, timed)
+    return labels
+
+
+def _regions(task: _Fields) -> Iterator[_Fields]:
+    """A region's label and the text typed for it are two results with one id."""
+    for annotation in _objects(task["annotations"]):
+        regions: dict[str, _Fields] = {}
+        results = [] if annotation.get("was_cancelled") else _objects(annotation.get("result"))
+        for count, result in enumerate(results):
+            if isinstance(value := result.get("value"), dict):
+                regions.setdefault(str(result.get("id", count)), {}).update(value)
+        yield from regions.values()
+
+
+def _flat_regions(record: _Fields) -> Iterator[_Fields]:
+    return (region for value in record.values() for region in _objects(value))
+
+
+def _objects(value: Any) -> list[_Fields]:
+    return [own for own in value if isinstance(own, dict)] if isinstance(value, list) else []
+
+
+def _sentences(region: _Fields) -> list[Any]:
+    for name in ("text", "labels", "timelinelabels", "choices"):
+        if isinstance(region.get(name), list) and region[name]:
+            return list(region[name])
+    raise ValueError("it has no label or text")
+
+
+def _windows(path: Path, data: _Fields, region: _Fields) -> list[list[Any]]:
+    if "start" in region:
+        return [[region["start"], region.get("end")]]
+    if not (ranges := _objects(region.get("ranges"))):
+        raise ValueError("it is not a stretch of time")
+    rate = _frame_rate(path, data)
+    frames = [(number(own.get("start"), "start"), number(own.get("end"), "end")) for own in ranges]
+    # Frames count from 1, and the last is included.
+    return [[max(first - 1, 0) / rate, last / rate] for first, last in frames]
+
+
+def _frame_rate(path: Path, data: _Fields) -> float:
+    """The project's, which need not be the video's own."""
+    if names := [name for name in data if plain_name(name) in ("fps", "framerate")]:
+        return positive(data, names)
+    if (named := re.search(r"(\d+(?:\.\d+)?) ?fps", path.name.lower())) and float(named[1]):
+        return float(named[1])
+    raise VidwhenError(
+        f"{path}: counts frames, at a rate that Label Studio does not export. It is the "
+        "`frameRate` of your project's <Video> tag, or 24 if that has none. Put it in the file's "
+        f"name, as in {path.stem}-24fps{path.suffix}."
+    )
+
+
+def _video(videos: Videos, data: _Fields) -> str:
+    texts = {plain_name(name): own for name, own in data.items() if isinstance(own, str) and own}
+    names = (name for word in ("video", "audio", "url") for name in texts if word in name)
+    name = min(names, key=lambda name: "." not in texts[name], default=None)
+    if name is None:
+        raise ValueError("it names no video")
+    url = texts[name]
+    local = re.search(r"/data/local-files/?\?d=([^&]+)", url)
+    path = unquote(local[1] if local else url.partition("?")[0])
+    if "/upload/" in f"/{path}":  # where its name gains eight random digits
+        name = PurePosixPath(path).name
+        return videos.first_of(name, re.sub(r"^[0-9a-f]{8}-", "", name))
+    return videos.first_of(PurePosixPath(path).name if "://" in path else path)
