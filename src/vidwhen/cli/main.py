@@ -13,6 +13,7 @@ from typing import NoReturn
 import vidwhen
 from vidwhen.cli import (
     analyze,
+    doctor,
     evaluate,
     experiment,
     features,
@@ -45,6 +46,7 @@ _COMMANDS = {
     "analyze": analyze,
     "features": features,
     "experiment": experiment,
+    "doctor": doctor,
 }
 _ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 

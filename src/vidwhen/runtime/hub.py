@@ -41,6 +41,10 @@ class ChecksumMismatch(Exception):
     """What arrived is not the file that the Hub lists."""
 
 
+def download_folder() -> Path:
+    return Path(constants.HF_HUB_CACHE)
+
+
 def download(
     name: str,
     revision: str | None,
@@ -71,7 +75,7 @@ def _resume(name: str, file: DryRunFileInfo, advance: Advance) -> None:
     part = target.with_name(f"{target.name}.incomplete")
     url = hf_hub_url(name, file.filename, revision=file.commit_hash)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(Path(constants.HF_HUB_CACHE, ".locks", f"{file.commit_hash}.lock")):
+    with FileLock(download_folder() / ".locks" / f"{file.commit_hash}.lock"):
         if target.exists():  # another process fetched it while this one waited
             return
         listed = get_hf_file_metadata(url)
