@@ -9,6 +9,8 @@ if __name__ == "__main__":
     # Compiling every installed module takes over a minute, so keep only those that get imported.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     python = environment.set_up("dev", pip_flags=["--no-compile"])
+    if sys.argv[1:] == ["--set-up-only"]:
+        sys.exit()
     environment.run(python, "-m", "ruff", "check", ".")
     environment.run(python, "-m", "ruff", "format", "--check", ".")
     environment.run(python, "-m", "mypy")

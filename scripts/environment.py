@@ -9,13 +9,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / ".venv"
+PYTHONS = range(11, 15)
+"""The supported minor versions of Python 3."""
+
+
+def python_in(folder):
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
 def set_up(extra=None, pip_flags=()):
     """Return the environment's Python. Installs again only when pyproject.toml has changed."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("vidwhen needs Python 3.11 or newer.")
-    python = FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    python = python_in(FOLDER)
     wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     marker = FOLDER / f"installed-{extra or 'base'}"
     if not (python.exists() and marker.exists() and marker.read_text() == wanted):
@@ -27,8 +33,8 @@ def set_up(extra=None, pip_flags=()):
     return python
 
 
-def run(*command):
-    """Run in the checkout, and stop with the command's exit status if it fails."""
-    status = subprocess.run(command, cwd=ROOT, check=False).returncode
+def run(*command, cwd=ROOT):
+    """Run it, and stop with the command's exit status if it fails."""
+    status = subprocess.run(command, cwd=cwd, check=False).returncode
     if status:
         sys.exit(status)
