@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import atomic_write, cache_home
+from vidwhen.core.progress import Progress, silent
 from vidwhen.runtime.cpu import core_count
 from vidwhen.runtime.download import WEIGHTS, ModelKind, find_source
 from vidwhen.speech.cues import Cue
@@ -24,11 +25,12 @@ WHISPER = ModelKind(
     variable="VIDWHEN_WHISPER",
     setting="VIDWHEN_WHISPER",
     files=("*.json", "merges.txt", WEIGHTS),
+    unwanted_files=("model.*.safetensors",),  # large-v3's second copy, in float32
 )
 RATE = 16_000
 WINDOW_SECONDS = 30
 
-# Whisper's own rules for a window with no speech in it, and for text that loops.
+# Whisper's thresholds for a window with no speech in it, and for text that loops.
 _NO_SPEECH, _LEAST_LOG_CHANCE, _MOST_COMPRESSIBLE = 0.6, -1.0, 2.4
 
 
@@ -36,7 +38,7 @@ def whisper_name() -> str:
     return find_source(None, WHISPER).fingerprint()
 
 
-def fetch_whisper() -> Path:
+def fetch_whisper(progress: Progress = silent) -> Path:
     """The checkpoint's folder. Only the first call uses the network."""
     if not all(map(util.find_spec, ("torch", "transformers"))):
         raise VidwhenError(
@@ -47,7 +49,7 @@ def fetch_whisper() -> Path:
     with suppress(OSError):
         if any((folder := Path(os.fsdecode(note.read_bytes()))).glob("model*.safetensors")):
             return folder
-    folder = find_source(None, WHISPER).fetch()
+    folder = find_source(None, WHISPER).fetch(progress)
     with atomic_write(note, make_folder=True) as file:
         file.write(os.fsencode(folder))
     return folder
@@ -94,7 +96,8 @@ class Whisper:
         cues, seconds = [], len(samples) / RATE
         for segment in output["segments"][0]:
             text = self._processor.decode(segment["tokens"], skip_special_tokens=True).strip()
-            loops = len(text.encode()) > _MOST_COMPRESSIBLE * len(zlib.compress(text.encode()))
+            # In characters: counted in bytes, plain Tamil or Georgian would pass for a loop.
+            loops = len(text) > _MOST_COMPRESSIBLE * len(zlib.compress(text.encode()))
             start, end = float(segment["start"]), min(float(segment["end"]), seconds)
             if start < end and any(map(str.isalnum, text)) and not loops:
                 cues.append(Cue(start, end, text))
