@@ -101,13 +101,14 @@ EAF = """<?xml version="1.0" encoding="UTF-8"?>
     [
         ("a.txt", BY_ROW),
         ("a.csv", BY_COLUMN),
+        ("a.csv", BY_COLUMN.replace("msec", "MSEC ").replace("8250", '"8,250"')),
         ("other.txt", MEDIA + SOUND + "\n" + BY_ROW),
         ("other.csv", MEDIA + BY_COLUMN),
         ("other.txt", BY_ROW.replace("\t\t", "\t01\t").replace("\n", "\ta.eaf\t/x/a.eaf\n")),
         ("other.txt", '"#a.eaf"\n' + BY_ROW),
         ("other.txt", MEDIA + "acts\t1500\t4000\ta goat eats\nacts\t3000\t8250\ta goat runs\n"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_elan_text(read, name, text):
     assert read(text, name) == [EATS, RUNS]

@@ -17,7 +17,7 @@ _WITHIN_A_WORD = re.compile(
 _LINE_BREAK = re.compile(r"\\N|(?i:</?(?:br|p|div) ?/?>)")
 # Not all that stands between < and > is a tag: "if x<y then z>5".
 _OTHER_TAG = re.compile(
-    r"</?[a-zA-Z][\w.:-]{0,40}(?: +[\w-]+=[^<>]{0,200})? ?/?>|<v[ .][^<>]{0,200}>|\\h"
+    r"</?[a-zA-Z][\w.:-]{0,40}(?: +[\w-]+=[^<>]{0,200})? ?/?>|<v[\s.][^<>]{0,200}>|\\h"
 )
 _DRAWING = re.compile(r"\{[^{}]*\\p[1-9].*?(?:\\p0[^{}]*\}|$)")
 

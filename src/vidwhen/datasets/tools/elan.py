@@ -23,7 +23,7 @@ _FORMATS = {
     "msec": r"\d+",
     "frames": r"\d+:\d\d:\d\d[:;]\d\d",
 }
-_TIME_TITLE = re.compile(r".+ - (hh:mm:ss\.ms|ss\.msec|msec|PAL(?:-?50\w*)?|NTSC.*|hh:mm:ss:ff.*)")
+_TIME_TITLE = re.compile(r"(?i).+ - (hh:mm:ss\.ms|ss\.msec|msec|PAL-?\w*|NTSC.*|hh:mm:ss:ff.*) *")
 _MEDIA_LINE = re.compile(r"#(\w+:.+?) -- offset: (-?\d{1,12})")
 _NOT_TIERS = ("tier", "participant", "file", "file name", "file path")
 _MOST_PARENTS = 50
@@ -140,7 +140,7 @@ def _by_column(header: list[str], row: list[str]) -> Iterator[_Annotation]:
     texts = []
     for title, cell in itertools.zip_longest(header, row, fillvalue=""):
         if time := _TIME_TITLE.fullmatch(title):
-            times.setdefault(time[1], []).append(cell)
+            times.setdefault(time[1].lower(), []).append(cell)
         elif cell and title.lower() not in _NOT_TIERS and not _documents([cell]):
             texts.append((title, cell))
     if not texts:
@@ -178,9 +178,14 @@ def _times_in(row: list[str]) -> tuple[int, list[str]]:
 def _span(times: dict[str, list[str]]) -> tuple[float, float]:
     for name in ("hh:mm:ss.ms", "ss.msec", "msec"):
         if len(cells := times.get(name, [])) >= 2:
-            unit = "ms" if name == "msec" else ""
-            return parse_time(cells[0] + unit), parse_time(cells[1] + unit)
+            start, end = map(_milliseconds if name == "msec" else parse_time, cells[:2])
+            return start, end
     raise ValueError("it has no start and end, in seconds or as clock times")
+
+
+def _milliseconds(cell: str) -> float:
+    """They are whole, so a comma or point is a spreadsheet's, between thousands."""
+    return number(re.sub(r"[,. ](?=\d{3}(?![\dEe]))", "", cell), "time") / 1000
 
 
 def _format(cell: str) -> str:
