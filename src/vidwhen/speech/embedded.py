@@ -25,10 +25,14 @@ def embedded_subtitles(path: Path, origin: float) -> list[Cue]:
         if every and not streams:
             warn(f"{path}: its subtitles are pictures, which are not read. Put an SRT beside it.")
         tracks: dict[int, list[Subtitle | None]] = {stream.index: [] for stream in streams}
+        codecs = {stream.index: stream.codec_context.name for stream in streams}
         with suppress(av.FFmpegError, IndexError):  # damage is reported when pictures are read
-            packets = (own for own in (container.demux(streams) if streams else ()) if own.size)
+            packets = (
+                own for own in (container.demux(tuple(streams)) if streams else ()) if own.size
+            )
             for packet in itertools.islice(packets, MAX_CUES):
-                tracks[packet.stream.index].append(_subtitle(packet, origin))
+                codec = codecs[packet.stream_index]
+                tracks[packet.stream_index].append(_subtitle(packet, codec, origin))
             if next(packets, None) is not None:
                 warn(f"{path}: has over {MAX_CUES:,} subtitles. The rest were left out.")
     cues: set[Cue] = set()
@@ -37,11 +41,11 @@ def embedded_subtitles(path: Path, origin: float) -> list[Cue]:
     return sorted(cues)
 
 
-def _subtitle(packet: "av.Packet[Any]", origin: float) -> Subtitle | None:
+def _subtitle(packet: "av.Packet[Any]", codec: str, origin: float) -> Subtitle | None:
     if packet.pts is None or packet.time_base is None:
         return None
     try:
-        if packet.stream.codec_context.name in _PLAIN_CODECS:
+        if codec in _PLAIN_CODECS:
             lines = html_lines(bytes(packet).decode().rstrip("\0"))
         else:
             events = (event.ass for event in packet.decode() if isinstance(event, AssSubtitle))
