@@ -1,4 +1,7 @@
-"""The whole path, with the real encoder."""
+"""The whole path, with the real encoder.
+
+Processors round its 8-bit sums differently, so every case here must be a clear one.
+"""
 
 import sys
 
@@ -21,21 +24,18 @@ def bikes():
     return samples.fetch("bikes.mp4", sys.executable)
 
 
-@pytest.mark.parametrize(
-    ("sentence", "shot", "overlap"),
-    [
-        ("a bicycle parked against a wall", (7.5, 10), 0.9),
-        # The shot before has parked bicycles too, and German barely tells the two apart.
-        ("ein Fahrrad steht an einer Hauswand", (7.5, 10), 0.5),
-        ("a man on a bicycle passes a van", (3, 5.5), 0.9),
-        ("a man in a dark suit between cars", (1.2, 3), 0.9),
-        ("un cycliste avec un casque", (3, 5.5), 0.9),
-    ],
-)
-def test_real_footage(bikes, sentence, shot, overlap):
-    best = vidwhen.find(bikes, sentence)[0]
-    assert best.found
-    assert iou(span(best), shot) > overlap
+def test_real_footage(bikes):
+    shots = {
+        "a bicycle parked against a wall": (7.5, 10),
+        "a man on a bicycle passes a van": (3, 5.5),
+        "a man in a dark suit between cars": (1.2, 3),
+        "ein Radfahrer mit Helm neben einem Lieferwagen": (3, 5.5),
+        "un cycliste avec un casque": (3, 5.5),
+    }
+    for sentence, shot in shots.items():
+        best = vidwhen.find(bikes, sentence)[0]
+        assert best.found, sentence
+        assert iou(span(best), shot) > 0.9, sentence
 
 
 def test_not_here_has_exit_status_one_and_still_guesses(bikes, cli):
@@ -45,14 +45,16 @@ def test_not_here_has_exit_status_one_and_still_guesses(bikes, cli):
 
 
 def test_one_setting_tells_twenty_present_sentences_from_twenty_absent(bikes, cli, tmp_path):
-    street = ["a taxi sign", "a cyclist", "a bicycle parked by a wall", "a bike behind a railing"]
-    elsewhere = ["a cat", "a chef", "a ship caught in a storm", "children playing on a beach"]
+    street = ["cars in a traffic jam", "a man on a bicycle beside a van"]
+    street += ["a bicycle parked by a wall", "a bicycle behind a green railing"]
+    elsewhere = ["a cat asleep on a sofa", "a horse in a snowy field"]
+    elsewhere += ["a ship caught in a storm", "children playing on a beach"]
     forms = ["{}", "we see {}", "a shot of {}", "{}, filmed by day", "the part that shows us {}"]
     lines = [form.format(thing) for thing in street + elsewhere for form in forms]
     (tmp_path / "s.txt").write_text("\n".join(lines))
     results = cli("find", bikes, "--sentences", tmp_path / "s.txt", "--json").json["results"]
     found = [result["found"] for result in results]
-    assert sum(found[:20]) >= 16
+    assert sum(found[:20]) >= 19
     assert sum(found[20:]) <= 1
 
 
