@@ -13,6 +13,7 @@ from vidwhen.encoders.load import load_encoder
 from vidwhen.features.cache import Chunk
 from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
@@ -44,7 +45,8 @@ def perturbed(minute: VideoFeatures, random):
 def grow(folder, hours):
     """Until the library in `folder` holds this many hours."""
     with closing(Store(folder, create=True)) as store:
-        encoder_of(store, None, silent, adopt=True)
+        encoder = encoder_of(store, None, silent, adopt=True)
+        spec = FeatureSpec.of(encoder.info, QUALITIES["balanced"])
         catalogue, frames, real = Catalogue(store), Embeddings(store), real_minutes()
         number, seconds = store.rows("SELECT count(*), total(duration) FROM recordings")[0]
         while seconds < 3600 * hours:
@@ -55,7 +57,7 @@ def grow(folder, hours):
                 catalogue.add_recording(digest, info, None, [])
                 path = str(folder / f"{number % 10}/{number}.mp4")
                 catalogue.add_file(Entry(path, 1, 0, "0", str(folder), (), ""), digest, [])
-                encoding, _ = frames.begin(digest, "balanced", "balanced")
+                encoding = frames.begin(digest, spec)
                 for part in range(minutes):
                     own = perturbed(real[random.integers(len(real))], random)
                     own = replace(own, edges=own.edges + 60 * part, times=own.times + 60 * part)

@@ -1,6 +1,6 @@
-"""Fit the constants in src/vidwhen/localize/weights.py, and print them.
+"""Fit the constants in src/vidwhen/localize/zero_shot/params.py, and print them.
 
-Edges and presence are logistic regressions on the reels' train and val splits. Spans are a
+Boundaries and relevance are logistic regressions on the reels' train and val splits. Spans are a
 softmax over candidates, fitted to those reels and to the stand-ins in tuning_sets.py at once, so
 that one setting serves edited and single-take footage.
 """
@@ -14,11 +14,11 @@ from scipy.special import expit, log_expit
 from benchmarks import tuning_sets
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
+from vidwhen.localize.trained.proposal_grid import overlap_gain
 from vidwhen.localize.zero_shot.boundaries import boundary_features
-from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans, span_logits
-from vidwhen.localize.zero_shot.params import FITTED
-from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.params import DEFAULT
+from vidwhen.localize.zero_shot.spans import SpanScorer, choose_spans, span_logits
 
 SHARES = {
     "reels": 1.0,
@@ -28,39 +28,58 @@ SHARES = {
     "fixed camera": 0.15,
     "repeats": 0.1,
 }
-# Each cue may only count in the direction that it means, so that unusual footage stays sensible.
-SIGNS = "?++--++++--++-+"
-# One reading starts out trusting boundaries and usual lengths, and the other steps in the curve.
-START = np.array(
-    [
-        [0, 1.6, 0.7, -3.8, -1.5, 1, 2.6, 0.4, 0, 0, 0, 0, 0, 0, 0],
-        [-8, 0, 0, 0, 0, 2, 0, 0, 6, -2, 0, 0, 0, 0, 0],
-    ]
-)
+# A feature may only count in the direction that it means, so that unusual footage stays sensible.
+# One component starts out trusting boundaries and usual lengths, and the other steps in the curve.
+RISES, FALLS = (0, None), (None, 0)
+SPAN_FEATURES = {
+    "constant": ((None, None), (0, -8)),
+    "ends_on_boundaries": (RISES, (1.6, 0)),
+    "crosses_no_boundary": (RISES, (0.7, 0)),
+    "shortness": (FALLS, (-3.8, 0)),
+    "longness": (FALLS, (-1.5, 0)),
+    "mean_height": (RISES, (1, 2)),
+    "soft_peak": (RISES, (2.6, 0)),
+    "lead_over_neighbours": (RISES, (0.4, 0)),
+    "steps_at_ends": (RISES, (0, 6)),
+    "sag_depth": (FALLS, (0, -2)),
+    "sag_length": (FALLS, (0, 0)),
+    "steps_if_short": (RISES, (0, 0)),
+    "steps_if_long": (RISES, (0, 0)),
+    "cuts_inside": (FALLS, (0, 0)),
+    "peak_against_best": (RISES, (0, 0)),
+}
+START = np.array([start for _, start in SPAN_FEATURES.values()], float).T
 
 
-def logistic(cues, truth):
-    signs, scales = 2.0 * np.asarray(truth) - 1, np.abs(cues).mean(axis=0)
-    cues = cues / scales
+def table(features, names):
+    return np.column_stack([features[name] for name in names])
+
+
+def logistic(rows, truth):
+    signs, scales = 2.0 * np.asarray(truth) - 1, np.abs(rows).mean(axis=0)
+    rows = rows / scales
 
     def loss(weights):
-        margins = signs * (cues @ weights)
-        return -log_expit(margins).sum(), -(signs * expit(-margins)) @ cues
+        margins = signs * (rows @ weights)
+        return -log_expit(margins).sum(), -(signs * expit(-margins)) @ rows
 
-    return minimize(loss, np.zeros(cues.shape[1]), jac=True).x / scales
+    return minimize(loss, np.zeros(rows.shape[1]), jac=True).x / scales
 
 
 def fit_edges(reels):
-    cues = np.concatenate([boundary_features(reel.video) for reel in reels])
+    rows = np.concatenate(
+        [table(boundary_features(reel.video), DEFAULT.boundary) for reel in reels]
+    )
     gaps = [np.abs(reel.video.edges[1:-1, None] - reel.spans[:, 0]).min(axis=1) for reel in reels]
-    return logistic(cues, np.concatenate(gaps) < 0.4)
+    return logistic(rows, np.concatenate(gaps) < 0.4)
 
 
-def span_cases(reels, bank, weights):
+def span_cases(reels, localizer):
     for reel in reels:
-        localizer = SpanScorer(reel.video, bank, weights)
+        proposals = SpanScorer(reel.video, localizer.params).proposals
+        curve = localizer.curves(reel.video)
         for sentence, span in zip(reel.sentences, reel.spans, strict=True):
-            yield localizer.candidates, localizer.curve(sentence), span
+            yield proposals, curve(sentence), span
 
 
 def best_iou(spans, truths):
@@ -70,14 +89,16 @@ def best_iou(spans, truths):
 def fit_spans(sets):
     """Maximises the chance of drawing a candidate that overlaps the truth well."""
     cases = [(case, SHARES[name] / len(own)) for name, own in sets.items() for case in own]
-    cues = np.concatenate([candidates.cues(curve) for (candidates, curve, _), _ in cases])
+    rows = np.concatenate(
+        [table(proposals.features(curve), SPAN_FEATURES) for (proposals, curve, _), _ in cases]
+    )
     overlaps = np.concatenate([best_iou(c.spans, truths) for (c, _, truths), _ in cases])
-    counts = np.array([len(candidates.spans) for (candidates, _, _), _ in cases])
+    counts = np.array([len(proposals.spans) for (proposals, _, _), _ in cases])
     firsts, shares = np.cumsum(counts) - counts, np.array([share for _, share in cases])
-    gains = 0.01 + expit(25 * (overlaps - 0.6))
+    gains = overlap_gain(overlaps)
 
     def loss(weights):
-        logits = weights.reshape(START.shape) @ cues.T
+        logits = weights.reshape(START.shape) @ rows.T
         odds = np.exp(logits - np.repeat(np.maximum.reduceat(logits.max(axis=0), firsts), counts))
         every, good = (np.add.reduceat(odds.sum(axis=0) * part, firsts) for part in (1, gains))
         slope = odds * (
@@ -85,36 +106,41 @@ def fit_spans(sets):
         )
         penalty = 3e-3 * weights
         value = shares @ np.log(every / good) + penalty @ weights / 2
-        return value, (slope @ cues).ravel() + penalty
+        return value, (slope @ rows).ravel() + penalty
 
-    bounds = [{"+": (0, None), "-": (None, 0), "?": (None, None)}[s] for s in SIGNS * len(START)]
+    bounds = [limits for limits, _ in SPAN_FEATURES.values()] * len(START)
     fitted = minimize(loss, START.ravel(), jac=True, bounds=bounds, options={"maxiter": 100})
     return fitted.x.reshape(START.shape)
 
 
-def presence_cases(reels, bank, weights):
+def relevance_cases(reels, localizer):
     """Each reel is asked its own sentences, and those of the next reel."""
-    cues, truth = [], []
+    rows, truth = [], []
     for reel, following in zip(reels, [*reels[1:], reels[0]], strict=True):
-        localizer = SpanScorer(reel.video, bank, weights)
+        locate = localizer.prepare(reel.video)
         for present, source in ((True, reel), (False, following)):
             for sentence in source.sentences:
-                (best,) = localizer.locate(sentence, 1)
-                cues.append(
-                    RelevanceScorer(sentence, bank).cues(reel.video, (best.start, best.end))
+                (best,) = locate(sentence, 1)
+                features = localizer.relevance(sentence).features(
+                    reel.video, (best.start, best.end)
                 )
+                rows.append(table(features, DEFAULT.relevance))
                 truth.append(present)
-    return np.array(cues), np.array(truth)
+    return np.concatenate(rows), np.array(truth)
 
 
 def rounded(values):
     return tuple(float(f"{value:.3g}") for value in values)
 
 
+def named(names, values):
+    return dict(zip(names, values, strict=True))
+
+
 def main():
-    random, bank = np.random.default_rng(0), query_bank(load_encoder())
+    random, encoder = np.random.default_rng(0), load_encoder()
     reels = tuning_sets.reels("train") + tuning_sets.reels("val")
-    weights = replace(FITTED, edge=rounded(fit_edges(reels)))
+    weights = replace(DEFAULT, boundary=named(DEFAULT.boundary, rounded(fit_edges(reels))))
     made = {
         "reels": reels,
         "quick cuts": [tuning_sets.quick_cuts(reel, random) for reel in reels * 2],
@@ -122,11 +148,12 @@ def main():
         "repeats": [tuning_sets.repeats(reel, random) for reel in reels * 5],
         "one scene": [tuning_sets.one_scene(reel, random) for reel in reels * 2],
     }
-    sets = {name: list(span_cases(own, bank, weights)) for name, own in made.items()}
+    localizer = ZeroShotLocalizer(encoder, weights)
+    sets = {name: list(span_cases(own, localizer)) for name, own in made.items()}
     sets["single takes"] = list(tuning_sets.single_takes(random))
-    weights = replace(weights, span=tuple(map(rounded, fit_spans(sets).T)))
-    cues, truth = presence_cases(reels, bank, weights)
-    weights = replace(weights, relevance=rounded(logistic(cues, truth)))
+    weights = replace(weights, span=named(SPAN_FEATURES, map(rounded, fit_spans(sets).T)))
+    rows, truth = relevance_cases(reels, ZeroShotLocalizer(encoder, weights))
+    weights = replace(weights, relevance=named(DEFAULT.relevance, rounded(logistic(rows, truth))))
 
     print(weights)
     print("On the data that they were fitted to:")
@@ -134,13 +161,14 @@ def main():
         overlaps = np.array(
             [
                 best_iou(
-                    c.spans[choose_spans(c.spans, span_logits(c.cues(curve), weights), 1)], span
+                    c.spans[choose_spans(c.spans, span_logits(c.features(curve), weights), 1)], span
                 )
                 for c, curve, span in cases
             ]
         )
         print(f"{name}: R@1 {np.mean(overlaps >= 0.5):.1%} / {np.mean(overlaps >= 0.7):.1%}")
-    print(f"present or absent: {np.mean((cues @ weights.presence >= 0) == truth):.1%}")
+    logits = rows @ list(weights.relevance.values())
+    print(f"present or absent: {np.mean((logits >= 0) == truth):.1%}")
 
 
 if __name__ == "__main__":

@@ -14,16 +14,14 @@ from unittest.mock import patch
 
 import numpy as np
 
+import vidwhen
 from benchmarks import footage
 from benchmarks.common import DATA, VIDWHEN, cold_cache, run
-from vidwhen.core.progress import silent
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features import coarse_scan
 from vidwhen.media.probe import probe
 from vidwhen.search import progressive
-from vidwhen.search.options import ModelOptions
-from vidwhen.search.video import Options, VideoSearch
 
 CAMERA = DATA / "cameras/car-detection.mp4"
 
@@ -66,9 +64,8 @@ def first(folder):
 def first_accuracy(folder):
     """The coarse look does not depend on the sentence, so one serves them all."""
     video, labels = footage.one_hour(folder)
-    options = Options(1, ModelOptions())
-    search = VideoSearch(video, options)
-    info = search.footage.info
+    opened = vidwhen.Video(video)
+    info = opened.recording.info
     seen = list(coarse_scan.coarse_scan(video, info, load_encoder(), (0, info.duration), id))
     with (
         patch.object(coarse_scan, "coarse_scan", return_value=seen),
@@ -76,8 +73,8 @@ def first_accuracy(folder):
     ):
         hits = []
         for text, span in labels[::4]:
-            told = [moment for moment, _ in progressive.early_answers(video, text, options, silent)]
-            answers = (told[0], told[-1], search.answer([text])[0].moments[0])
+            told = [moment for moment, _ in opened.early_answers(text)]
+            answers = (told[0], told[-1], opened.find(text, 1)[0])
             hits.append([iou((moment.start, moment.end), span) >= 0.5 for moment in answers])
     shares = "{:.1f}, last early answer {:.1f}, final {:.1f}".format(*100 * np.mean(hits, axis=0))
     print(f"R1@0.5 of {len(hits)} sentences: first answer {shares}", flush=True)

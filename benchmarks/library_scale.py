@@ -14,28 +14,28 @@ from pathlib import Path
 
 import numpy as np
 
+import vidwhen
 from benchmarks import archive
 from benchmarks.common import VIDWHEN, run
 from vidwhen.library.db import maintenance
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
-from vidwhen.library.query import Query
 from vidwhen.library.search import Searcher
-from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.search.query import Query
 
 QUERIES = 100
 
 
 def measure(folder):
     """In a process of its own, so that its peak memory is the search's."""
-    with closing(Store(folder)) as store:
-        searcher, (first, *rest) = Searcher(store, None), archive.sentences(QUERIES + 1)
-        searcher.search(Query(first), 10)
+    with vidwhen.Library(folder) as library:
+        first, *rest = archive.sentences(QUERIES + 1)
+        library.search(first, 10)
         seconds = []
         for sentence in rest:
             began = time.perf_counter()
-            searcher.search(Query(sentence), 10)
+            library.search(sentence, 10)
             seconds.append(time.perf_counter() - began)
     # Linux's own count, because getrusage() carries over the peak of the parent.
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
@@ -45,20 +45,19 @@ def measure(folder):
 def agreement(store):
     """The same search, with every full vector scored in place of the index."""
     indexed, exact, sentences = Searcher(store, None), Searcher(store, None), archive.sentences(50)
-    encoder, frames = exact.encoder, Embeddings(store)
-    probes = np.array(
-        [RelevanceScorer(encoder.embed_text(s), query_bank(encoder)).probe() for s in sentences]
-    )
+    scorer, frames = exact.models().scorer, Embeddings(store)
+    query_vectors = np.array([scorer.relevance(sentence).query_vector() for sentence in sentences])
     minutes, best = [], []
     for (encoding,) in store.rows("SELECT id FROM encodings"):
         for number, chunk in frames.chunks(encoding).items():
             minutes.append((encoding, number))
-            best.append((chunk.features.vectors @ probes.T).max(axis=0))
+            best.append((chunk.features.vectors @ query_vectors.T).max(axis=0))
     shared = []
     for sentence, scores in zip(sentences, np.array(best).T, strict=True):
         order = [minutes[number] for number in np.argsort(-scores)]
         exact.vector_index.ranked_chunks = lambda *_, order=order: iter(order)
-        ours, theirs = (set(own.search(Query(sentence), 10)) for own in (indexed, exact))
+        asked = (Query(sentence), Scope(), None, slice(10))
+        ours, theirs = (set(searcher.search(*asked)) for searcher in (indexed, exact))
         shared.append(len(ours & theirs) / len(theirs))
     return 100 * np.mean(shared)
 

@@ -8,16 +8,15 @@ import numpy as np
 from benchmarks import tuning_sets
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.encoders.load import load_encoder
-from vidwhen.localize.zero_shot.localizer import SpanScorer
-from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 
 if __name__ == "__main__":
-    reels, bank = tuning_sets.reels("test"), query_bank(load_encoder())
+    reels, localizer = tuning_sets.reels("test"), ZeroShotLocalizer(load_encoder())
     present, absent = [], []
     for reel, following in zip(reels, [*reels[1:], reels[0]], strict=True):
-        localizer = SpanScorer(reel.video, bank)
+        locate = localizer.prepare(reel.video)
         for scores, source in ((present, reel), (absent, following)):
-            scores += [localizer.locate(sentence, 1)[0].score for sentence in source.sentences]
+            scores += [locate(sentence, 1)[0].score for sentence in source.sentences]
     found, alarms = (np.mean(np.array(scores) >= MATCH_SCORE) for scores in (present, absent))
     print(f"present and found: {found:.1%} of {len(present)}")
     print(f"false alarms: {alarms:.1%} of {len(absent)}")

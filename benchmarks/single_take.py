@@ -13,9 +13,10 @@ from benchmarks.common import DATA
 from vidwhen.core.spans import iou
 from vidwhen.datasets.read import read_labels
 from vidwhen.encoders.load import load_encoder
+from vidwhen.features.quality import QUALITIES
 from vidwhen.features.sources import RawVideos, locate_videos
-from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans
-from vidwhen.localize.zero_shot.query_bank import query_bank
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.spans import SpanScorer
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 
@@ -39,13 +40,13 @@ def subject_vectors(path, times, encoder):
 
 def main():
     encoder = load_encoder()
-    source, subjects, hits = RawVideos(encoder, "balanced"), {}, {}
+    localizer = ZeroShotLocalizer(encoder)
+    source, subjects, hits = RawVideos(encoder, QUALITIES["balanced"]), {}, {}
     for example in locate_videos(read_labels(DATA / "charades-videos/labels.csv")):
         video, sentence = source.load(example), encoder.embed_text(example.text)
         if example.video not in subjects:
             subjects[example.video] = subject_vectors(Path(example.video), video.times, encoder)
-        localizer = SpanScorer(video, query_bank(encoder))
-        curve, candidates = localizer.curve(sentence), localizer.candidates
+        curve, scorer = localizer.curves(video)(example.text), SpanScorer(video, localizer.params)
         motion = np.linalg.norm(np.gradient(video.vectors, axis=0), axis=1)
         curves = {
             "as it is": curve,
@@ -54,8 +55,8 @@ def main():
             "with the subject's region": (curve + subjects[example.video] @ sentence) / 2,
         }
         for name, own in curves.items():
-            (best,) = choose_spans(candidates.spans, localizer.logits(candidates.cues(own)), 1)
-            hits.setdefault(name, []).append(iou(candidates.spans[best], example.spans[0]) >= 0.5)
+            (best,) = scorer.best(own, 1)
+            hits.setdefault(name, []).append(iou(best, example.spans[0]) >= 0.5)
     for name, own in hits.items():
         print(f"{name}: R@1 at IoU 0.5 {np.mean(own):.1%}")
 

@@ -13,7 +13,7 @@ from benchmarks.common import DATA
 from vidwhen.datasets.read import read_labels
 from vidwhen.experiments.efficiency import query_seconds
 from vidwhen.features.sources import PublishedFeatures
-from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.localize.trained.load import open_model
 from vidwhen.training.recipes import choose_config
 from vidwhen.training.train import TrainJob, prepare, train_model
 
@@ -42,7 +42,7 @@ def compare(backbone, method, examples, source, scratch):
     for number, job in enumerate(jobs):
         config = job.config.model_copy(update={"epochs": 1})
         train_model(TrainJob(config, source, examples[:300]), scratch / str(number))
-        models.append(TrainedModel(scratch / str(number)))
+        models.append(open_model(scratch / str(number)))
     answering = query_seconds(models, examples, source)
     for n, name in enumerate((backbone, f"{backbone} + {method}")):
         print(

@@ -38,7 +38,7 @@ def reels(split, quality="balanced"):
     return [
         Reel(
             encode_video(path, encoder, QUALITIES[quality]).features,
-            np.array([encoder.embed_text(example.text) for example in examples]),
+            np.array([example.text for example in examples]),
             np.array([example.spans[0] for example in examples]),
         )
         for path, examples in by_video.items()

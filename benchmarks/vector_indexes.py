@@ -17,8 +17,7 @@ from vidwhen.encoders.load import load_encoder
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
-from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 
 FETCHED, BEST = 768, 50
 
@@ -59,11 +58,8 @@ def exact(vectors, store):
 
 
 if __name__ == "__main__":
-    encoder = load_encoder()
-    probes = [
-        RelevanceScorer(encoder.embed_text(s), query_bank(encoder)).probe()
-        for s in archive.sentences(60)
-    ]
+    scorer = ZeroShotLocalizer(load_encoder())
+    probes = [scorer.relevance(sentence).query_vector() for sentence in archive.sentences(60)]
     probes = [probe / np.linalg.norm(probe) for probe in probes]
     with tempfile.TemporaryDirectory() as folder:
         archive.grow(Path(folder), 100)

@@ -9,7 +9,7 @@ import numpy as np
 from vidwhen.core.spans import iou
 from vidwhen.datasets.read import read_labels
 from vidwhen.features.sources import PublishedFeatures
-from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.localize.trained.load import open_model
 from vidwhen.search.batch import answer_examples
 from vidwhen.training.config import make_config
 from vidwhen.training.train import TrainJob
@@ -69,6 +69,6 @@ class MadeData:
 
     def recall(self, model, labels):
         examples, source = read_labels(labels).examples, PublishedFeatures(self.features)
-        answers = answer_examples(examples, source, TrainedModel(model), 1)
+        answers = answer_examples(examples, source, open_model(model), 1)
         spans = [(best.start, best.end) for (best,) in answers]
         return np.mean(iou(spans, [example.spans[0] for example in examples]) >= 0.5)

@@ -6,7 +6,6 @@ The fixtures were trained on generated data. Never make them again: add a folder
 import json
 import shlex
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,7 @@ import vidwhen
 from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip.encoder import SiglipEncoder
-from vidwhen.library.db.labels import LabelStore
-from vidwhen.library.db.store import Store
+from vidwhen.localize.trained.manifest import ModelManifest
 from vidwhen.localize.zero_shot import query_bank
 from vidwhen.training.save import read_network
 
@@ -64,6 +62,29 @@ def test_what_release_0_1_stored_gives_the_answers_that_it_gave(released, cli, c
     assert answers[:, 2] == pytest.approx(recorded[:, 2], abs=0.01)
 
 
+def test_a_model_keeps_the_scorer_that_its_manifest_holds(released):
+    """Saved again, a model of format 1 is one of today's format, and answers alike."""
+    folder = Path("default-model")
+
+    def best():
+        with vidwhen.Library("library") as library:
+            return library.search("Otto arrives", 1, model=folder)[0]
+
+    before, manifest = best(), ModelManifest.read(folder)
+    manifest.write(folder)
+    fields = json.loads((folder / "manifest.json").read_text())
+    assert (fields["vidwhen_model"], fields["features"]["origin"]["settings"]["price"]) == (2, 0.9)
+    assert best() == before
+
+    # Weights go by their names, not by their order, and they are the folder's own.
+    fields["scorer"]["span"] = dict(reversed(fields["scorer"]["span"].items()))
+    fields["scorer"]["relevance"]["constant"] -= 5
+    (folder / "manifest.json").write_text(json.dumps(fields))
+    after = best()
+    assert (after.start, after.end) == (before.start, before.end)
+    assert after.score < 0.1 < 0.9 < before.score
+
+
 def test_a_model_of_published_features_in_format_1(cli, tmp_path):
     folder = FIXTURES / "features-model-v1"
     flags = ("--model", folder / "model", "--features", folder / "features.npz", "--json")
@@ -93,9 +114,8 @@ def test_a_library_in_format_1(tmp_path):
         assert (report["unchanged"], report["frames_encoded"]) == (1, 0)
         red, said = library.search("a plain red screen")[0], library.search("lunch is ready")[0]
         taught = library.search("phase nine", model=FIXTURES / "video-model-v1")[0]
+        (label,) = library.labels()
     assert (red.video, red.start, red.end, red.found) == (str(folder / "cards.mp4"), 3, 7, True)
     assert (said.start, said.quote) == (8, "Lunch is ready.")
     assert (taught.start, taught.end) == (12, 16)
-    with closing(Store(folder)) as store:
-        (label,) = LabelStore(store).all()
     assert (label.video, label.start, label.end, label.text) == (red.video, 3, 7, "a warning light")

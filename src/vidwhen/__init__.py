@@ -3,10 +3,25 @@
 The names in `__all__` are the public interface. Every submodule is internal.
 """
 
-from vidwhen.api import find
+from vidwhen.api.exporting import export
+from vidwhen.api.library import Library
+from vidwhen.api.training import train
+from vidwhen.api.video import Video, find, still
 from vidwhen.core.errors import VidwhenError, VidwhenWarning
-from vidwhen.core.spans import Moment
-from vidwhen.library.library import Library
+from vidwhen.core.spans import Label, Moment
+from vidwhen.core.video import Recording
 
-__all__ = ["Library", "Moment", "VidwhenError", "VidwhenWarning", "find"]
+__all__ = [
+    "Label",
+    "Library",
+    "Moment",
+    "Recording",
+    "Video",
+    "VidwhenError",
+    "VidwhenWarning",
+    "export",
+    "find",
+    "still",
+    "train",
+]
 __version__ = "0.1.0"

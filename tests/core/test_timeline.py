@@ -9,7 +9,7 @@ from vidwhen.core.spans import iou
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.trained.decode import Decoding
-from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.uniform_grid import UniformGrid
 
 timelines = st.builds(
     lambda start, length, clips: Timeline.even(start, start + length, clips),
@@ -51,7 +51,7 @@ def test_pooling_uses_every_row_equally(timeline, rows):
 
 @given(st.floats(0.1, 3000), st.floats(4, 200), st.floats(0, 1))
 def test_some_window_holds_any_moment_of_half_its_length(duration, length, where):
-    windows = Grid(16, 8, 1, length).windows(rows_over(0, duration, 3))
+    windows = UniformGrid(16, 8, 1, length).windows(rows_over(0, duration, 3))
     start = where * duration
     end = min(start + length / 2, duration)
     assert any(w.edges[0] <= start + 1e-6 and end <= w.edges[-1] + 1e-6 for w in windows)

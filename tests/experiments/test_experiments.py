@@ -35,8 +35,12 @@ def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, mon
 
 
 def test_the_average_weighs_scenes_alike_and_processes_agree(made, cli, tmp_path):
-    flags = ("experiment", "debias-timelines", "--out", tmp_path, "--jobs", 2, *made.flags)
-    assert len(cli(*flags).json["runs"]) == 2
+    answers = []
+    for out, jobs in ((made.folder / "out", 1), (tmp_path, 2)):
+        cli("experiment", "debias-timelines", "--out", out, "--jobs", jobs, *made.flags)
+        answers.append({p.parent.name: p.read_text() for p in out.glob("runs/*/predictions.jsonl")})
+    alone, side_by_side = answers
+    assert len(side_by_side) == 2 and side_by_side.items() <= alone.items()
     flags = ("experiment", "leave-one-scene-out", "--out", made.folder / "out", *made.flags)
     rows = cli(*flags).json["tables"][0]["rows"]
     assert (rows["Base"]["seeds"], rows["MMD"]["seeds"], "Other" in rows["Base"]) == (2, 1, False)

@@ -3,17 +3,22 @@ from contextlib import closing
 from datetime import datetime
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import vidwhen
 from tests.videos import BLUE, RED, add_tracks, card, write_cards
 from vidwhen.core.video import VideoFeatures, VideoInfo
 from vidwhen.features.cache import Chunk
+from vidwhen.features.quality import QUALITIES
+from vidwhen.features.spec import PIPELINE, FeatureSpec
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.codes import code
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
+
+FAST = FeatureSpec("any", "any", QUALITIES["fast"], PIPELINE)
 
 
 def where(moment):
@@ -84,7 +89,7 @@ def test_the_index_agrees_with_an_exact_scan_as_the_library_grows(tmp_path):
         for encoding in range(1, 5):
             with store.writing():
                 Catalogue(store).add_recording(str(encoding), info, None, [])
-                frames.begin(str(encoding), "fast", "fast")
+                frames.begin(str(encoding), FAST)
                 for minute in range(120):
                     own = random.normal(size=(50, 128)) + 1
                     own = np.float32(np.float16(own / np.linalg.norm(own, axis=1, keepdims=True)))
@@ -99,6 +104,33 @@ def test_the_index_agrees_with_an_exact_scan_as_the_library_grows(tmp_path):
             assert next(vector_index.ranked_chunks(probe, [1])) == next(
                 own for own in exact if own[0] == 1
             )
+
+
+def test_a_video_can_hold_two_streams_of_embeddings(footage, library, tiny):
+    library.index(footage / "red.mp4")
+    before, digest = library.search("anything"), library.recordings()[0].digest
+    narrow = VideoFeatures(np.array([0.0, 20]), np.zeros(1), np.eye(1, 8, dtype="f4"), np.zeros(1))
+    with closing(Store(library.folder)) as store:
+        sound = Embeddings(store, "sound")
+        sound.add(encoding := sound.begin(digest, FAST), 0, Chunk(narrow, []))
+        sound.finish(digest, encoding)
+        assert library.search("anything") == before
+        assert library.index(footage / "red.mp4", quality="best")["indexed"] == 1
+        library.prune()
+        assert np.array_equal(sound.between(digest, (0, 20)).vectors, narrow.vectors)
+        index = VectorIndex(store, "sound")
+        assert list(index.ranked_chunks(narrow.vectors[0], None)) == [(encoding, 0)]
+
+
+def test_more_footage_asks_more_of_a_match_up_to_a_limit(footage, library, tiny, monkeypatch):
+    library.index(footage / "red.mp4")
+    logits = []
+    for seconds in (20, 240, 240 * np.e, 1e9):
+        monkeypatch.setattr(Catalogue, "seconds", lambda *_, seconds=seconds: seconds)
+        library.close()
+        score = library.search("a man is talking", 1)[0].score
+        logits.append(np.log(score / (1 - score)))
+    assert logits[0] - np.array(logits) == pytest.approx([0, 0, 0.5, 1], abs=0.01)
 
 
 def test_codes_are_those_of_format_one():

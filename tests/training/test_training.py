@@ -12,7 +12,6 @@ import vidwhen
 from tests.made_data import MadeData
 from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen import VidwhenError
-from vidwhen.core.spans import iou
 from vidwhen.training import registry
 from vidwhen.training.batches import Sampler
 from vidwhen.training.recipes import PRESETS, choose_config
@@ -143,7 +142,7 @@ def test_a_model_of_published_features_refuses_raw_video(model, cli, tmp_path):
     [
         ("model.onnx", lambda data: data[:-1], "model.onnx is missing or has changed"),
         ("manifest.json", lambda data: data[:99], "damaged"),
-        ("manifest.json", lambda data: data.replace(b'_model": 1', b'_model": 99'), "newer"),
+        ("manifest.json", lambda data: data.replace(b'_model": 2', b'_model": 99'), "newer"),
     ],
 )
 def test_a_damaged_model_is_refused(made, model, cli, tmp_path, name, change, cause):
@@ -308,15 +307,16 @@ def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(cli, tmp_pat
     video = write_cards(tmp_path / "long.mp4", 200, [(60, 65, BLUE), (147, 152, RED)], rate=2)
     best = vidwhen.find(video, "a red screen", model=out)[0]
     assert best.found
-    assert iou((best.start, best.end), (147, 152)) > 0.5
+    assert (best.start, best.end) == pytest.approx((147, 152), abs=2)
     assert vidwhen.find(video, "a red screen", model=out, top=1) == [best]
     assert cli("find", video, "a dog jumps into a lake", "--model", out).status == 1
 
-    assert cli("features", labels, "--out", tmp_path / "f").status == 0
-    assert np.load(tmp_path / "f/0.npy").shape == (24, 768)
-    for flags in (("--model", out), ()):
-        scores = [
-            cli("eval", labels, "--json", *flags, *source).json["metrics"]["mIoU"]
-            for source in ((), ("--features", tmp_path / "f"))
-        ]
-        assert scores[0] == pytest.approx(scores[1], abs=15)
+    # At a row a frame, exported features lose nothing that a model reads.
+    assert cli("features", labels, "--out", tmp_path / "f", "--stride", 0.25).status == 0
+    assert np.load(tmp_path / "f/0.npy").shape == (96, 768)
+    answers = []
+    for source in ((), ("--features", tmp_path / "f")):
+        cli("predict", labels, "--out", tmp_path / "out", "--model", out, *source)
+        lines = map(json.loads, (tmp_path / "out").read_text().splitlines())
+        answers.append([list(line["moments"][0].values()) for line in lines])
+    assert np.array(answers[0]) == pytest.approx(np.array(answers[1]), abs=1e-3)

@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
         print_json(report)
         return 0
     counts = [*report["scenes"].items(), ("all", report)]
-    rows = [[name[:60], f"{own['videos']:,}", f"{own['queries']:,}"] for name, own in counts]
+    rows = [[name[:60], f"{count['videos']:,}", f"{count['queries']:,}"] for name, count in counts]
     print_table([["scene", "videos", "queries"], *rows], left=[0])
     if len(ratios) > 1:
         mean = report["vocabulary"]["overlap"]

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidwhen.api.training import LEAST_STRIDE
 from vidwhen.core.files import absolute, default_library
 from vidwhen.core.spans import DEFAULT_TOP
 from vidwhen.core.timeparse import parse_day, parse_time
@@ -13,8 +14,6 @@ from vidwhen.features.quality import DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
     from vidwhen.search.options import ModelOptions
-
-_LEAST_STRIDE = 0.01
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +68,7 @@ def add_features(parser: argparse.ArgumentParser, *, split: bool = True) -> None
         add("--split", metavar="NAME", help="use only the labels of this split")
 
 
-def choices(options: argparse.Namespace) -> "ModelOptions":
+def model_options(options: argparse.Namespace) -> "ModelOptions":
     from vidwhen.search.options import ModelOptions
 
     return ModelOptions(
@@ -91,8 +90,8 @@ def day(text: str) -> date:
 
 
 def stride(text: str) -> float:
-    if (seconds := time(text)) < _LEAST_STRIDE:
-        raise argparse.ArgumentTypeError(f"{text!r} is under {_LEAST_STRIDE} seconds")
+    if (seconds := time(text)) < LEAST_STRIDE:
+        raise argparse.ArgumentTypeError(f"{text!r} is under {LEAST_STRIDE} seconds")
     return seconds
 
 

@@ -48,12 +48,12 @@ def run(options: argparse.Namespace) -> int:
         from vidwhen.search.batch import answer_examples
         from vidwhen.search.options import for_labels
 
-        job = for_labels(arguments.choices(options), labels, show_progress)
+        job = for_labels(arguments.model_options(options), labels, show_progress)
         model = job[2] if isinstance(job[2], TrainedModel) else None
         trained_on = model.training_sentences() if model and options.bias else None
         if options.trained_on:
             trained_on = Counter(e.text for e in read_labels(options.trained_on).examples)
-        answers = answer_examples(*job, MOMENTS_SCORED, show_progress)
+        answers = answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True)
         if model:
             extras["model"] = model.summary()
         if options.bias:

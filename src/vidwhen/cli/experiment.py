@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from vidwhen.api.training import training_settings
 from vidwhen.cli import arguments, train
 from vidwhen.cli.terminal import print_json, show_progress, tell
 from vidwhen.core.errors import VidwhenError
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if not all(1 <= n <= _MOST for n in (options.seeds, options.other_seeds, options.jobs)):
         raise VidwhenError(f"--seeds, --other-seeds and --jobs must be from 1 to {_MOST}.")
-    settings = train.given_settings(options)
+    settings = training_settings(options.config, **{n: getattr(options, n) for n in train.SETTINGS})
     from vidwhen.experiments.catalogue import paper_of, run_experiment
     from vidwhen.experiments.data import Location
     from vidwhen.experiments.study import Study

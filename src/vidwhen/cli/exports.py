@@ -2,14 +2,11 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
 
+from vidwhen import Moment, export
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import show_progress, tell
-from vidwhen.core.spans import Moment
-
-if TYPE_CHECKING:
-    from vidwhen.exports.write import ExportOptions
 
 _FORMATS = "otio, fcpxml, xml (Premiere), edl, vtt, csv, json, or mp4 for a supercut"
 
@@ -26,10 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def check(options: argparse.Namespace) -> None:
+    """Before any work."""
     if options.export or options.clips:
-        from vidwhen.exports.write import check_request
-
-        check_request(options.export, options.clips, _settings(options))
+        _export(options, [])
 
 
 def write(
@@ -38,25 +34,20 @@ def write(
     """Returns what to add to the JSON."""
     if not (options.export or options.clips):
         return {}
-    from vidwhen.exports.edit import ExportItem
-    from vidwhen.exports.write import Exporter
-
-    every = (ExportItem(moment, text) for text, moments in answers for moment in moments)
-    if not (items := [item for item in every if item.moment.found or not options.matches_only]):
+    every = ((text, moment) for text, moments in answers for moment in moments)
+    written = _export(
+        options, [pair for pair in every if pair[1].found or not options.matches_only]
+    )
+    files = [path for path in written if path in options.export]
+    if not written:
         tell("there are no moments to export, so nothing was written.")
-        return {"written": []}
-    exporter, written = Exporter(items, _settings(options), show_progress), []
-    if options.clips:
-        written += exporter.write_clips(options.clips)
-        tell(f"wrote {len(written)} clips to {options.clips}")
-    for target in dict.fromkeys(options.export):
-        exporter.write_file(target)
-        written.append(target)
-        tell(f"wrote {target}")
+    elif options.clips:
+        tell(f"wrote {len(written) - len(files)} clips to {options.clips}")
+    for path in files:
+        tell(f"wrote {path}")
     return {"written": list(map(str, written))}
 
 
-def _settings(options: argparse.Namespace) -> "ExportOptions":
-    from vidwhen.exports.write import ExportOptions
-
-    return ExportOptions(options.pad, options.copy, options.originals, options.overwrite)
+def _export(options: argparse.Namespace, moments: list[tuple[str, Moment]]) -> list[Path]:
+    given = {n: getattr(options, n) for n in ("clips", "pad", "copy", "originals", "overwrite")}
+    return export(moments, options.export, **given, progress=show_progress)

@@ -6,7 +6,7 @@ from pathlib import Path
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.datasets.read import read_labels
-from vidwhen.features.quality import DEFAULT_QUALITY
+from vidwhen.features.quality import quality_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
     spellings = [example.video for labels in tables for example in labels.examples]
     check_folder(options.out)
     encoder = open_encoder(options.encoder, Path(examples[0].video), show_progress)
-    source = RawVideos(encoder, options.quality or DEFAULT_QUALITY)
+    source = RawVideos(encoder, quality_named(options.quality))
     count = export_features(examples, spellings, source, options.out, options.stride, show_progress)
     tell(f"wrote the features of {count} videos to {options.out}")
     return 0

@@ -3,29 +3,22 @@
 import argparse
 import math
 import sys
-from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from vidwhen.cli import arguments, exports
-from vidwhen.cli.terminal import print_json, print_moments, show_progress, tell
-from vidwhen.core.errors import VidwhenError
+from vidwhen import Moment, Video
+from vidwhen.api.arguments import as_ranks
+from vidwhen.cli import arguments, exports, queries
+from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.core.files import check_output
-from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
-from vidwhen.datasets.sentences import read_sentences
-
-if TYPE_CHECKING:
-    from vidwhen.search.video import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("video", metavar="VIDEO", type=Path)
-    add("text", metavar="TEXT", nargs="?", help='what happens, such as "a dog jumps into a lake"')
-    add("--sentences", metavar="FILE", type=Path, help="search for each line of FILE, not for TEXT")
-    arguments.add_top(parser)
+    queries.add_arguments(parser)
     add("--from", metavar="TIME", dest="start", type=arguments.time, default=0, help="e.g. 1:30")
     add("--to", metavar="TIME", dest="end", type=arguments.time, default=math.inf, help="e.g. 150")
     add("--plot", metavar="FILE", type=Path, help="draw the result as PNG, JPEG, SVG or PDF")
@@ -44,51 +37,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from vidwhen.search.video import Options, VideoSearch
-
-    sentences = _sentences(options)
-    settings = Options(
-        options.top, arguments.choices(options), options.start, options.end, options.speech
-    )
+    sentences, like = queries.asked(options)
+    as_ranks(options.top)
+    shared = {name: getattr(options, name) for name in ("model", "quality", "encoder", "speech")}
+    open_video = partial(Video, options.video, **shared, progress=show_progress)
+    video = open_video(start=options.start, end=options.end)
     exports.check(options)
     if options.plot:
         from vidwhen.cli import plot
 
         plot.check_request(options.plot, len(sentences))
         check_output(options.plot, [options.video])
-    stretch = _look_ahead(options, sentences, settings)
-    if stretch:
-        settings = replace(settings, start=stretch[0], end=stretch[1])
-    search = VideoSearch(options.video, settings, show_progress)
-    answers = search.answer(sentences)
-    if options.plot:
-        plot.draw(options.plot, search, answers)
-    written = exports.write(options, [(answer.query, answer.moments) for answer in answers])
-
-    found = any(answer.found for answer in answers)
-    if options.json:
-        documents = [{"query": a.query, "found": a.found} | asdict(a) for a in answers]
-        whole = {"found": found, "results": documents} if options.sentences else documents[0]
-        encoded = search.footage.frames_encoded if search.footage else 0
-        print_json(whole | {"frames_encoded": encoded, "stopped_early": bool(stretch)} | written)
+    if stretch := _look_ahead(options, video, sentences, like):
+        video = open_video(start=stretch[0], end=stretch[1])
+    if like:
+        answers = [
+            (str(options.like), video.find(top=options.top, like=like, without=options.without))
+        ]
     else:
-        for number, answer in enumerate(answers):
-            if number:
-                print()
-            print_moments(answer.query, answer.moments)
-    return 0 if found else 1
+        each = video.find_each(sentences, options.top, without=options.without)
+        answers = list(zip(sentences, each, strict=True))
+    if options.plot:
+        plot.draw(options.plot, video, answers)
+    more = {"frames_encoded": video.frames_encoded, "stopped_early": bool(stretch)}
+    return queries.report(options, answers, more)
 
 
 def _look_ahead(
-    options: argparse.Namespace, sentences: list[str], settings: "Options"
+    options: argparse.Namespace, video: Video, sentences: list[str], like: Path | Moment | None
 ) -> Span | None:
     """Tells early answers. Returns the stretch that holds a match, if that is to be all."""
     wanted = sys.stderr.isatty() if options.early is None else options.early
     if len(sentences) > 1 or not (wanted or options.first):
         return None
-    from vidwhen.search.progressive import early_answers
-
-    for moment, stretch in early_answers(options.video, sentences[0], settings, show_progress):
+    for moment, stretch in video.early_answers(*sentences, like=like, without=options.without):
         if options.first and moment.found:
             tell("stopped at the first match. There may be better ones.")
             return stretch
@@ -96,12 +78,3 @@ def _look_ahead(
         kind = "match" if moment.found else "guess"
         tell(f"best so far: {where}, a {kind} at {moment.score:.2f}. Still looking.")
     return None
-
-
-def _sentences(options: argparse.Namespace) -> list[str]:
-    if (options.text is None) == (options.sentences is None):
-        raise VidwhenError('Give either a sentence, such as "a dog jumps", or --sentences FILE.')
-    if options.sentences:
-        return read_sentences(options.sentences)
-    check_sentence(options.text)
-    return [options.text]

@@ -9,14 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
+from vidwhen import Recording, Video, still
+from vidwhen.api.video import Curve
+from vidwhen.cli.queries import Answers
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
 from vidwhen.core.timeparse import format_time
 from vidwhen.evaluation.figures import saved_figure
-from vidwhen.features.encoded import EncodedVideo
-from vidwhen.media.stills import still_at
-from vidwhen.search.video import Answer, VideoSearch
 
 MAX_SENTENCES = 12
 
@@ -31,29 +31,35 @@ _TICK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800,
 def check_request(path: Path, sentences: int) -> None:
     if path.suffix.lower() not in _FORMATS:
         raise VidwhenError(f"{path}: a plot's name must end in one of {', '.join(_FORMATS)}.")
+    if not sentences:
+        raise VidwhenError(f"{path}: a plot is of sentences, not of an example. Leave --plot out.")
     if sentences > MAX_SENTENCES:
         raise VidwhenError(f"{path}: a plot holds at most {MAX_SENTENCES} sentences. Ask fewer.")
 
 
-def draw(path: Path, search: VideoSearch, answers: Sequence[Answer]) -> None:
-    if search.footage is None:
+def draw(path: Path, video: Video, answers: Answers) -> None:
+    if not video.recording.info.has_picture:
         raise VidwhenError(
             f"{path}: a recording of sound alone has nothing to plot. Leave --plot out."
         )
+    curves = [video.curve(sentence) for sentence, _ in answers]
+    best = next(iter(answers[0][1]), None) if len(answers) == 1 else None
     heights = [_TITLE_HEIGHT + _STRIP_HEIGHT, *[_CURVE_HEIGHT] * len(answers)]
     with saved_figure(path, _WIDTH, sum(heights), layout=None) as figure:
         grid = figure.add_gridspec(len(heights), height_ratios=heights)
         strip, *panels = (figure.add_subfigure(grid[row]) for row in range(len(heights)))
-        _draw_strip(strip, search.footage, answers[0].moments[0] if len(answers) == 1 else None)
-        for panel, answer in zip(panels, answers, strict=True):
-            _draw_answer(panel.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.68)), search, answer)
+        _draw_strip(strip, video.recording, curves[0][0], best)
+        for panel, curve, answer in zip(panels, curves, answers, strict=True):
+            _draw_answer(panel.add_axes((_LEFT, 0.15, _RIGHT - _LEFT, 0.68)), curve, *answer)
 
 
-def _draw_strip(panel: SubFigure, footage: EncodedVideo, best: Moment | None) -> None:
+def _draw_strip(
+    panel: SubFigure, recording: Recording, edges: list[float], best: Moment | None
+) -> None:
     """Each frame sits above its time. The one above the best moment is taken from within it."""
     share = _STRIP_HEIGHT / (_TITLE_HEIGHT + _STRIP_HEIGHT)
     axes = panel.add_axes((_LEFT, 0, _RIGHT - _LEFT, share))
-    info, (start, end) = footage.info, footage.features.edges[[0, -1]]
+    info, start, end = recording.info, edges[0], edges[-1]
     slots = (_RIGHT - _LEFT) * _WIDTH / _STRIP_HEIGHT * info.height / info.width
     count = int(np.clip(np.ceil(slots), 1, 24))
     height = min(slots / count, 1)
@@ -63,17 +69,16 @@ def _draw_strip(panel: SubFigure, footage: EncodedVideo, best: Moment | None) ->
         extent = (time - width / 2, time + width / 2, 0, height)
         if best and left <= (best.start + best.end) / 2 < right:
             time = (best.start + best.end) / 2
-        axes.imshow(still_at(footage.path, info, time, 160), extent=extent, aspect="auto")
+        axes.imshow(still(recording, min(time, info.duration), 160), extent=extent, aspect="auto")
     axes.set(xlim=(start, end), ylim=(0, 1))
-    axes.set_title(printable(footage.path.name), loc="left", fontweight="bold")
+    axes.set_title(printable(Path(recording.path).name), loc="left", fontweight="bold")
     axes.set_axis_off()
 
 
-def _draw_answer(axes: Axes, search: VideoSearch, answer: Answer) -> None:
-    assert search.footage
-    edges = search.footage.features.edges
-    axes.stairs(search.curve(answer.query), edges, baseline=None, color=_CURVE, linewidth=1.5)
-    for rank, moment in enumerate(answer.moments, 1):
+def _draw_answer(axes: Axes, curve: Curve, sentence: str, moments: Sequence[Moment]) -> None:
+    edges, values = curve
+    axes.stairs(values, edges, baseline=None, color=_CURVE, linewidth=1.5)
+    for rank, moment in enumerate(moments, 1):
         colour, alpha = (_MATCH, 0.35) if moment.found else (_GUESS, 0.2)
         axes.axvspan(moment.start, moment.end, facecolor=colour, alpha=alpha, edgecolor="black")
         if rank <= _LABELLED_MOMENTS:
@@ -82,9 +87,11 @@ def _draw_answer(axes: Axes, search: VideoSearch, answer: Answer) -> None:
             axes.text(*place, label, transform=axes.get_xaxis_transform(), ha="center", va="top")
     low, high = axes.get_ylim()
     middle, half = (low + high) / 2, max((high - low) / 2, 0.01)
-    axes.set(xlim=edges[[0, -1]], ylim=(middle - half, middle + 1.7 * half), ylabel="similarity")
-    verdict = "Found" if answer.found else "Not here"
-    axes.set_title(f"{verdict}: {quote(answer.query, 130)}", loc="left")
+    axes.set(
+        xlim=(edges[0], edges[-1]), ylim=(middle - half, middle + 1.7 * half), ylabel="similarity"
+    )
+    verdict = "Found" if any(moment.found for moment in moments) else "Not here"
+    axes.set_title(f"{verdict}: {quote(sentence, 130)}", loc="left")
     seconds = edges[-1] - edges[0]
     step = next((s for s in _TICK_STEPS if seconds / s <= 12), 3600 * np.ceil(seconds / 36_000))
     axes.xaxis.set_major_locator(MultipleLocator(step))

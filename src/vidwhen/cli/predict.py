@@ -29,9 +29,11 @@ def run(options: argparse.Namespace) -> int:
         [options.features] if options.features else map(labels.require_video_file, labels.examples)
     )
     check_output(options.out, [labels.path, *media])
-    job = for_labels(arguments.choices(options), labels, show_progress)
+    job = for_labels(arguments.model_options(options), labels, show_progress)
     write_predictions(
-        options.out, labels.examples, answer_examples(*job, MOMENTS_SCORED, show_progress)
+        options.out,
+        labels.examples,
+        answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True),
     )
     tell(f"wrote {len(labels.examples)} predictions to {options.out}")
     return 0

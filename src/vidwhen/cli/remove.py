@@ -2,9 +2,9 @@
 
 import argparse
 
+from vidwhen.api.library import Library
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json
-from vidwhen.library.library import Library
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -47,12 +47,14 @@ def _interval_rows(intervals: Mapping[str, list[float]] | None) -> list[list[str
 
 def _print_scenes(scenes: Mapping[str, Any]) -> None:
     rows = [["scene", "queries", _HEADLINE, "95% interval", "R1@0.7", "mIoU", f"blind {_HEADLINE}"]]
-    for name, own in scenes.items():
-        headline, strict, mean = (f"{own['metrics'][m]:.1f}" for m in (_HEADLINE, "R1@0.7", "mIoU"))
-        bounds = _range(own["intervals"] and own["intervals"][_HEADLINE])
-        blind = max(metrics[_HEADLINE] for metrics in own["blind"].values())
+    for name, scene in scenes.items():
+        headline, strict, mean = (
+            f"{scene['metrics'][m]:.1f}" for m in (_HEADLINE, "R1@0.7", "mIoU")
+        )
+        bounds = _range(scene["intervals"] and scene["intervals"][_HEADLINE])
+        blind = max(metrics[_HEADLINE] for metrics in scene["blind"].values())
         rows.append(
-            [name[:40], str(own["queries"]), headline, bounds, strict, mean, f"{blind:.1f}"]
+            [name[:40], str(scene["queries"]), headline, bounds, strict, mean, f"{blind:.1f}"]
         )
     print_table(rows, left=[0])
 
@@ -62,9 +64,13 @@ def _print_bias(bias: dict[str, Any]) -> None:
 
     trials = bias["trials"]
     rows = [["bias", *trials[PLAIN]["metrics"], f"change in {_HEADLINE}", "95% interval"]]
-    for name, own in trials.items():
-        change = ["", ""] if name == PLAIN else [f"{own['change']:+.1f}", _range(own["interval"])]
-        rows.append(_row(name, own["metrics"]) + change)
+    for name, outcome in trials.items():
+        change = (
+            ["", ""]
+            if name == PLAIN
+            else [f"{outcome['change']:+.1f}", _range(outcome["interval"])]
+        )
+        rows.append(_row(name, outcome["metrics"]) + change)
     for name in ("rare", "common"):
         if bias.get(name, {}).get("metrics"):
             label = f"{name} words ({bias[name]['queries']} queries)"

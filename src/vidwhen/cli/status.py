@@ -2,10 +2,10 @@
 
 import argparse
 
+from vidwhen.api.library import Library
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, print_table
 from vidwhen.core.timeparse import format_time
-from vidwhen.library.library import Library
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +25,7 @@ def run(options: argparse.Namespace) -> int:
         ("length", format_time(status["seconds"])),
     ]
     advice = {"missing": "plug their drive in, or prune", "incomplete": "index them again"}
+    advice["outdated"] = "they are still searched, and `index --refresh` encodes them again"
     rows += [(n, f"{status[n]}: {text}" if status[n] else "0") for n, text in advice.items()]
     print_table(rows, left=(0, 1))
     return 0

@@ -17,6 +17,10 @@ class SoundOnly(VidwhenError):
     """Pictures were asked of a recording that has none."""
 
 
+class NotInLibrary(VidwhenError):
+    """A recording or a model was named that the library does not have, or cannot reach."""
+
+
 class VidwhenWarning(UserWarning):
     """The job went on, but its result may not be all that was asked for."""
 

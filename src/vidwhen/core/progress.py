@@ -5,7 +5,10 @@ from contextlib import AbstractContextManager, contextmanager
 
 Advance = Callable[[float], object]
 Progress = Callable[[str, float], AbstractContextManager[Advance]]
-"""Called with a label and an amount of work; yields a function that takes each amount done."""
+"""Called with a label and an amount of work; yields a function that takes each amount done.
+
+That function may raise, which stops the job.
+"""
 
 
 @contextmanager

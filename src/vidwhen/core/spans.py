@@ -1,12 +1,12 @@
 """Spans of time, half-open and in seconds, and how they overlap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MATCH_SCORE = 0.5
-DEFAULT_TOP = 5
+DEFAULT_TOP, MAX_TOP = 5, 1_000
 
 Span = tuple[float, float]
 
@@ -28,11 +28,29 @@ class Moment:
     """The line that was said, if speech matched."""
     missing: bool = False
     """Whether the file has gone since it was indexed, or its drive is unplugged."""
+    id: str | None = field(default=None, compare=False, repr=False)
+    """The SHA-256 of the file, by which a library knows it."""
 
     @property
     def found(self) -> bool:
         """Whether this is a match, and not only a best guess."""
         return self.score >= MATCH_SCORE
+
+
+@dataclass(frozen=True)
+class Label:
+    """A span of a recording, and what someone says that it shows.
+
+    `number` is the label's own, and `id` is its recording's. `video` is where that is now.
+    """
+
+    number: int
+    id: str
+    video: str
+    start: float
+    end: float
+    text: str
+    missing: bool
 
 
 def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:

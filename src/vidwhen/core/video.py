@@ -1,8 +1,9 @@
 """What is known about a video: its description, and its features over time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,10 +40,55 @@ class VideoInfo:
     def has_picture(self) -> bool:
         return self.width > 0
 
+    def to_json(self) -> dict[str, Any]:
+        """These keys are part of the library's format."""
+        return {
+            "duration": self.duration,
+            "width": self.width,
+            "height": self.height,
+            "frame_rate": self.frame_rate,
+            "codec": self.codec,
+            "has_audio": self.has_audio,
+            "hdr": self.hdr,
+            "origin": self.origin,
+            "promised_duration": self.promised_duration,
+        }
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "VideoInfo":
+        return cls(
+            duration=fields["duration"],
+            width=fields["width"],
+            height=fields["height"],
+            frame_rate=fields["frame_rate"],
+            codec=fields["codec"],
+            has_audio=fields["has_audio"],
+            hdr=fields["hdr"],
+            origin=fields["origin"],
+            promised_duration=fields["promised_duration"],
+        )
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A video or a sound file, known by its content.
+
+    Attributes:
+        digest: The SHA-256 of the file. It is the `id` of its moments and labels.
+        path: Where it is. In a library, a copy that is there now, if any is.
+        missing: Whether the file has gone since it was indexed, or its drive is unplugged.
+        info: Its `duration` in seconds, `width`, `height`, `frame_rate` and `codec`.
+    """
+
+    digest: str
+    path: str
+    missing: bool
+    info: VideoInfo
+
 
 @dataclass(frozen=True)
 class VideoFeatures:
-    """A video as n consecutive segments of like frames, each with the vector of one of them."""
+    """A video as n consecutive segments of similar frames, each with the embedding of one."""
 
     edges: NDArray[np.float64]
     """[n + 1] seconds: segment i covers [edges[i], edges[i + 1])."""
@@ -62,6 +108,11 @@ class VideoFeatures:
             vectors=np.concatenate([chunk.vectors for chunk in chunks]),
             cuts=np.concatenate([chunk.cuts for chunk in chunks]),
         )
+
+    def pooled(self) -> NDArray[np.float32]:
+        """The mean embedding over time, at unit length."""
+        mean: NDArray[np.float32] = np.diff(self.edges).astype(np.float32) @ self.vectors
+        return mean / np.linalg.norm(mean)
 
     def between(self, start: float, end: float) -> "VideoFeatures":
         """The segments that overlap [start, end), trimmed to it."""

@@ -21,10 +21,12 @@ Ratios = dict[str, dict[str, float]]
 
 
 def count_scenes(examples: Sequence[Example]) -> dict[str, Any]:
-    def count(own: Sequence[Example]) -> dict[str, int]:
-        return {"videos": len({example.video for example in own}), "queries": len(own)}
+    def count(group: Sequence[Example]) -> dict[str, int]:
+        return {"videos": len({example.video for example in group}), "queries": len(group)}
 
-    return count(examples) | {"scenes": {n: count(own) for n, own in _by_scene(examples).items()}}
+    return count(examples) | {
+        "scenes": {n: count(group) for n, group in _by_scene(examples).items()}
+    }
 
 
 def scene_ratios(examples: Sequence[Example], scenes: Sequence[str]) -> Ratios:

@@ -16,7 +16,6 @@ from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import intervals, percentages
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
 from vidwhen.localize.base import Localizer, Locate
-from vidwhen.search.batch import as_moments
 from vidwhen.text.tagging import NOUN, VERB, Tagged, find_tagger, only, tag_sentences
 
 RARE_BELOW = 10
@@ -49,33 +48,37 @@ def bias_report(
     moved = list(examples)
 
     def ask(trial: str, number: int, locate: Locate, text: str) -> None:
-        answers[trial][number] = as_moments(examples[number].video, locate(text, 1))
+        (best,) = locate(text, 1)
+        span = round(best.start, 6), round(best.end, 6)  # as a search gives it
+        answers[trial][number] = [Moment(examples[number].video, *span, best.score)]
 
     def try_all(video: VideoFeatures, numbers: list[int]) -> None:
         random = np.random.default_rng(numbers[0])
-        intact = localizer(video)
-        shuffled = localizer(reorder(video, random.permutation(len(video.times)), video.edges))
+        intact = localizer.prepare(video)
+        shuffled = localizer.prepare(
+            reorder(video, random.permutation(len(video.times)), video.edges)
+        )
         for number in numbers:
-            for trial, own in wordings.items():
-                ask(trial, number, intact, own[number])
+            for trial, worded in wordings.items():
+                ask(trial, number, intact, worded[number])
             ask(SHUFFLED, number, shuffled, texts[number])
             rolled, spans = move_moment(video, conventions.truths(examples[number]), random)
             moved[number] = replace(examples[number], spans=spans, duration=None)
-            ask(MOVED, number, localizer(rolled), texts[number])
+            ask(MOVED, number, localizer.prepare(rolled), texts[number])
 
     for_each_labelled_video(examples, source, try_all, "Probing", progress)
     scores = {}
-    for trial, own in answers.items():
+    for trial, by_number in answers.items():
         truths = moved if trial == MOVED else examples
-        every = score_queries(truths, [own[n] for n in range(len(examples))], conventions)
+        every = score_queries(truths, [by_number[n] for n in range(len(examples))], conventions)
         scores[trial] = {name: every[name] for name in _SHOWN}
-    changes = {trial: own[METRIC] - scores[PLAIN][METRIC] for trial, own in scores.items()}
+    changes = {trial: metrics[METRIC] - scores[PLAIN][METRIC] for trial, metrics in scores.items()}
     bounds = intervals(changes, [example.video for example in examples])
     report: dict[str, Any] = {
         "trials": {
-            trial: {"metrics": percentages(own), "change": percentages(changes)[trial]}
+            trial: {"metrics": percentages(metrics), "change": percentages(changes)[trial]}
             | {"interval": bounds and bounds[trial]}
-            for trial, own in scores.items()
+            for trial, metrics in scores.items()
         },
         "tagger": tagger and tagger.name,
     }
@@ -98,7 +101,7 @@ def find_rare(
         for lemma in tags[sentence].lemmas_of(NOUN, VERB):
             counts[lemma] += times
     key_words = (tags[text].lemmas_of(NOUN, VERB) for text in texts)
-    return np.array([any(counts[lemma] < RARE_BELOW for lemma in own) for own in key_words])
+    return np.array([any(counts[lemma] < RARE_BELOW for lemma in lemmas) for lemmas in key_words])
 
 
 def _swapped(examples: Sequence[Example]) -> list[str]:

@@ -61,7 +61,7 @@ def summarise(chosen: Any, videos: Any, scores: Scores, blind: dict[str, Scores]
         "videos": len(set(videos[chosen])),
         "metrics": percentages(part(scores)),
         "intervals": intervals(part(scores), videos[chosen]),
-        "blind": {name: percentages(part(own)) for name, own in blind.items()},
+        "blind": {name: percentages(part(guessed)) for name, guessed in blind.items()},
     }
 
 

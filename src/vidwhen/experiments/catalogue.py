@@ -43,7 +43,7 @@ def run_experiment(name: str, study: Study) -> tuple[str, dict[str, Any]]:
     report, data = EXPERIMENTS[name][1](study, study.out / name), study.data
     about: dict[str, Any] = {
         "labels": data.dataset or study.location.data.resolve().name,
-        "features": data.source.origin.name,
+        "features": data.source.spec.name,
     }
     if study.used:
         config, rules = study.used[0].config, asdict(study.conventions)

@@ -11,7 +11,7 @@ from vidwhen.datasets.read import plain_split, read_labels
 from vidwhen.datasets.splits import hold_out
 from vidwhen.features.durations import with_durations
 from vidwhen.features.encoded import open_encoder
-from vidwhen.features.quality import DEFAULT_QUALITY
+from vidwhen.features.quality import quality_named
 from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
 
 SCENES = {
@@ -47,6 +47,8 @@ class Location:
 
 @dataclass(frozen=True)
 class Data:
+    """A dataset's splits, and their features."""
+
     dataset: str | None
     """Set for a benchmark in its makers' own files, on which the papers report."""
     train: list[Example]
@@ -93,7 +95,7 @@ def load_data(location: Location, paper: str, progress: Progress) -> Data:
         source = PublishedFeatures(features, location.stride)
     else:
         encoder = open_encoder(location.encoder, Path(train[0].video), progress)
-        source = RawVideos(encoder, location.quality or DEFAULT_QUALITY)
+        source = RawVideos(encoder, quality_named(location.quality))
     dataset = _DATASETS.get(kind, kind) if kind in (*_DATASETS, *SCENES, "tacos") else None
     return Data(dataset, train, validation, test, source)
 
@@ -129,8 +131,8 @@ def _read_parts(path: Path, paper: str) -> list[Labels | None]:
 
 def _divide(labels: Labels) -> list[Labels | None]:
     def part(name: str) -> Labels | None:
-        own = labels.only(lambda example: plain_split(example.split or "") == name)
-        return own if own.examples else None
+        chosen = labels.only(lambda example: plain_split(example.split or "") == name)
+        return chosen if chosen.examples else None
 
     train, validation, test = map(part, ("train", "val", "test"))
     if train and (test or validation):

@@ -129,7 +129,7 @@ def _rare_table(study: Study, results: Results) -> Table:
 
     def columns(scores: Scores) -> dict[str, float]:
         groups = {"rare": rare, "common": ~rare}
-        return {n: 100 * scores[HEADLINE][own].mean() for n, own in groups.items() if own.any()}
+        return {n: 100 * scores[HEADLINE][mask].mean() for n, mask in groups.items() if mask.any()}
 
     table = results_table(
         "R@1 at IoU 0.5 by how rare the words are", study, results, columns, {}, {}
@@ -143,7 +143,7 @@ def _bias_table(results: Results) -> Table:
     for name, outcomes in results.items():
         by_seed = [outcome.runs[0].read(BIAS)["trials"] for outcome in outcomes]
         rows[name] = {
-            trial: Spread.of([own[trial]["metrics"][HEADLINE] for own in by_seed])
+            trial: Spread.of([trials[trial]["metrics"][HEADLINE] for trials in by_seed])
             for trial in by_seed[0]
         }
     note = "A model that uses the sentence and the video loses much when either is spoiled."

@@ -10,24 +10,27 @@ from vidwhen.datasets.labels import Example
 from vidwhen.experiments.report import Cell, Table
 from vidwhen.experiments.study import Results, Study
 from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import GRAPH
 from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.localize.trained.windowed import WindowedModel
 
 _QUERIES, _WARM_UP = 200, 5
 
 
 def measure_models(study: Study, results: Results) -> Table:
     models = {
-        n: TrainedModel(own[0].runs[0].model, study.location.encoder) for n, own in results.items()
+        n: open_model(seeds[0].runs[0].model, study.location.encoder)
+        for n, seeds in results.items()
     }
     seconds = query_seconds(list(models.values()), study.data.test, study.data.source)
     rows: dict[str, dict[str, Cell]] = {
         name: {
             "parameters": model.manifest.training["parameters"],
             "graph bytes": (model.folder / GRAPH).stat().st_size,
-            "ms a query": round(1000 * own, 2),
+            "ms a query": round(1000 * median, 2),
         }
-        for (name, model), own in zip(models.items(), seconds, strict=True)
+        for (name, model), median in zip(models.items(), seconds, strict=True)
     }
     note = (
         f"Median time for five spans, on one {platform.machine()} CPU core, given the features of "
@@ -44,9 +47,10 @@ def query_seconds(
     for example in [examples[0]] * _WARM_UP + list(examples[:_QUERIES]):
         video = source.load(example)
         for model in models:
-            grid, query = model.manifest.grid, model.query_arrays(example.text)
+            assert isinstance(model, WindowedModel)
+            query = model.query_arrays(example.text)
             began = time.perf_counter()
-            for window in grid.windows(video):
-                model.locate_in(window, grid.clip_arrays(video, window) | query, 5)
+            for window, clips in model.windows(video):
+                model.locate_in(window, clips | query, 5)
             times.append(time.perf_counter() - began)
     return [float(t) for t in np.median(np.reshape(times, (-1, len(models)))[_WARM_UP:], axis=0)]

@@ -25,10 +25,10 @@ def show_negatives(study: Study, folder: Path) -> Report:
     sizes = {"video": (mined.videos >= 0).sum(1), "sentence": (mined.sentences >= 0).sum(1)}
     rows: dict[str, dict[str, Cell]] = {
         f"negative {name}": {
-            "labels with one (%)": round(100 * float((own > 0).mean()), 1),
-            "mean pool": round(float(own.mean()), 1),
+            "labels with one (%)": round(100 * float((counts > 0).mean()), 1),
+            "mean pool": round(float(counts.mean()), 1),
         }
-        for name, own in sizes.items()
+        for name, counts in sizes.items()
     }
     report = Report([Table("Mined from the training labels", rows, f"Tagged by {tagger.name}.")])
     complete = np.flatnonzero((sizes["video"] > 0) & (sizes["sentence"] > 0))

@@ -28,7 +28,7 @@ def seen_scenes(data: Data) -> list[Fold]:
     """The Supervised baseline: the same test labels, with their scenes present in training."""
     scenes = data.target_scenes()
     if data.dataset:
-        train, test = ([e for e in own if e.scene in scenes] for own in (data.train, data.test))
+        train, test = ([e for e in split if e.scene in scenes] for split in (data.train, data.test))
         return [Fold("all scenes", train, None, test)]
     every = data.everything()
     fold_of = {example.video: example.fold for example in every}

@@ -34,6 +34,8 @@ Cell = str | int | float | Spread | None
 
 @dataclass
 class Table:
+    """Cells by row and by column."""
+
     title: str
     rows: dict[str, dict[str, Cell]]
     note: str = ""
@@ -49,6 +51,8 @@ class Table:
 
 @dataclass
 class Report:
+    """What an experiment made."""
+
     tables: list[Table] = field(default_factory=list)
     figures: list[Path] = field(default_factory=list)
 

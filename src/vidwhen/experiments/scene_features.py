@@ -12,7 +12,8 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.report import Cell, Report, Table
 from vidwhen.experiments.study import Results, Study
-from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.localize.trained.load import open_model
+from vidwhen.localize.trained.windowed import WindowedModel
 from vidwhen.training.methods.distances import scene_distances
 from vidwhen.training.save import read_network
 
@@ -31,7 +32,7 @@ def compare_features(study: Study, results: Results, folder: Path) -> Report:
         if example.scene in targets:
             by_scene.setdefault(str(example.scene), {})[example.video] = example
     each = min(_VIDEOS_A_SCENE, *map(len, by_scene.values()))
-    examples = [example for own in by_scene.values() for example in list(own.values())[:each]]
+    examples = [example for videos in by_scene.values() for example in list(videos.values())[:each]]
     names = [printable(s[:30]) + " (unseen)" * (s == fold.name) for s in by_scene]
     scenes, rows = np.repeat(np.arange(len(names)), each), dict[str, dict[str, Cell]]()
 
@@ -66,11 +67,12 @@ def compare_features(study: Study, results: Results, folder: Path) -> Report:
 
 @torch.no_grad()
 def _pooled(study: Study, folder: Path, examples: Sequence[Example]) -> dict[str, Features]:
-    model, network = TrainedModel(folder, study.location.encoder), read_network(folder)
-    grid, traces = model.manifest.grid, []
+    model, network = open_model(folder, study.location.encoder), read_network(folder)
+    assert isinstance(model, WindowedModel)
+    traces = []
     for example in examples:
         video = study.data.source.load(example)
-        arrays = grid.clip_arrays(video, grid.windows(video)[0]) | model.query_arrays(example.text)
+        arrays = model.windows(video)[0][1] | model.query_arrays(example.text)
         tensors = {name: torch.from_numpy(array)[None] for name, array in arrays.items()}
         trace = network.backbone(network.clips(tensors), network.query(tensors))
         traces.append(torch.cat([trace.video.mean(), trace.fused.mean()]))

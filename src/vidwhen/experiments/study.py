@@ -25,6 +25,8 @@ from vidwhen.training.runs import Fold, Run, describe_inputs, sample_features
 
 @dataclass(frozen=True)
 class Row:
+    """One line of a table: its settings, and how its labels are split."""
+
     name: str
     layer: Layer
     headline: bool = False
@@ -49,6 +51,8 @@ Results = dict[str, list[SeedResult]]
 
 @dataclass
 class Study:
+    """An experiment's data and settings, which trains and scores the rows asked of it."""
+
     paper: str
     location: Location
     out: Path
@@ -83,9 +87,9 @@ class Study:
             row.name: [self._runs(row, seed) for seed in range(self.seeds[not row.headline])]
             for row in rows
         }
-        runs = [run for by_seed in plan.values() for own in by_seed for run in own]
+        runs = [run for by_seed in plan.values() for folds in by_seed for run in folds]
         self.used += runs
-        if self.data.source.origin.encoder_id and not all(run.is_done() for run in runs):
+        if self.data.source.spec.encoder_id and not all(run.is_done() for run in runs):
             # Once, here, rather than in every process at the same time.
             every = self.data.everything()
             for_each_labelled_video(
@@ -95,7 +99,7 @@ class Study:
             complete_on_cluster(runs, (self.location, self.paper), self.ray, self.progress)
         else:
             complete(runs, self.data.source, (self.location, self.paper), self.jobs, self.progress)
-        return {name: [self._outcome(own) for own in by_seed] for name, by_seed in plan.items()}
+        return {name: [self._outcome(folds) for folds in by_seed] for name, by_seed in plan.items()}
 
     def _runs(self, row: Row, seed: int) -> list[Run]:
         config = self.config(row.layer, seed)

@@ -28,8 +28,8 @@ def scene_columns(outcome: SeedResult, scenes: Sequence[str]) -> Columns:
     of_examples = np.array([example.scene for example in outcome.examples])
 
     def columns(scores: Scores) -> dict[str, float]:
-        own = {scene: 100 * scores[HEADLINE][of_examples == scene].mean() for scene in scenes}
-        return own | {"Avg": float(np.mean(list(own.values())))}
+        means = {scene: 100 * scores[HEADLINE][of_examples == scene].mean() for scene in scenes}
+        return means | {"Avg": float(np.mean(list(means.values())))}
 
     return columns
 
@@ -47,7 +47,9 @@ def results_table(
     for name, outcomes in results.items():
         by_seed = [columns(outcome.scores) for outcome in outcomes]
         rows[name] = {"seeds": len(outcomes)}
-        rows[name] |= {column: Spread.of([own[column] for own in by_seed]) for column in by_seed[0]}
+        rows[name] |= {
+            column: Spread.of([cells[column] for cells in by_seed]) for column in by_seed[0]
+        }
         if against.get(name, name) != name:
             rows[name]["gain"] = paired_gain(outcomes, results[against[name]])
     examples = next(iter(results.values()))[0].examples
@@ -89,9 +91,9 @@ def draw_bars(path: Path, table: Table, columns: Sequence[str]) -> Path:
             spreads = [c if isinstance(c, Spread) else Spread.of([float(c or 0)]) for c in cells]
             bars = axes.barh(
                 np.arange(len(rows)) + (number - (len(columns) - 1) / 2) * thickness,
-                [own.mean for own in spreads],
+                [cell.mean for cell in spreads],
                 thickness,
-                xerr=[own.spread or 0 for own in spreads],
+                xerr=[cell.spread or 0 for cell in spreads],
                 color=[f"C{number}" if isinstance(c, Spread) else "silver" for c in cells],
                 label=column,
             )

@@ -1,11 +1,11 @@
-"""Features on disk, keyed by a video's content, the encoder and the quality.
+"""Features on disk, keyed by a video's content and their `FeatureSpec`.
 
 Anything missing or unreadable here is simply made again.
 """
 
 import json
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,32 +16,39 @@ from vidwhen.core.files import atomic_write
 from vidwhen.core.video import VideoFeatures, VideoInfo
 from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.quality import Quality
+from vidwhen.features.spec import PIPELINE, FeatureSpec
 
 VECTOR_TYPE = np.float16
+_INFO = f"info-{PIPELINE}.json"
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """A minute's features, and the times at which it could not be decoded."""
+
     features: VideoFeatures
     damage: list[float]
 
 
+def read_info(digest: str) -> VideoInfo | None:
+    try:
+        return VideoInfo.from_json(json.loads((cache_folder(digest) / _INFO).read_bytes()))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def write_info(digest: str, info: VideoInfo) -> None:
+    with atomic_write(cache_folder(digest) / _INFO, make_folder=True) as file:
+        file.write(json.dumps(info.to_json()).encode())
+
+
 class FeatureCache:
-    def __init__(self, content: str, encoder: EncoderInfo, quality: Quality) -> None:
-        video = cache_folder(content)
-        settings = repr((encoder.id, encoder.precision, 1, quality))
-        self._info = video / "info.json"
-        self._chunks = video / short_key(settings)
+    """One video's chunks, as this release makes them with one encoder at one quality."""
 
-    def read_info(self) -> VideoInfo | None:
-        try:
-            return VideoInfo(**json.loads(self._info.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
-
-    def write_info(self, info: VideoInfo) -> None:
-        with atomic_write(self._info, make_folder=True) as file:
-            file.write(json.dumps(asdict(info)).encode())
+    def __init__(self, digest: str, encoder: EncoderInfo, quality: Quality) -> None:
+        # Precisions differ only by rounding, but a cached answer must equal a fresh one.
+        key = repr((FeatureSpec.of(encoder, quality).key, encoder.precision, encoder.variant))
+        self._chunks = cache_folder(digest) / short_key(key)
 
     def has_chunk(self, number: int) -> bool:
         return self._path(number).exists()

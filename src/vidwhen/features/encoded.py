@@ -9,60 +9,76 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import require_file
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.timeparse import format_time
-from vidwhen.core.video import CHUNK_SECONDS, VideoFeatures, VideoInfo, chunk_numbers
+from vidwhen.core.video import CHUNK_SECONDS, Recording, VideoFeatures, VideoInfo, chunk_numbers
 from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features.cache import Chunk, FeatureCache
+from vidwhen.features.cache import Chunk, FeatureCache, read_info, write_info
 from vidwhen.features.quality import Quality
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
 
 
 @dataclass(frozen=True)
 class EncodedVideo:
-    path: Path
-    info: VideoInfo
+    """A recording with its features."""
+
+    recording: Recording
     features: VideoFeatures
-    frames_encoded: int
+    frames_encoded: int = 0
     """How many frames were not in the cache."""
-    digest: str
+
+
+class OtherEncoder(VidwhenError):
+    """An encoder is not the one that made some stored features."""
 
 
 def open_encoder(choice: str | os.PathLike[str] | None, video: Path, progress: Progress) -> Encoder:
     """Refuses a wrong `video` at once, and not after a download of gigabytes."""
+    require_file(video)
 
     def check_video() -> None:
-        from vidwhen.media.container import open_video
+        _probe(video)
 
-        with open_video(video):
-            pass
-
-    require_file(video)
     return load_encoder(choice, progress, before=check_video)
+
+
+def require_encoder(
+    spec: FeatureSpec, choice: str | os.PathLike[str] | None, owner: object, progress: Progress
+) -> Encoder:
+    """The encoder that made `owner`'s features. `choice` says where it is, if it has moved."""
+    encoder = load_encoder(choice or spec.name, progress)
+    if encoder.info.id != spec.encoder_id:
+        raise OtherEncoder(
+            f"{owner}: was made with other weights than {encoder.info.name} has. "
+            f"Name its encoder, {spec.name}, with --encoder."
+        )
+    return encoder
 
 
 def uncached_seconds(
     path: Path, encoder: Encoder, quality: Quality, start: float, end: float, progress: Progress
 ) -> tuple[VideoInfo, float]:
     """The video's description, and about how much of [start, end) is still to be encoded."""
-    _, cache, info = _open(path, encoder, quality, progress)
+    fingerprint, info = _open(path, progress)
+    cache = FeatureCache(fingerprint.digest, encoder.info, quality)
     numbers = chunk_numbers(start, min(end, info.duration)) if start < info.duration else ()
     return info, CHUNK_SECONDS * sum(not cache.has_chunk(number) for number in numbers)
 
 
-def _open(
-    path: Path, encoder: Encoder, quality: Quality, progress: Progress
-) -> tuple[FileFingerprint, FeatureCache, VideoInfo]:
+def _open(path: Path, progress: Progress) -> tuple[FileFingerprint, VideoInfo]:
     fingerprint = fingerprint_file(path, progress)
-    cache = FeatureCache(fingerprint.digest, encoder.info, quality)
-    info = cache.read_info()
-    if info is None:
-        from vidwhen.media.probe import probe  # a cached video never loads FFmpeg
-
-        info = probe(path)
+    if (info := read_info(fingerprint.digest)) is None:
+        info = _probe(path)
         fingerprint.check_unchanged()
-        cache.write_info(info)
-    return fingerprint, cache, info
+        write_info(fingerprint.digest, info)
+    return fingerprint, info
+
+
+def _probe(path: Path) -> VideoInfo:
+    from vidwhen.media.probe import probe  # a cached video never loads FFmpeg
+
+    return probe(path)
 
 
 def encode_video(
@@ -74,7 +90,8 @@ def encode_video(
     progress: Progress = silent,
 ) -> EncodedVideo:
     """Features of [start, end). Only the chunks that overlap it are encoded."""
-    fingerprint, cache, info = _open(path, encoder, quality, progress)
+    fingerprint, info = _open(path, progress)
+    cache = FeatureCache(fingerprint.digest, encoder.info, quality)
     if start >= info.duration:
         raise VidwhenError(
             f"{path}: ends at {format_time(info.duration)}, before the search would start at "
@@ -107,4 +124,5 @@ def encode_video(
     warn_of_damage(path, info, damage)
     encoded = sum(len(chunks[number].features.times) for number in missing)
     features = VideoFeatures.join(readable).between(start, end)
-    return EncodedVideo(path, info, features, encoded, fingerprint.digest)
+    recording = Recording(fingerprint.digest, os.path.abspath(path), False, info)
+    return EncodedVideo(recording, features, encoded)

@@ -8,6 +8,9 @@ from vidwhen.media.segmentation import Sampling
 
 @dataclass(frozen=True)
 class Quality:
+    """How many frames are embedded, and how thoroughly."""
+
+    name: str
     sampling: Sampling
     merged: float
     """The share of a frame's patches that the encoder merges away."""
@@ -17,13 +20,17 @@ class Quality:
 
 DEFAULT_QUALITY = "balanced"
 QUALITIES = {
-    "fast": Quality(Sampling(price=1.6, pace=8.0, skims=True), merged=0.27, merged_if_steady=0.3),
-    "balanced": Quality(Sampling(price=0.9, pace=5.0), merged=0.12, merged_if_steady=0.25),
-    "best": Quality(Sampling(price=0.15, pace=1.2), merged=0.0, merged_if_steady=0.0),
+    quality.name: quality
+    for quality in (
+        Quality("fast", Sampling(price=1.6, pace=8.0, skims=True), 0.27, merged_if_steady=0.3),
+        Quality("balanced", Sampling(price=0.9, pace=5.0), 0.12, merged_if_steady=0.25),
+        Quality("best", Sampling(price=0.15, pace=1.2), 0.0, merged_if_steady=0.0),
+    )
 }
 
 
-def quality_named(name: str) -> Quality:
-    if name not in QUALITIES:
+def quality_named(name: str | None) -> Quality:
+    """None is the default."""
+    if name and not (isinstance(name, str) and name in QUALITIES):
         raise VidwhenError(f"There is no quality {name!r}. Choose from {', '.join(QUALITIES)}.")
-    return QUALITIES[name]
+    return QUALITIES[name or DEFAULT_QUALITY]

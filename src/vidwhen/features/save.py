@@ -4,7 +4,6 @@ import io
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +57,7 @@ def export_features(
     # Encoded first, so that an interruption of the slow part leaves the folder empty.
     for_each_labelled_video(examples, source, lambda *_: None, "Watching", progress)
     for_each_labelled_video(examples, source, save, "Saving", progress)
-    description = {"vidwhen_features": FORMAT, "origin": asdict(source.origin), "stride": stride}
+    description = {"vidwhen_features": FORMAT, "origin": source.spec.to_json(), "stride": stride}
     with atomic_write(folder / DESCRIPTION) as file:
         file.write(json.dumps(description | {"videos": videos}, indent=1, sort_keys=True).encode())
     return len(ids)

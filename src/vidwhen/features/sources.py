@@ -2,51 +2,66 @@
 
 import json
 import os
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.text_files import JSON_FAULTS, read_text
+from vidwhen.core.text_files import JSON_FAULTS, read_bytes
 from vidwhen.core.timeparse import MAX_SECONDS
-from vidwhen.core.video import VideoFeatures
+from vidwhen.core.video import Recording, VideoFeatures, VideoInfo
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.base import Encoder
-from vidwhen.features.encoded import encode_video
+from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.features.formats import list_videos
 from vidwhen.features.many import for_each_video
-from vidwhen.features.quality import quality_named
+from vidwhen.features.quality import Quality
+from vidwhen.features.spec import FeatureSpec
 
-DESCRIPTION, FORMAT = "features.json", 1
+DESCRIPTION, FORMAT = "features.json", 2
 _LEAST_SECONDS = 1e-3
 
 
-@dataclass(frozen=True)
-class FeatureSpec:
-    name: str
-    encoder_id: str | None = None
-    """Set where our encoder made the features, so that sentences can be matched to them."""
-    quality: str | None = None
+class FeatureSource(ABC):
+    """The features of labelled videos."""
 
-    def __post_init__(self) -> None:
-        texts = (self.name, *(own for own in (self.encoder_id, self.quality) if own is not None))
-        if not all(isinstance(own, str) and "\0" not in own for own in texts):
-            raise ValueError("an origin is made of text")
+    spec: FeatureSpec
+    has_media = False
+    """Whether an example's video is a file that can be decoded."""
 
-
-class FeatureSource(Protocol):
-    origin: FeatureSpec
-
+    @abstractmethod
     def key(self, example: Example) -> str:
         """The same for all examples of one video. Raises if there is no such video."""
 
-    def load(self, example: Example, progress: Progress = silent) -> VideoFeatures: ...
+    @abstractmethod
+    def open(self, example: Example, progress: Progress = silent) -> EncodedVideo: ...
+
+    def load(self, example: Example, progress: Progress = silent) -> VideoFeatures:
+        return self.open(example, progress).features
+
+
+def for_each_encoded_video(
+    examples: Sequence[Example],
+    source: FeatureSource,
+    work: Callable[[EncodedVideo, list[int]], None],
+    verb: str,
+    progress: Progress = silent,
+) -> None:
+    """`work` gets a video and the numbers of its examples, perhaps on another thread."""
+    by_video: dict[str, list[int]] = defaultdict(list)
+    for number, example in enumerate(examples):
+        by_video[source.key(example)].append(number)
+
+    def open_and_work(numbers: list[int], progress: Progress) -> None:
+        work(source.open(examples[numbers[0]], progress), numbers)
+
+    for_each_video(list(by_video.values()), open_and_work, verb, progress, overlap=source.has_media)
 
 
 def for_each_labelled_video(
@@ -56,16 +71,10 @@ def for_each_labelled_video(
     verb: str,
     progress: Progress = silent,
 ) -> None:
-    """`work` gets a video's features and the numbers of its examples, perhaps on another thread."""
-    numbers: dict[str, list[int]] = defaultdict(list)
-    for number, example in enumerate(examples):
-        numbers[source.key(example)].append(number)
-
-    def load_and_work(own: list[int], own_progress: Progress) -> None:
-        work(source.load(examples[own[0]], own_progress), own)
-
-    overlap = isinstance(source, RawVideos)
-    for_each_video(list(numbers.values()), load_and_work, verb, progress, overlap=overlap)
+    """The same, for work that needs only the features."""
+    for_each_encoded_video(
+        examples, source, lambda video, numbers: work(video.features, numbers), verb, progress
+    )
 
 
 def locate_videos(labels: Labels) -> list[Example]:
@@ -76,22 +85,23 @@ def locate_videos(labels: Labels) -> list[Example]:
     ]
 
 
-class RawVideos:
+class RawVideos(FeatureSource):
     """For examples that have been through `locate_videos`."""
 
-    def __init__(self, encoder: Encoder, quality: str) -> None:
-        self._encoder, self._quality = encoder, quality_named(quality)
-        self.origin = FeatureSpec(encoder.info.name, encoder.info.id, quality)
+    has_media = True
+
+    def __init__(self, encoder: Encoder, quality: Quality) -> None:
+        self._encoder, self._quality = encoder, quality
+        self.spec = FeatureSpec.of(encoder.info, quality)
 
     def key(self, example: Example) -> str:
         return example.video
 
-    def load(self, example: Example, progress: Progress = silent) -> VideoFeatures:
-        path = Path(example.video)
-        return encode_video(path, self._encoder, self._quality, progress=progress).features
+    def open(self, example: Example, progress: Progress = silent) -> EncodedVideo:
+        return encode_video(Path(example.video), self._encoder, self._quality, progress=progress)
 
 
-class PublishedFeatures:
+class PublishedFeatures(FeatureSource):
     """Rows are spread evenly over a video's duration, unless `stride` says how long each lasts.
 
     `usual_stride` serves a video for which neither is known.
@@ -102,7 +112,7 @@ class PublishedFeatures:
     ) -> None:
         self.path, self._stride, self._usual_stride = path, stride, usual_stride
         self._loaders = list_videos(path)
-        self.origin = FeatureSpec(Path(os.path.abspath(path)).name)
+        self.spec = FeatureSpec(Path(os.path.abspath(path)).name)
         self._aliases: dict[str, str] = {}
         self._durations: dict[str, float] = {}
         short = Counter(_short(name) for name in self._loaders)
@@ -141,7 +151,7 @@ class PublishedFeatures:
             )
         return rows
 
-    def load(self, example: Example, progress: Progress = silent) -> VideoFeatures:
+    def open(self, example: Example, progress: Progress = silent) -> EncodedVideo:
         name = self.key(example)
         rows, duration = self.rows(name), self._durations.get(name) or example.duration
         stride = self._stride or (duration / len(rows) if duration else self._usual_stride)
@@ -154,23 +164,25 @@ class PublishedFeatures:
         if duration and duration < edges[-1]:
             edges = np.append(edges[:-1][edges[:-1] < duration], duration)
         count = len(edges) - 1
-        return VideoFeatures(edges, edges[:-1], rows[:count], np.zeros(count, np.float32))
+        features = VideoFeatures(edges, edges[:-1], rows[:count], np.zeros(count, np.float32))
+        info = VideoInfo(float(edges[-1]), 0, 0, 0, "", False, False, 0, None)
+        return EncodedVideo(Recording("", example.video, missing=True, info=info), features)
 
     def _read_description(self, path: Path) -> None:
         try:
-            fields = json.loads(read_text(path))
+            fields = json.loads(read_bytes(path))
             if "vidwhen_features" not in fields:
                 return  # another program's file
             if fields["vidwhen_features"] > FORMAT:
                 raise VidwhenError(f"{path}: was made by a newer vidwhen. Upgrade to read it.")
-            self.origin = FeatureSpec(**fields["origin"])
+            self.spec = FeatureSpec.from_json(fields["origin"])
             self._stride = self._stride or float(fields["stride"])
             for video, entry in fields["videos"].items():
                 self._aliases[video] = str(entry["id"])
                 self._durations[entry["id"]] = float(entry["duration"])
             if not all(
-                _LEAST_SECONDS <= own <= MAX_SECONDS
-                for own in (self._stride, *self._durations.values())
+                _LEAST_SECONDS <= seconds <= MAX_SECONDS
+                for seconds in (self._stride, *self._durations.values())
             ):
                 raise ValueError("a length is out of range")
         except JSON_FAULTS as error:

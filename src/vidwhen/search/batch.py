@@ -1,16 +1,22 @@
-"""Answering every sentence in a set of labels."""
+"""Answering every sentence in a set of labels, as `find` would."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
-from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
-from vidwhen.features.sources import FeatureSource, for_each_labelled_video
-from vidwhen.localize.base import Localizer, ScoredSpan
+from vidwhen.features.encoded import EncodedVideo
+from vidwhen.features.sources import FeatureSource, for_each_encoded_video
+from vidwhen.localize.base import Localizer
 from vidwhen.runtime.cpu import one_blas_thread
 from vidwhen.runtime.onnx import worker_count
+from vidwhen.search.plan import Models, QueryPlan
+from vidwhen.search.query import Query
+from vidwhen.search.video import VideoRetriever
+from vidwhen.speech.cues import within
+from vidwhen.speech.transcripts import all_cues
 
 
 def answer_examples(
@@ -19,20 +25,29 @@ def answer_examples(
     localizer: Localizer,
     top: int,
     progress: Progress = silent,
+    *,
+    subtitles: bool = False,
 ) -> list[list[Moment]]:
-    """The moments for each example, in order. Its true times are not read."""
-    moments: list[list[Moment]] = [[] for _ in examples]
+    """The moments for each example, in order. Its true times are not read.
 
-    def answer(video: VideoFeatures, numbers: list[int]) -> None:
-        locate = localizer(video)
-        found = pool.map(lambda number: locate(examples[number].text, top), numbers)
-        for number, spans in zip(numbers, found, strict=True):
-            moments[number] = as_moments(examples[number].video, spans)
+    Training leaves `subtitles` out, since it compares what localizers make of the picture.
+    """
+    moments: list[list[Moment]] = [[] for _ in examples]
+    models = Models(localizer)
+
+    def answer(video: EncodedVideo, numbers: list[int]) -> None:
+        recording, cues = video.recording, []
+        if subtitles and source.has_media:
+            every = all_cues(Path(recording.path), recording.digest, recording.info, False, silent)
+            cues = within(every, 0, recording.info.duration)
+        retriever = VideoRetriever(recording, video.features, cues)
+
+        def best(number: int) -> list[Moment]:
+            return retriever.best(QueryPlan(Query(examples[number].text), models), top)
+
+        for number, found in zip(numbers, pool.map(best, numbers), strict=True):
+            moments[number] = found
 
     with one_blas_thread(), ThreadPoolExecutor(worker_count()) as pool:
-        for_each_labelled_video(examples, source, answer, "Searching", progress)
+        for_each_encoded_video(examples, source, answer, "Searching", progress)
     return moments
-
-
-def as_moments(video: str, spans: Sequence[ScoredSpan]) -> list[Moment]:
-    return [Moment(video, round(s.start, 6), round(s.end, 6), round(s.score, 6)) for s in spans]

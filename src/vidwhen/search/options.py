@@ -8,15 +8,15 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.base import Encoder
-from vidwhen.encoders.load import load_encoder
-from vidwhen.features.encoded import open_encoder
-from vidwhen.features.quality import DEFAULT_QUALITY
+from vidwhen.features.encoded import open_encoder, require_encoder
+from vidwhen.features.quality import Quality, quality_named
 from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
 from vidwhen.localize.base import Localizer
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import ModelManifest
 from vidwhen.localize.trained.matching import check_features
-from vidwhen.localize.trained.model import TrainedModel
-from vidwhen.localize.zero_shot.localizer import training_free
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.search.plan import Models
 
 
 @dataclass(frozen=True)
@@ -29,43 +29,57 @@ class ModelOptions:
     features: Path | None = None
     stride: float | None = None
 
+    def __post_init__(self) -> None:
+        quality_named(self.quality)
+
+
+def choose_models(
+    model: Path | None, encoder: Encoder, choice: str | os.PathLike[str] | None, progress: Progress
+) -> Models:
+    """A trained model brings its own scorer, so that its answers never change."""
+    if model is None:
+        scorer = ZeroShotLocalizer(encoder, progress=progress)
+        return Models(scorer, scorer)
+    trained = open_model(model, choice, progress)
+    return Models(trained, trained.scorer)
+
 
 def for_raw_video(
-    choices: ModelOptions, video: Path, progress: Progress = silent
-) -> tuple[Localizer, Encoder, str]:
-    """The localizer, and the encoder and quality that its features need."""
-    if choices.model is None:
-        encoder = open_encoder(choices.encoder, video, progress)
-        return training_free(encoder), encoder, choices.quality or DEFAULT_QUALITY
-    origin = ModelManifest.read(choices.model).features.origin
-    if not origin.encoder_id:
-        raise VidwhenError(
-            f"{choices.model}: was trained on the features {origin.name}, which vidwhen cannot "
-            "make from video. Use `predict` or `eval` with --features, or train on raw video."
-        )
-    encoder = open_encoder(choices.encoder or origin.name, video, progress)
-    model = TrainedModel(choices.model, choices.encoder, progress)
-    return model, encoder, choices.quality or origin.quality or DEFAULT_QUALITY
+    options: ModelOptions, video: Path, progress: Progress = silent
+) -> tuple[Models, Encoder, Quality]:
+    """The models, and the encoder and quality that their features need."""
+    choice, quality = options.encoder, quality_named(options.quality)
+    if options.model:
+        spec = ModelManifest.read(options.model).features.spec
+        if not spec.encoder_id:
+            raise VidwhenError(
+                f"{options.model}: was trained on the features {spec.name}, which vidwhen cannot "
+                "make from video. Use `predict` or `eval` with --features, or train on raw video."
+            )
+        choice = choice or spec.name
+        quality = quality if options.quality else spec.quality or quality
+    encoder = open_encoder(choice, video, progress)
+    return choose_models(options.model, encoder, choice, progress), encoder, quality
 
 
 def for_labels(
-    choices: ModelOptions, labels: Labels, progress: Progress = silent
+    options: ModelOptions, labels: Labels, progress: Progress = silent
 ) -> tuple[list[Example], FeatureSource, Localizer]:
-    if choices.features is None:
+    if options.features is None:
         examples = locate_videos(labels)
-        localizer, encoder, quality = for_raw_video(choices, Path(examples[0].video), progress)
-        return examples, RawVideos(encoder, quality), localizer
-    if choices.model:
-        trained = ModelManifest.read(choices.model).features
-        source = PublishedFeatures(choices.features, choices.stride, trained.stride)
-        check_features(choices.model, trained, source, labels.examples)
-        return labels.examples, source, TrainedModel(choices.model, choices.encoder, progress)
-    source = PublishedFeatures(choices.features, choices.stride)
-    if source.origin.encoder_id:
-        encoder = load_encoder(choices.encoder or source.origin.name, progress)
-        if encoder.info.id == source.origin.encoder_id:
-            return labels.examples, source, training_free(encoder)
-    raise VidwhenError(
-        f"{choices.features}: no text encoder matches these features, so they cannot be searched "
-        "without training. Name a model that was trained on them with --model."
-    )
+        models, encoder, quality = for_raw_video(options, Path(examples[0].video), progress)
+        assert models.localizer
+        return examples, RawVideos(encoder, quality), models.localizer
+    if options.model:
+        trained = ModelManifest.read(options.model).features
+        source = PublishedFeatures(options.features, options.stride, trained.stride)
+        check_features(options.model, trained, source, labels.examples)
+        return labels.examples, source, open_model(options.model, options.encoder, progress)
+    source = PublishedFeatures(options.features, options.stride)
+    if not source.spec.encoder_id:
+        raise VidwhenError(
+            f"{options.features}: no text encoder matches these features, so they cannot be "
+            "searched without training. Name a model that was trained on them with --model."
+        )
+    encoder = require_encoder(source.spec, options.encoder, options.features, progress)
+    return labels.examples, source, ZeroShotLocalizer(encoder, progress=progress)

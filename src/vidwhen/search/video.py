@@ -1,120 +1,99 @@
-"""Sentences against one video: the whole path, as `find` takes it."""
+"""One video as the footage to search. It is small enough to localize in whole."""
 
+import itertools
 import math
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from vidwhen.core.errors import SoundOnly, VidwhenError
+from vidwhen.core.errors import SoundOnly
 from vidwhen.core.files import require_file
-from vidwhen.core.progress import Progress, silent
-from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import Moment
+from vidwhen.core.progress import Progress
+from vidwhen.core.spans import Moment, Span
+from vidwhen.core.video import Recording, VideoFeatures
 from vidwhen.features.encoded import EncodedVideo, encode_video
-from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
-from vidwhen.localize.zero_shot.localizer import similarity_curve
-from vidwhen.localize.zero_shot.query_bank import query_bank
 from vidwhen.media.fingerprint import fingerprint_file
-from vidwhen.runtime.onnx import worker_count
-from vidwhen.search.batch import as_moments
+from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.options import ModelOptions, for_raw_video
-from vidwhen.speech.cues import within
+from vidwhen.search.pipeline import search
+from vidwhen.search.plan import Models, QueryPlan
+from vidwhen.search.query import Query
+from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.text_match import Phrase, stems
 from vidwhen.speech.transcripts import all_cues
 from vidwhen.speech.whisper import fetch_whisper
 
-MAX_TOP = 1_000
+_SPARE_SPANS = 100  # asked for beyond `top`, where some may be excluded
 
 
-@dataclass(frozen=True)
-class Options:
-    top: int
-    choices: ModelOptions
-    start: float = 0
-    end: float = math.inf
-    speech: bool = False
+class VideoRetriever:
+    """A `Retriever` whose one stretch is all the features that it is given."""
 
-    def __post_init__(self) -> None:
-        if not 1 <= self.top <= MAX_TOP:
-            raise VidwhenError(f"Cannot list {self.top} moments. Ask for 1 to {MAX_TOP:,}.")
-        if not 0 <= self.start < self.end:
-            raise VidwhenError(
-                f"Cannot search from {self.start:g} s to {self.end:g} s. "
-                "Choose a start of 0 or more and a later end."
-            )
-        quality_named(self.choices.quality or DEFAULT_QUALITY)
+    max_overlap = 1.0  # a localizer's spans are distinct already
 
+    def __init__(
+        self, recording: Recording, features: VideoFeatures | None, cues: Sequence[Cue] = ()
+    ) -> None:
+        self._recording, self._cues = recording, cues
+        self._stretches = [Stretch(recording, features)] if features else []
+        self._words = stems([cue.text for cue in cues]) if cues else []
 
-@dataclass(frozen=True)
-class Answer:
-    query: str
-    moments: list[Moment]
+    def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
+        return iter(self._stretches)
 
-    @property
-    def found(self) -> bool:
-        return any(moment.found for moment in self.moments)
+    def spoken(self, sentence: str) -> list[Hit]:
+        said = Phrase(sentence).moments("", self._cues, self._words) if self._cues else []
+        return [Hit.of(self._recording, moment) for moment in said]
+
+    def corpus_seconds(self) -> float:
+        return 0
+
+    def best(self, plan: QueryPlan, top: int) -> list[Moment]:
+        spare = _SPARE_SPANS if plan.query.without or plan.example else 0
+        return [hit.to_moment() for hit in itertools.islice(search(self, plan, top + spare), top)]
 
 
 class VideoSearch:
-    """Making one watches the video, unless its features are cached."""
+    """Making one encodes that span of the video, unless its features are cached."""
 
-    def __init__(self, video: Path, options: Options, progress: Progress = silent) -> None:
-        self._options, self._progress = options, progress
-        self._video = os.path.abspath(video)
-        self.footage: EncodedVideo | None = None
+    def __init__(
+        self,
+        path: Path,
+        options: ModelOptions,
+        progress: Progress,
+        span: Span = (0, math.inf),
+        speech: bool = False,
+    ) -> None:
+        self._progress = progress
+        self.video: EncodedVideo | None = None
         """None for a recording of sound alone."""
-        if options.speech:
-            require_file(video)
+        if speech:
+            require_file(path)
             fetch_whisper()  # a missing extra is said before the video is watched
         try:
-            localizer, self._encoder, quality = for_raw_video(options.choices, video, progress)
-            self.footage = encode_video(
-                video, self._encoder, quality_named(quality), options.start, options.end, progress
-            )
+            self.models, self._encoder, self._quality = for_raw_video(options, path, progress)
+            self.video = encode_video(path, self._encoder, self._quality, *span, progress)
         except SoundOnly:
-            from vidwhen.media.sound import probe_sound
-
-            digest, info = fingerprint_file(video, progress).digest, probe_sound(video)
-            lines = all_cues(video, digest, info, options.speech, progress)
-            if not (lines or options.speech):
+            self.models, self.recording = Models(None), _open_sound(path, progress)
+            cues = all_cues(path, self.recording.digest, self.recording.info, speech, progress)
+            if not (cues or speech):
                 raise
         else:
-            self._locate = localizer(self.footage.features)
-            info = self.footage.info
-            lines = all_cues(video, self.footage.digest, info, options.speech, progress)
-        self._lines = within(lines, options.start, min(options.end, info.duration))
-        self._words = stems([line.text for line in self._lines]) if self._lines else []
+            self.recording = self.video.recording
+            cues = all_cues(path, self.recording.digest, self.recording.info, speech, progress)
+        cues = within(cues, span[0], min(span[1], self.recording.info.duration))
+        features = self.video.features if self.video else None
+        self._retriever = VideoRetriever(self.recording, features, cues)
 
-    def answer(self, sentences: Sequence[str]) -> list[Answer]:
-        answers = []
-        pool = ThreadPoolExecutor(worker_count())
-        try:
-            with self._progress("Answering", len(sentences)) as advance:
-                for answer in pool.map(self._answer, sentences):
-                    answers.append(answer)
-                    advance(1)
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return answers
+    def answer(self, query: Query, top: int) -> list[Moment]:
+        return self._retriever.best(QueryPlan(query, self.models, self._open_example), top)
 
-    def curve(self, sentence: str) -> NDArray[np.float64]:
-        """How well each segment of `footage.features` fits the sentence."""
-        assert self.footage
-        return similarity_curve(
-            self.footage.features, self._encoder.embed_text(sentence), query_bank(self._encoder)
-        )
+    def _open_example(self, path: Path, span: Span) -> EncodedVideo:
+        return encode_video(path, self._encoder, self._quality, *span, self._progress)
 
-    def _answer(self, sentence: str) -> Answer:
-        check_sentence(sentence)
-        top = self._options.top
-        moments = (
-            Phrase(sentence).moments(self._video, self._lines, self._words) if self._lines else []
-        )
-        if self.footage:
-            moments += as_moments(self._video, self._locate(sentence, top))
-        return Answer(sentence, sorted(moments, key=lambda moment: -moment.score)[:top])
+
+def _open_sound(path: Path, progress: Progress) -> Recording:
+    from vidwhen.media.sound import probe_sound  # a cached video never loads FFmpeg
+
+    digest = fingerprint_file(path, progress).digest
+    return Recording(digest, os.path.abspath(path), False, probe_sound(path))

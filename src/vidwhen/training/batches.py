@@ -44,6 +44,8 @@ class Sampler:
 
 
 class Loader:
+    """Turns samples' numbers into a `Batch` on the training device."""
+
     def __init__(
         self,
         dataset: GroundingDataset,

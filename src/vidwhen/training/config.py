@@ -72,13 +72,13 @@ def merge(*layers: Layer) -> dict[str, Any]:
     options: dict[str, dict[str, Any]] = {}
     for layer in layers:
         merged |= layer
-        for name, own in layer.get("options", {}).items():
-            options[name] = options.get(name, {}) | own
+        for name, values in layer.get("options", {}).items():
+            options[name] = options.get(name, {}) | values
     return merged | {"options": options}
 
 
 def make_config(*layers: Layer) -> Config:
-    """With every option of the parts in use spelled out, and none of any other part."""
+    """With every option of the backbone and methods in use spelled out, and none of any other."""
     config = _validate(Config, merge(*layers), "")
     methods = tuple(name for name in dict.fromkeys(config.methods) if name != "none")
     config = config.model_copy(update={"methods": methods})
@@ -102,16 +102,22 @@ def read_layer(path: Path) -> dict[str, Any]:
         layer = json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise VidwhenError(f"{path}: is neither TOML nor JSON ({error}). Correct it.") from error
-    layer = _plain_keys(layer)
     try:
-        _validate(Config, {key: value for key, value in layer.items() if key != "preset"}, "")
-        options = layer.get("options", {})
-        layer["options"] = {name.lower(): _plain_keys(own) for name, own in options.items()}
-        make_config({key: value for key, value in layer.items() if key != "preset"})
+        layer = check_layer(layer)
     except VidwhenError as error:
         raise VidwhenError(f"{path}: {error}") from error
     if layer.get("glove"):
         layer["glove"] = str(path.parent / Path(layer["glove"]).expanduser())
+    return layer
+
+
+def check_layer(given: Layer) -> dict[str, Any]:
+    """With its names in their plain spelling. A wrong name or value is refused."""
+    layer = _plain_keys(given)
+    _validate(Config, {key: value for key, value in layer.items() if key != "preset"}, "")
+    options = layer.get("options", {})
+    layer["options"] = {name.lower(): _plain_keys(values) for name, values in options.items()}
+    make_config({key: value for key, value in layer.items() if key != "preset"})
     return layer
 
 

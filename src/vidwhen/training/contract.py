@@ -25,25 +25,34 @@ class Settings(BaseModel):
 
 @dataclass(frozen=True)
 class Shape:
+    """The sizes that a backbone is built for.
+
+    `clips` is T and `words` is M. `clip_width` and `word_width` are those of the inputs, and
+    `width` is D, that of the encoded video, the encoded query and the fused features alike.
+    """
+
     clips: int
     words: int
     clip_width: int
     word_width: int
     width: int
-    """Of the encoded video, the encoded query and the fused features alike."""
     dropout: float
 
 
 @dataclass(frozen=True)
 class Seq:
+    """A batch of padded sequences: `values` [B, N, D], and `mask` [B, N], false on padding.
+
+    Clips and words are padded at the end.
+
+    Input clips also have `places` [B, T], where each lies in its video from 0 to 1. With
+    `Need.ANCHOR` and our encoder they have `proposals` [B, P, columns], the zero-shot candidates.
+    """
+
     values: Tensor
-    """[B, N, D]"""
     mask: Tensor
-    """[B, N], false on padding. Clips and words are padded at the end."""
     places: Tensor | None = None
-    """Of input clips only: [B, T] where each lies in its video, from 0 to 1."""
     proposals: Tensor | None = None
-    """Of input clips only, with Need.ANCHOR and our encoder: training-free candidates."""
 
     def mean(self) -> Tensor:
         """[B, D] over the real positions."""
@@ -57,28 +66,42 @@ class Seq:
 
 @dataclass(frozen=True)
 class Query:
+    """A batch of sentences: `words`, their `letters` [B, M, 16] as bytes, and their parse.
+
+    A word's letters are 0 after its end.
+
+    `heads` [B, M] is the word that each depends on, and `relations` [B, M] says how. A relation
+    is 0 where a word has no head, or there is no parse.
+    """
+
     words: Seq
     letters: Tensor
-    """[B, M, letters] bytes of each word, 0 after its end."""
     heads: Tensor
-    """[B, M] the word that each depends on."""
     relations: Tensor
-    """[B, M] how. 0 where it has no head, or there is no parse."""
 
 
 @dataclass(frozen=True)
 class Target:
+    """The truth for a batch of `clips`, on the grid where clip i covers [i, i + 1).
+
+    `span` is [B, 2]. `first` and `last` [B] are the end clips of the stretch that overlaps it best.
+    With proposals, `gains` [B, P] says how good an answer each one is, from 0 to 1.
+    """
+
     span: Tensor
-    """[B, 2] on the grid, where clip i covers [i, i + 1)."""
     first: Tensor
     last: Tensor
-    """[B] the clips at the ends of the stretch that overlaps the span best."""
     clips: Seq
     gains: Tensor | None = None
-    """[B, P] how good an answer each of the clips' proposals is, from 0 to 1."""
 
 
 class Need(Enum):
+    """What a backbone or a method asks to have in each batch.
+
+    SCENES gives equal blocks of samples by scene, TAGS marks nouns and verbs, NEGATIVES adds a
+    wrong video and sentence, PARSE a dependency parse, and ANCHOR the zero-shot proposals.
+    """
+
     SCENES = "scenes"
     TAGS = "tags"
     NEGATIVES = "negatives"

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,13 +17,12 @@ from vidwhen.core.spans import Span
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
-from vidwhen.encoders.base import Encoder
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
 from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.word_vectors import WordVectors
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.text.tagging import Tagged
 from vidwhen.training.disk_array import DiskArray
-from vidwhen.training.layout import anchored_views, plain_views
 
 Tensors = dict[str, torch.Tensor]
 Numbers = NDArray[np.intp]
@@ -30,6 +30,8 @@ Numbers = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Sample:
+    """One window of one example."""
+
     example: Example
     owner: int
     """The number of the example."""
@@ -37,16 +39,16 @@ class Sample:
     span: Span | None
     places: NDArray[np.float32]
     clips_at: int
-    proposals_at: int | None
-    """Where the shelves have them."""
+    extra_at: dict[str, int]
+    """Where the arrays on disk have its clips, and each of its grid's extra arrays."""
 
 
 class GroundingDataset:
-    """Close it to free its files. With an `encoder`, samples carry training-free proposals."""
+    """Every sample's arrays, with the large ones on disk. Close it to free its files."""
 
-    def __init__(self, grid: Grid, encoder: Encoder | None) -> None:
-        self._grid, self._encoder, self._adding = grid, encoder, threading.Lock()
-        self._clips, self._proposals = DiskArray(), DiskArray()
+    def __init__(self, grid: Grid, scorer: ZeroShotLocalizer | None) -> None:
+        self._grid, self._scorer, self._adding = grid, scorer, threading.Lock()
+        self._clips, self._extra = DiskArray(), defaultdict[str, DiskArray](DiskArray)
         self._digests: list[bytes] = []
         self.samples: list[Sample] = []
         """In the order of their examples."""
@@ -83,10 +85,9 @@ class GroundingDataset:
         tensors = (
             self.clips(numbers) | self.query(numbers) | self._take(numbers, "span", "first", "last")
         )
-        if self._encoder:
-            rows = self._proposals.take([self.samples[n].proposals_at or 0 for n in numbers])
-            both = torch.from_numpy(rows)
-            tensors |= {"proposals": both[..., :-1], "gains": both[..., -1]}
+        for name, array in self._extra.items():
+            places = [self.samples[number].extra_at[name] for number in numbers]
+            tensors[name] = torch.from_numpy(array.take(places))
         return tensors
 
     def fingerprint(self) -> str:
@@ -97,8 +98,8 @@ class GroundingDataset:
         return digest.hexdigest()
 
     def close(self) -> None:
-        self._clips.close()
-        self._proposals.close()
+        for array in (self._clips, *self._extra.values()):
+            array.close()
 
     def _take(self, numbers: Numbers, *names: str) -> Tensors:
         return {name: torch.from_numpy(self._columns[name][numbers]) for name in names}
@@ -107,21 +108,18 @@ class GroundingDataset:
         with self._adding:
             self.clip_width = self.clip_width or video.vectors.shape[1]
         check_video(video, examples, self.clip_width)
-        if self._encoder:
-            views = anchored_views(video, examples, self._grid, self._encoder)
-        else:
-            views = plain_views(video, examples, self._grid)
         stored: dict[float, tuple[NDArray[np.float32], int]] = {}
-        for view in views:
+        for view in self._grid.views(video, examples, self._scorer):
             if (start := view.window.edges[0]) not in stored:
                 arrays = self._grid.clip_arrays(video, view.window)
                 stored[start] = arrays["places"], self._clips.add(arrays["clips"])
                 self._digests.append(hashlib.sha256(arrays["clips"].data).digest())
-            proposals_at = None if view.proposals is None else self._proposals.add(view.proposals)
+            with self._adding:
+                extra_at = {
+                    name: self._extra[name].add(array) for name, array in view.extra.items()
+                }
             whose = examples[view.number], owners[view.number]
-            self.samples.append(
-                Sample(*whose, view.window, view.span, *stored[start], proposals_at)
-            )
+            self.samples.append(Sample(*whose, view.window, view.span, *stored[start], extra_at))
 
     def _describe_samples(
         self, vectors: WordVectors, tags: Mapping[str, Tagged]

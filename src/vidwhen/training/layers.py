@@ -61,6 +61,8 @@ class Dropout(nn.Module):
 
 
 class Attention(nn.Module):
+    """Multi-head attention with a mask."""
+
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self._heads = math.gcd(width, heads)

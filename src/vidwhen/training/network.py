@@ -6,11 +6,10 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from vidwhen.localize.trained.grid import INPUTS
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Backbone, Query, Seq, Shape
 from vidwhen.training.registry import backbone_named, method_named
-
-_INPUTS = ("clips", "clip_mask", "words", "word_mask", "letters", "heads", "relations", "places")
 
 
 class FeatureScaler(nn.Module):
@@ -45,11 +44,13 @@ class FeatureScaler(nn.Module):
 
 
 class Network(nn.Module):
+    """From a grid's arrays to candidate spans and their scores."""
+
     def __init__(
-        self, config: Config, clip_width: int, word_width: int, anchored: bool = False
+        self, config: Config, clip_width: int, word_width: int, extra_inputs: tuple[str, ...] = ()
     ) -> None:
         super().__init__()
-        self.inputs = (*_INPUTS, "proposals") if anchored else _INPUTS
+        self.inputs = (*INPUTS, *extra_inputs)
         shape = Shape(
             config.clips, config.words, clip_width, word_width, config.width, config.dropout
         )

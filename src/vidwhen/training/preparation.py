@@ -13,14 +13,17 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.negatives import Negatives, mine_negatives
-from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features.sources import FeatureSource, PublishedFeatures
+from vidwhen.features.encoded import require_encoder
+from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.manifest import FeatureRecord
 from vidwhen.localize.trained.matching import SIGNED_VIDEOS, feature_signature
+from vidwhen.localize.trained.proposal_grid import ProposalGrid
+from vidwhen.localize.trained.uniform_grid import UniformGrid
 from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.text.tagging import NOUN, VERB, Tagged, Tagger, require_tagger, tag_sentences
 from vidwhen.text.words import lower_words
 from vidwhen.training.config import Config
@@ -37,27 +40,27 @@ _SURE_OF_LANGUAGE = 0.7  # terse English is often taken for Dutch, but with less
 def describe_features(examples: Sequence[Example], source: FeatureSource) -> FeatureRecord:
     """From a few of the training videos."""
     by_video = list({source.key(example): example for example in examples}.values())
-    if not isinstance(source, PublishedFeatures):
-        return FeatureRecord(source.origin, 0, _ENCODED_CLIP_SECONDS)
+    if source.has_media:
+        return FeatureRecord(source.spec, 0, _ENCODED_CLIP_SECONDS)
     some = by_video[:: -(-len(by_video) // SIGNED_VIDEOS)]
     videos = [source.load(example) for example in some]
     stride = float(np.median([np.diff(video.edges).mean() for video in videos]))
-    probes = {
+    signatures = {
         source.key(e): feature_signature(v.vectors) for e, v in zip(some, videos, strict=True)
     }
-    return FeatureRecord(source.origin, 0, stride, probes)
+    return FeatureRecord(source.spec, 0, stride, signatures)
 
 
 def choose_grid(config: Config, examples: Sequence[Example], features: FeatureRecord) -> Grid:
     """Only our encoder's features are windowed: ranking windows needs a sentence's vector."""
-    if features.origin.encoder_id and Need.ANCHOR in config.needs():
-        return Grid(config.clips, config.words, features.stride, None, anchored=True)
+    if features.spec.encoder_id and Need.ANCHOR in config.needs():
+        return ProposalGrid(config.clips, config.words)
     window = config.window_seconds
-    if features.origin.encoder_id and window is None:
+    if features.spec.encoder_id and window is None:
         lengths = [end - start for example in examples for start, end in example.spans]
         usual, long = np.quantile(lengths, [0.5, 0.95]).tolist()
         window = round(max(_MOMENTS_IN_A_WINDOW * usual, 2 * long, 4), 1)
-    return Grid(config.clips, config.words, features.stride, window)
+    return UniformGrid(config.clips, config.words, features.stride, window)
 
 
 def choose_decoding(config: Config, examples: Sequence[Example]) -> Decoding:
@@ -75,14 +78,14 @@ def choose_words(
     return WordTable.read_glove(Path(config.glove), needed, config.spare_words)
 
 
-def anchoring_encoder(source: FeatureSource, choice: str | None, progress: Progress) -> Encoder:
-    encoder = load_encoder(choice or source.origin.name, progress)
-    if encoder.info.id != source.origin.encoder_id:
-        raise VidwhenError(
-            f"The features come from {source.origin.name}, and {encoder.info.name} has other "
-            "weights. Name their encoder with --encoder."
-        )
-    return encoder
+def zero_shot_for(
+    source: FeatureSource, choice: str | None, progress: Progress
+) -> ZeroShotLocalizer | None:
+    """None for published features, which have no text encoder."""
+    if not source.spec.encoder_id:
+        return None
+    encoder = require_encoder(source.spec, choice, "The set of features", progress)
+    return ZeroShotLocalizer(encoder, progress=progress)
 
 
 def number_scenes(config: Config, examples: Sequence[Example]) -> tuple[list[str], Numbers]:

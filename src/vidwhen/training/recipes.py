@@ -1,5 +1,6 @@
 """Defaults that suit the amount of data, and the papers' own settings as presets."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError
@@ -81,14 +82,14 @@ _DEBIAS: Layer = {
 
 
 def _scene_robust(learning_rate: float, width: int, weight: float) -> Layer:
-    own = {"learning_rate": learning_rate, "width": width}
-    return merge(_SCENE_ROBUST, own, {"options": {"scene-robust": {"weight": weight}}})
+    sizes = {"learning_rate": learning_rate, "width": width}
+    return merge(_SCENE_ROBUST, sizes, {"options": {"scene-robust": {"weight": weight}}})
 
 
-def _debias(cmin_windows: list[int], tan2d: dict[str, float], **own: Any) -> Layer:
-    clips = merge(_DEBIAS, own)["clips"]
+def _debias(cmin_windows: list[int], tan2d: dict[str, float], **changes: Any) -> Layer:
+    clips = merge(_DEBIAS, changes)["clips"]
     options = {"cmin": {"windows": [width / clips for width in cmin_windows]}, "tan2d": tan2d}
-    return merge(_DEBIAS, own, {"options": options})
+    return merge(_DEBIAS, changes, {"options": options})
 
 
 PRESETS: dict[str, Layer] = {
@@ -114,6 +115,25 @@ _OWN_SIZES: dict[str, dict[str, Layer]] = {
 }
 
 
+def _anchored_variations(
+    config: Config, given: Layer, encoded: bool
+) -> Iterator[tuple[str, Layer]]:
+    options = given.get("options", {}).get(ANCHORED, {})
+    if "position" not in options:
+        yield "using where moments lie", {"options": {ANCHORED: {"position": True}}}
+    if encoded and "caution" not in options:
+        yield "smaller corrections", {"options": {ANCHORED: {"caution": 0.1}}}
+    if not encoded and "weight_decay" not in given:
+        yield "less weight decay", {"weight_decay": config.weight_decay / 4}
+
+
+VARIATIONS = {ANCHORED: _anchored_variations}
+"""The backbones whose settings `train` chooses by cross-validation, with the changes to try.
+
+Untrained, each of them must give the zero-shot answers, since that is what `train` falls back to.
+"""
+
+
 def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
     """The layers over a preset, if one of them names it, or else over defaults for that many.
 
@@ -133,8 +153,8 @@ def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
 def _defaults(labels: int, backbone: str, encoded: bool) -> Layer:
     if labels >= SMALL_SET and backbone != ANCHORED:
         return {"clips": 64}
-    own = _SMALL_BY_BACKBONE.get(backbone, {})
-    layer = merge(_SMALL, METHOD_DEFAULTS, own, {"backbone": backbone})
+    sizes = _SMALL_BY_BACKBONE.get(backbone, {})
+    layer = merge(_SMALL, METHOD_DEFAULTS, sizes, {"backbone": backbone})
     if backbone == ANCHORED and encoded:
         layer = merge(layer, _ANCHORED_ON_VIDEO)
     steps = -(-labels // layer.get("batch", 64))

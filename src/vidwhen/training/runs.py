@@ -18,8 +18,8 @@ from vidwhen.evaluation.bias import bias_report
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.predictions import read_predictions, write_predictions
 from vidwhen.features.sources import FeatureSource
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import MANIFEST, UNFINISHED
-from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.search.batch import answer_examples
 from vidwhen.text.tagging import require_tagger
 from vidwhen.training.config import Config
@@ -54,7 +54,9 @@ class Run:
     @cached_property
     def folder(self) -> Path:
         parts = (self.fold.train, self.fold.validation or [], self.fold.test)
-        labels = [[(e.video, e.text, e.spans, e.scene, e.duration) for e in own] for own in parts]
+        labels = [
+            [(e.video, e.text, e.spans, e.scene, e.duration) for e in split] for split in parts
+        ]
         whole = json.dumps([self.config.model_dump(exclude={"device"}), labels, self.inputs])
         return self.root / hashlib.sha256(whole.encode()).hexdigest()[:16]
 
@@ -98,7 +100,7 @@ def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Prog
         )
         train_model(job, run.model, progress)
         _write_json(run.folder / TIMING, {"seconds": time.perf_counter() - began})
-    model = TrainedModel(run.model, encoder)
+    model = open_model(run.model, encoder)
     if not (run.folder / PREDICTIONS).exists():
         answers = answer_examples(fold.test, source, model, MOMENTS_SCORED)
         write_predictions(run.folder / PREDICTIONS, fold.test, answers)

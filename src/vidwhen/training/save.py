@@ -12,9 +12,8 @@ import safetensors.torch
 import torch
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.localize.trained.grid import LETTERS
+from vidwhen.localize.trained.grid import LETTERS, Grid
 from vidwhen.localize.trained.manifest import CURVES, GRAPH, HISTORY, WEIGHTS, ModelManifest
-from vidwhen.localize.trained.proposal_grid import COLUMNS, FIRST, STOP, proposal_count
 from vidwhen.runtime.onnx import Session
 from vidwhen.training.config import make_config
 from vidwhen.training.network import FeatureScaler, Network
@@ -22,11 +21,12 @@ from vidwhen.training.network import FeatureScaler, Network
 _TOLERANCE = 2e-3
 
 
-def write_network(network: Network, folder: Path) -> None:
+def write_network(network: Network, folder: Path, grid: Grid | None = None) -> None:
+    """`grid` is needed if it gives the network extra inputs."""
     network = network.cpu().eval()
     (folder / WEIGHTS).write_bytes(safetensors.torch.save(network.state_dict()))
     buffer: Any = io.BytesIO()
-    trials = [_trial_inputs(network, share) for share in (1, 0.4)]
+    trials = [_trial_inputs(network, share, grid) for share in (1, 0.4)]
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         # The tracing exporter: it is many times faster, and the check below covers its risks.
         torch.onnx.export(
@@ -48,7 +48,7 @@ def write_network(network: Network, folder: Path) -> None:
                     )
 
 
-def _trial_inputs(network: Network, share: float) -> tuple[torch.Tensor, ...]:
+def _trial_inputs(network: Network, share: float, grid: Grid | None) -> tuple[torch.Tensor, ...]:
     """Random inputs of the usual size, of which `share` is real and the rest padding."""
     shape, random = network.backbone.shape, torch.Generator().manual_seed(0)
 
@@ -67,18 +67,16 @@ def _trial_inputs(network: Network, share: float) -> tuple[torch.Tensor, ...]:
         places % 5,
         torch.linspace(0, 1, shape.clips)[None],
     )
-    if "proposals" not in network.inputs:
-        return inputs
-    proposals = torch.rand(1, proposal_count(shape.clips), COLUMNS, generator=random)
-    proposals[..., STOP] = (proposals[..., STOP] * share * shape.clips).floor()
-    proposals[..., FIRST] = (proposals[..., FIRST] * proposals[..., STOP]).floor()
-    return *inputs, proposals
+    extra = grid.trial_inputs(share) if grid else {}
+    return *inputs, *(torch.from_numpy(array[None]) for array in extra.values())
 
 
 def read_network(folder: Path) -> Network:
     manifest = ModelManifest.read(folder)
     config = make_config(manifest.training["config"])
-    network = Network(config, manifest.features.width, manifest.word_width, manifest.grid.anchored)
+    network = Network(
+        config, manifest.features.width, manifest.word_width, manifest.grid.extra_inputs
+    )
     network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS))
     return network.eval()
 

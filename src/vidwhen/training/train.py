@@ -40,6 +40,8 @@ _SAMPLES_FOR_SCALING = 1_024
 
 @dataclass(frozen=True)
 class TrainJob:
+    """What to train, and on which labels."""
+
     config: Config
     source: FeatureSource
     examples: Sequence[Example]
@@ -55,6 +57,8 @@ class TrainJob:
 
 @dataclass(frozen=True)
 class Prepared:
+    """All that the loop needs, and the manifest that the model will have."""
+
     trainer: Trainer
     loader: Loader
     sampler: Sampler
@@ -78,7 +82,7 @@ def train_model(
         parts = (ready.trainer, ready.loader, ready.sampler, ready.validation, checkpoint)
         record = fit(config, *parts, progress, on_epoch)
 
-        write_network(ready.trainer.network, staged)
+        write_network(ready.trainer.network, staged, ready.manifest.grid)
         outcome: dict[str, Any] = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
         if record.history:
             write_history(record.history, record.best_epoch, staged)
@@ -112,11 +116,9 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
         preparation.choose_grid(config, train, features),
     )
     words = preparation.choose_words(config, [*every, *job.also_known], job.encoder, progress)
-    encoder = (
-        preparation.anchoring_encoder(job.source, job.encoder, progress) if grid.anchored else None
-    )
+    scorer = preparation.zero_shot_for(job.source, job.encoder, progress)
 
-    with closing(GroundingDataset(grid, encoder)) as dataset:
+    with closing(GroundingDataset(grid, scorer)) as dataset:
         dataset.fill(every, job.source, words, tags, progress)
         owners = np.array([sample.owner for sample in dataset.samples if sample.owner < len(train)])
         checked = [n for n, s in enumerate(dataset.samples) if s.owner >= len(train) and s.span]
@@ -124,7 +126,9 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
         if Need.NEGATIVES in needs:
             negatives = preparation.find_negatives(dataset.samples[: len(owners)], tags)
         torch.manual_seed(config.seed)
-        network = Network(config, dataset.clip_width, dataset.word_table.shape[1], grid.anchored)
+        network = Network(
+            config, dataset.clip_width, dataset.word_table.shape[1], grid.extra_inputs
+        )
         _fit_scalers(network, dataset, len(owners))
         protocol = {
             "training_labels": len(train),
@@ -145,10 +149,11 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
             words,
             ModelManifest(
                 features=replace(features, width=dataset.clip_width),
-                words=words.origin,
+                words=words.spec,
                 word_width=dataset.word_table.shape[1],
                 grid=grid,
                 decoding=decoding,
+                scorer=scorer.params if scorer else None,
                 calibration=job.calibration,
                 parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
                 training=_describe_training(config, network, protocol),

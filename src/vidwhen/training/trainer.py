@@ -14,6 +14,8 @@ from vidwhen.training.registry import method_named
 
 
 class Trainer(nn.Module):
+    """One optimiser steps the network and its methods together."""
+
     def __init__(self, config: Config, network: Network, scenes: int, device: torch.device) -> None:
         super().__init__()
         self._config, self.network = config, network

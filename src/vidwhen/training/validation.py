@@ -17,6 +17,8 @@ _BATCH = 128
 
 @dataclass(frozen=True)
 class Validation:
+    """The validation samples, and how they are decoded and scored."""
+
     numbers: Numbers
     decoding: Decoding
     conventions: Conventions
@@ -36,4 +38,6 @@ class Validation:
                 found.append(iou(answer, self.conventions.truths(sample.example)).max())
         overlaps = np.array(found)
         hits = {f"R1@{m}": self.conventions.reaches(overlaps, m) for m in (0.3, 0.5, 0.7)}
-        return {name: 100 * float(own.mean()) for name, own in [*hits.items(), ("mIoU", overlaps)]}
+        return {
+            name: 100 * float(values.mean()) for name, values in [*hits.items(), ("mIoU", overlaps)]
+        }

@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 import vidwhen
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import NotInLibrary, VidwhenError
 from vidwhen.library.db.store import LibraryError
 from vidwhen.web.guard import Guard
 from vidwhen.web.routes import exports, indexing, learning, searching, videos
@@ -21,6 +21,7 @@ from vidwhen.web.schemas import Json
 from vidwhen.web.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
+_STATUSES: dict[type, int] = {NotInLibrary: 404, LibraryError: 503}
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
@@ -60,5 +61,5 @@ def _explain(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         return Json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 422)
     if isinstance(error, VidwhenError):
-        return Json({"error": str(error)}, 503 if isinstance(error, LibraryError) else 400)
+        return Json({"error": str(error)}, _STATUSES.get(type(error), 400))
     return Json({"error": f"Unexpected {type(error).__name__}: {error}. Please report it."}, 500)

@@ -28,6 +28,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Middleware that refuses other sites, checks the token and limits a request's size."""
+
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token
         # Cookies ignore ports, so two servers on one host need two names.

@@ -22,6 +22,8 @@ _LEAST_SHARE_TO_GUESS = 0.02
 
 @dataclass
 class Job:
+    """Indexing or training, and how far it has got."""
+
     number: int
     kind: Literal["index", "train"]
     title: str
@@ -38,6 +40,8 @@ JobFunction = Callable[[Job, Progress], dict[str, Any]]
 
 
 class Jobs:
+    """The queue of jobs, with the last few that ended."""
+
     def __init__(self) -> None:
         self._jobs: dict[int, Job] = {}
         self._stopping: set[int] = set()

@@ -13,9 +13,9 @@ from PIL import Image
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.files import atomic_write
 from vidwhen.core.spans import Moment
+from vidwhen.core.video import Recording
 from vidwhen.exports.edit import ExportItem, assemble
 from vidwhen.exports.render import FOR_PREVIEW, render
-from vidwhen.library.db.catalogue import Recording
 from vidwhen.media.container import open_media
 from vidwhen.media.sound import main_sound
 from vidwhen.media.source import MediaSource, read_source

@@ -16,6 +16,8 @@ MAX_PATH_CHARACTERS = 4096
 
 
 class Json(JSONResponse):
+    """A JSON response."""
+
     def render(self, content: Any) -> bytes:
         """As ASCII, because a file's name need not be valid Unicode."""
         return json.dumps(content, allow_nan=False).encode()
@@ -36,6 +38,8 @@ LocalPath = Annotated[
 
 
 class SpanRequest(BaseModel):
+    """A span of the video with that id, and its sentence."""
+
     id: VideoId
     start: Seconds
     end: Seconds
@@ -44,6 +48,8 @@ class SpanRequest(BaseModel):
 
 @dataclass(frozen=True)
 class VideoSummary:
+    """A video in the library."""
+
     id: str
     video: str
     name: str

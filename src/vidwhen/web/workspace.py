@@ -1,37 +1,32 @@
-"""All that one server holds: the library, its jobs and its models."""
+"""All that one server holds: the library, its jobs and its previews."""
 
 import threading
 from contextlib import suppress
 from pathlib import Path
 
-from starlette.exceptions import HTTPException
-
-from vidwhen.core.errors import VidwhenError, collecting_warnings
-from vidwhen.library.db.catalogue import Catalogue, Recording
-from vidwhen.library.db.embeddings import Embeddings
-from vidwhen.library.db.labels import LabelStore
-from vidwhen.library.db.store import Store
-from vidwhen.library.query import Query
-from vidwhen.library.search import Searcher
+from vidwhen import Library, Recording
+from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings
+from vidwhen.core.progress import Progress
 from vidwhen.web.jobs import Jobs
-from vidwhen.web.models import Models
 from vidwhen.web.previews import Previews
 
 
 class Workspace:
-    def __init__(self, folder: Path, encoder: str | None = None) -> None:
-        self.store, self.encoder = Store(folder, create=True), encoder
-        self.catalogue, self.frames = Catalogue(self.store), Embeddings(self.store)
-        self.searcher, self.labels = Searcher(self.store, encoder), LabelStore(self.store)
-        self.jobs, self.models, self.previews = Jobs(), Models(self.store), Previews()
+    """The routes reach the library only through its public interface."""
 
-    def recording(self, digest: str, *, present: bool = True) -> Recording:
-        """The only way from a request to a file."""
-        if (recording := self.catalogue.recording(digest)) is None:
-            raise HTTPException(404, "That video is not in the library.")
-        if present and recording.missing:
-            raise HTTPException(
-                404, f"{recording.path}: is missing or has changed. Plug its drive in, or index it."
+    def __init__(self, folder: Path, encoder: str | None = None) -> None:
+        self.library, self._encoder = Library(folder, encoder=encoder, create=True), encoder
+        self.jobs, self.previews = Jobs(), Previews()
+
+    def library_for_job(self, progress: Progress) -> Library:
+        """With a connection of its own, so that searches do not wait for the job's commits."""
+        return Library(self.library.folder, encoder=self._encoder, progress=progress)
+
+    def present_recording(self, digest: str) -> Recording:
+        """Footage is served only by way of this, so a request never names a path to serve."""
+        if (recording := self.library.recording(digest)).missing:
+            raise NotInLibrary(
+                f"{recording.path}: is missing or has changed. Plug its drive in, or index it."
             )
         return recording
 
@@ -40,7 +35,7 @@ class Workspace:
 
         def search() -> None:
             with suppress(Exception), collecting_warnings():  # a real search will say what is wrong
-                self.searcher.search(Query("a person"), 1)
+                self.library.search("a person", 1)
 
         threading.Thread(target=search, daemon=True).start()
 
@@ -48,4 +43,4 @@ class Workspace:
         self.jobs.close()
         self.previews.close()
         with suppress(VidwhenError):
-            self.store.close()
+            self.library.close()

@@ -2,25 +2,16 @@
 
 import json
 import os
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vidwhen.core.video import VideoInfo
+from vidwhen.core.video import Recording, VideoInfo
+from vidwhen.library.db.embeddings import PICTURE
+from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing.scan import Entry
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.text_match import spaced
-
-
-@dataclass(frozen=True)
-class Recording:
-    digest: str
-    path: str
-    """A copy that is there now, if any is."""
-    missing: bool
-    info: VideoInfo
 
 
 def is_there(path: bytes, size: int) -> bool:
@@ -30,27 +21,9 @@ def is_there(path: bytes, size: int) -> bool:
         return False
 
 
-def under(path: str | os.PathLike[str]) -> tuple[str, list[bytes]]:
-    """A condition on `path`, and its values: this file, or anything in this folder."""
-    spellings, values, slash = _spellings(path), [], os.fsencode(os.sep)
-    for own in spellings:
-        folder = own.rstrip(slash)
-        values += [own, folder + slash, folder + bytes([slash[0] + 1])]
-    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * len(spellings))})", values
-
-
-def _spellings(path: str | os.PathLike[str]) -> list[bytes]:
-    """As typed, and with links followed. Accents may be typed in another form than is stored."""
-    whole = os.path.abspath(path)
-    forms = [whole, os.path.realpath(whole)]
-    for other in (unicodedata.normalize("NFC", whole), unicodedata.normalize("NFD", whole)):
-        # On Linux the two forms can be two folders, and then only the one named is meant.
-        if not (os.path.exists(whole) and os.path.exists(other)) or os.path.samefile(whole, other):
-            forms.append(other)
-    return list(dict.fromkeys(map(os.fsencode, forms)))
-
-
 class Catalogue:
+    """Copies of a file are one recording."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -66,11 +39,16 @@ class Catalogue:
             return None
         present = next((copy for copy in copies if is_there(*copy[:2])), None)
         path, _, info = present or copies[-1]
-        return Recording(digest, os.fsdecode(path), not present, VideoInfo(**json.loads(info)))
+        return Recording(
+            digest, os.fsdecode(path), not present, VideoInfo.from_json(json.loads(info))
+        )
 
     def digest_at(self, path: str | os.PathLike[str]) -> str | None:
         query = "SELECT digest FROM files WHERE path = ?"
-        return next(filter(None, (self._store.value(query, own) for own in _spellings(path))), None)
+        return next(
+            filter(None, (self._store.value(query, spelling) for spelling in path_spellings(path))),
+            None,
+        )
 
     def digests(self, name: str, count: int, offset: int) -> list[str]:
         """Of the recordings with `name` in a path, in the order of their paths."""
@@ -85,13 +63,21 @@ class Catalogue:
         condition, values = under(folder)
         return bool(self._store.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", *values))
 
+    def is_empty(self) -> bool:
+        return not self._store.value("SELECT 1 FROM files LIMIT 1")
+
+    def seconds(self, scope: Scope) -> float:
+        digests, values = scope.digests() or ("SELECT digest FROM files", [])
+        query = f"SELECT total(duration) FROM recordings WHERE digest IN ({digests})"
+        return float(self._store.value(query, *values))
+
     def has_other_sidecars(self, entry: Entry) -> bool:
         query = "SELECT 1 FROM files WHERE path = ? AND sidecars != ?"
         return bool(self._store.value(query, entry.key, entry.sidecar_stamp))
 
     def info(self, digest: str) -> VideoInfo | None:
         text = self._store.value("SELECT info FROM recordings WHERE digest = ?", digest)
-        return VideoInfo(**json.loads(text)) if text else None
+        return VideoInfo.from_json(json.loads(text)) if text else None
 
     def recognise(self, entry: Entry) -> str | None:
         """Its content, if it is unchanged or was only moved, so that it need not be read."""
@@ -112,8 +98,8 @@ class Catalogue:
     ) -> None:
         with self._store.writing():
             self._store.rows(
-                "INSERT INTO recordings VALUES (?, ?, ?, ?, NULL)",
-                *(digest, json.dumps(asdict(info)), info.duration, recorded),
+                "INSERT INTO recordings (digest, info, duration, recorded) VALUES (?, ?, ?, ?)",
+                *(digest, json.dumps(info.to_json()), info.duration, recorded),
             )
             self.set_cues(digest, "inside", None, subtitles)
 
@@ -128,7 +114,8 @@ class Catalogue:
             db.execute("DELETE FROM files WHERE path = ?", [entry.key])
             place = (os.fsencode(entry.root), os.fsencode(entry.volume), entry.sidecar_stamp)
             db.execute(
-                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO files (path, digest, size, modified, inode, root, volume, sidecars) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (entry.key, digest, entry.size, entry.modified, entry.inode, *place),
             )
             self.set_cues(digest, "beside", entry.key, sidecars)
@@ -140,7 +127,9 @@ class Catalogue:
             for cue in cues:
                 row = (*key, cue.start, cue.end, cue.text)
                 number = db.execute(
-                    "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?)", row
+                    "INSERT INTO lines (digest, kind, owner, start, end, text) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
+                    row,
                 ).lastrowid
                 db.execute(
                     "INSERT INTO words(rowid, text) VALUES (?, ?)", (number, spaced(cue.text))
@@ -164,7 +153,8 @@ class Catalogue:
             self._store.value(
                 "SELECT 1 FROM files JOIN recordings USING (digest) JOIN encodings USING (digest) "
                 "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
-                "AND quality = coalesce(?5, quality) AND (?6 IS NULL OR transcriber = ?6)",
+                f"AND stream = '{PICTURE}' AND quality = coalesce(?5, quality) "
+                "AND (?6 IS NULL OR transcriber = ?6)",
                 *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
             )
         )
@@ -175,7 +165,9 @@ class Catalogue:
             for root in roots if self._store.value("SELECT 1 FROM pending") else ():
                 condition, values = under(root)
                 db.execute(f"DELETE FROM pending WHERE {condition}", values)
-            db.executemany("INSERT OR IGNORE INTO pending VALUES (?)", ([e.key] for e in entries))
+            db.executemany(
+                "INSERT OR IGNORE INTO pending (path) VALUES (?)", ([e.key] for e in entries)
+            )
 
     def settle(self, entry: Entry) -> None:
         self._store.rows("DELETE FROM pending WHERE path = ?", entry.key)

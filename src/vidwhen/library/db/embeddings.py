@@ -3,64 +3,115 @@
 import itertools
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.video import VideoFeatures
+from vidwhen.core.spans import Span
+from vidwhen.core.video import VideoFeatures, chunk_numbers
 from vidwhen.features.cache import Chunk
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.codes import code
+from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
+
+PICTURE = "picture"
 
 _STORED = np.dtype("<f2")
 _EVERY_CHUNK = range(1 << 31)
 
 
-class Embeddings:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+@dataclass(frozen=True)
+class Encoding:
+    """One stream of one recording, as made by one spec."""
 
-    def begin(self, digest: str, quality: str | None, default: str) -> tuple[int, str]:
-        """The encoding to fill, and its quality. With none asked for, one in hand will do."""
+    id: int
+    digest: str
+    spec: FeatureSpec
+    complete: bool
+
+
+class Embeddings:
+    """One stream's embeddings. A recording may have several streams, each with its own spec."""
+
+    def __init__(self, store: Store, stream: str = PICTURE) -> None:
+        self._store, self.stream = store, stream
+
+    def begin(self, digest: str, spec: FeatureSpec) -> int:
+        """The encoding to fill. An unfinished one of another spec is dropped, never continued."""
+        assert spec.quality
         with self._store.writing() as db:
-            quality = quality or self._store.value(
-                "SELECT quality FROM searched WHERE digest = ?", digest
-            )
-            key = (digest, quality or default)
-            db.execute(
-                "DELETE FROM encodings WHERE digest = ? AND quality != ? AND NOT complete", key
-            )
-            db.execute("INSERT OR IGNORE INTO encodings (digest, quality) VALUES (?, ?)", key)
-            query = "SELECT id FROM encodings WHERE digest = ? AND quality = ?"
-            return self._store.value(query, *key), key[1]
+            number = None
+            for encoding in self._encodings("encodings", "digest = ?", digest):
+                if encoding.spec.key == spec.key:
+                    number = encoding.id
+                elif not encoding.complete:
+                    db.execute("DELETE FROM encodings WHERE id = ?", [encoding.id])
+            row = (digest, self.stream, spec.quality.name, json.dumps(spec.to_json()))
+            insert = "INSERT INTO encodings (digest, stream, quality, spec) VALUES (?, ?, ?, ?)"
+            return number or db.execute(insert, row).lastrowid or 0
 
     def finish(self, digest: str, encoding: int) -> None:
+        """It takes the place of the stream's earlier encoding."""
         with self._store.writing() as db:
-            db.execute("DELETE FROM encodings WHERE digest = ? AND id != ?", (digest, encoding))
+            others = "digest = ? AND stream = ? AND id != ?"
+            db.execute(f"DELETE FROM encodings WHERE {others}", (digest, self.stream, encoding))
             db.execute("UPDATE encodings SET complete = 1 WHERE id = ?", [encoding])
 
-    def searched(self, digest: str) -> tuple[int, str] | None:
-        rows = self._store.rows("SELECT id, quality FROM searched WHERE digest = ?", digest)
-        return rows[0] if rows else None
+    def searched(self, digest: str) -> Encoding | None:
+        return next(iter(self._encodings("searched", "digest = ?", digest)), None)
+
+    def searched_with_id(self, number: int) -> Encoding | None:
+        return next(iter(self._encodings("searched", "id = ?", number)), None)
+
+    def searched_within(self, scope: Scope) -> list[int] | None:
+        """Their ids. None stands for all of them."""
+        if (digests := scope.digests()) is None:
+            return None
+        query = f"SELECT id FROM searched WHERE stream = ? AND digest IN ({digests[0]})"
+        return [number for (number,) in self._store.rows(query, self.stream, *digests[1])]
+
+    def outdated(self) -> set[str]:
+        """The digests of the videos whose embeddings this release would make otherwise."""
+        filled = "complete AND EXISTS (SELECT 1 FROM parts WHERE encoding = encodings.id)"
+        return {e.digest for e in self._encodings("encodings", filled) if e.spec.is_outdated}
+
+    def _encodings(self, table: str, condition: str, *values: object) -> list[Encoding]:
+        rows = self._store.rows(
+            f"SELECT id, digest, spec, complete FROM {table} WHERE stream = ? AND {condition}",
+            *(self.stream, *values),
+        )
+        return [Encoding(n, digest, _read_spec(spec), bool(done)) for n, digest, spec, done in rows]
 
     def damage_by_chunk(self, encoding: int) -> dict[int, list[float]]:
         rows = self._store.rows("SELECT number, damage FROM parts WHERE encoding = ?", encoding)
         return {number: json.loads(damage) for number, damage in rows}
 
     def add(self, encoding: int, number: int, chunk: Chunk) -> None:
-        own = chunk.features
-        count, vectors = len(own.times), own.vectors.astype(_STORED)
-        described = (float(own.edges[-1]), json.dumps(chunk.damage), code(own.vectors).tobytes())
+        features = chunk.features
+        count, vectors = len(features.times), features.vectors.astype(_STORED)
+        described = (
+            float(features.edges[-1]),
+            json.dumps(chunk.damage),
+            code(features.vectors).tobytes(),
+        )
         with self._store.writing() as db:
             first = self._store.setting("next_frame") or 0
             self._store.set("next_frame", first + count)
             db.execute(
-                "INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO parts (encoding, number, first, count, end, damage, codes) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (encoding, number, first, count, *described),
             )
-            columns = (own.edges[:-1].tolist(), own.times.tolist(), own.cuts.tolist())
+            columns = (
+                features.edges[:-1].tolist(),
+                features.times.tolist(),
+                features.cuts.tolist(),
+            )
             db.executemany(
-                "INSERT INTO frames VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO frames (id, start, time, cut, vector) VALUES (?, ?, ?, ?, ?)",
                 zip(itertools.count(first), *columns, map(np.ndarray.tobytes, vectors)),
             )
 
@@ -94,6 +145,14 @@ class Embeddings:
                 stretches.append(VideoFeatures.join(readable))
         return stretches
 
+    def between(self, digest: str, span: Span) -> VideoFeatures | None:
+        """What is indexed of that span, if anything is."""
+        encoding = self.searched(digest)
+        for stretch in self.stretches(encoding.id, chunk_numbers(*span)) if encoding else ():
+            if stretch.edges[0] < span[1] and span[0] < stretch.edges[-1]:
+                return stretch.between(*span)
+        return None
+
     def vectors(self, ids: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
         """Those of `ids` that are still there, with their vectors."""
         rows = self._store.rows(
@@ -101,6 +160,11 @@ class Embeddings:
             json.dumps(np.sort(ids).tolist()),
         )
         return np.array([row[0] for row in rows], np.int64), _unpack([row[1] for row in rows])
+
+
+@lru_cache(maxsize=64)
+def _read_spec(text: str) -> FeatureSpec:
+    return FeatureSpec.from_json(json.loads(text))
 
 
 def _unpack(blobs: Sequence[bytes]) -> NDArray[np.float32]:

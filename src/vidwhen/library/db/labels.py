@@ -1,16 +1,12 @@
 """Labels that people save while they search. They follow a recording when it moves."""
 
 import os
-from dataclasses import dataclass
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import iou
-from vidwhen.encoders.base import EncoderInfo
-from vidwhen.features.cache import FeatureCache
-from vidwhen.features.quality import quality_named
-from vidwhen.library.db.catalogue import Catalogue, Recording
-from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.core.spans import Label, iou
+from vidwhen.core.video import Recording
+from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.store import Store
 
 MAX_LABELS = 100_000
@@ -19,18 +15,9 @@ _CORRECTS = 0.5  # a label with the same words that overlaps this much is replac
 _SLACK_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class Label:
-    number: int
-    id: str
-    video: str
-    start: float
-    end: float
-    text: str
-    missing: bool
-
-
 class LabelStore:
+    """A library's labels."""
+
     def __init__(self, store: Store) -> None:
         self._store, self._catalogue = store, Catalogue(store)
 
@@ -50,7 +37,8 @@ class LabelStore:
                 if iou(span, other) >= _CORRECTS:
                     self.remove(number)
             row = (recording.digest, os.fsencode(recording.path), *span, text)
-            number = db.execute("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+            insert = "INSERT INTO labels (digest, path, start, end, text) VALUES (?, ?, ?, ?, ?)"
+            number = db.execute(insert, row).lastrowid
         return Label(number or 0, recording.digest, recording.path, *span, text, recording.missing)
 
     def remove(self, number: int) -> None:
@@ -65,14 +53,3 @@ class LabelStore:
             video, missing = (now.path, now.missing) if now else (os.fsdecode(path), True)
             labels.append(Label(number, digest, video, start, end, text, missing))
         return labels
-
-    def lend_features(self, labels: list[Label], encoder: EncoderInfo) -> None:
-        """Puts their videos' features where `train` looks, so that it encodes nothing."""
-        frames = Embeddings(self._store)
-        for digest in {label.id for label in labels}:
-            if searched := frames.searched(digest):
-                cache = FeatureCache(digest, encoder, quality_named(searched[1]))
-                for number in frames.damage_by_chunk(searched[0]):
-                    for chunk in frames.chunks(searched[0], range(number, number + 1)).values():
-                        if cache.read_chunk(number) is None:
-                            cache.write_chunk(number, chunk)

@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.library.db.catalogue import is_there, under
+from vidwhen.library.db.catalogue import is_there
+from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.schema import DATABASE
+from vidwhen.library.db.scope import under
 from vidwhen.library.db.store import Store
 
 
@@ -18,10 +20,11 @@ def status(store: Store) -> dict[str, float]:
             "SELECT path, size, digest, duration FROM files JOIN recordings USING (digest)"
         )
         incomplete = store.value(
-            "SELECT count(*) FROM (SELECT digest FROM encodings JOIN files USING (digest) "
-            "WHERE NOT complete AND digest NOT IN (SELECT digest FROM encodings WHERE complete) "
+            "SELECT count(*) FROM (SELECT digest FROM searched JOIN files USING (digest) "
+            "WHERE NOT complete "
             "UNION SELECT coalesce(digest, path) FROM pending LEFT JOIN files USING (path))"
         )
+        outdated = Embeddings(store).outdated()
     seconds = {digest: duration for _, _, digest, duration in files}
     present = {digest for path, size, digest, _ in files if is_there(path, size)}
     return {
@@ -29,6 +32,7 @@ def status(store: Store) -> dict[str, float]:
         "seconds": round(sum(seconds.values()), 3),
         "missing": len(seconds.keys() - present),
         "incomplete": incomplete,
+        "outdated": len(outdated & seconds.keys()),
         "files": len(files),
         "bytes": (store.folder / DATABASE).stat().st_size,
     }
@@ -75,10 +79,7 @@ def prune(store: Store, *, unplugged: bool) -> dict[str, int]:
                 "DELETE FROM pending WHERE path = ?", [p for p in pending if _is_gone(*p)]
             )
             db.execute(_FORGET_UNHELD)
-            db.execute(
-                "DELETE FROM encodings WHERE NOT complete "
-                "AND digest IN (SELECT digest FROM encodings WHERE complete)"
-            )
+            db.execute("DELETE FROM encodings WHERE id NOT IN (SELECT id FROM searched)")
         store.give_back_space()
     return {"removed": removed, "kept": kept}
 

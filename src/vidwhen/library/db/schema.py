@@ -1,10 +1,12 @@
-"""The library's format. A change needs a new version, a migration and a test fixture."""
+"""The library's format, as a new library has it. migrations.py brings older ones up to it.
 
-from vidwhen.speech.text_match import TOKENIZER
+The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
+"""
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
+TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 
 # Paths are bytes, because a file's name need not be valid text.
 STATEMENTS = (
@@ -32,13 +34,16 @@ STATEMENTS = (
     """CREATE TABLE encodings (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        stream TEXT NOT NULL,     -- which of the recording's streams of embeddings
         quality TEXT NOT NULL,
+        spec TEXT NOT NULL,       -- a FeatureSpec, as JSON
         complete INTEGER NOT NULL DEFAULT 0,
-        UNIQUE (digest, quality)
+        UNIQUE (digest, stream, spec)
     )""",
-    # While a recording is encoded again at another quality, the old encoding is the one searched.
+    # While a stream is encoded again, its old encoding is the one searched.
     """CREATE VIEW searched AS SELECT * FROM encodings e WHERE complete OR NOT EXISTS
-        (SELECT 1 FROM encodings other WHERE other.digest = e.digest AND other.complete)""",
+        (SELECT 1 FROM encodings other WHERE other.digest = e.digest
+         AND other.stream = e.stream AND other.complete)""",
     """CREATE TABLE parts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         encoding INTEGER NOT NULL REFERENCES encodings ON DELETE CASCADE,

@@ -10,6 +10,7 @@ from typing import Any
 
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.progress import Progress, silent
+from vidwhen.library.db.migrations import STEPS, migrate
 from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT, STATEMENTS
 
 _PAGE_BYTES = 8192  # five frames to a page, with little left over
@@ -23,7 +24,8 @@ class LibraryError(VidwhenError):
 class Store:
     """One connection, which threads take turns at. Other processes read while this one writes."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
+    def __init__(self, folder: Path, *, create: bool = False, progress: Progress = silent) -> None:
+        self._progress = progress
         self.folder, self._lock = folder, threading.RLock()
         if folder.exists() and not folder.is_dir():
             raise LibraryError(f"{folder}: is a file, and a library is a folder. Name another.")
@@ -67,6 +69,11 @@ class Store:
             raise LibraryError(
                 f"{self.folder}: has format {version}, from a newer vidwhen. Upgrade to open it."
             )
+        if version not in (*STEPS, FORMAT):
+            raise LibraryError(f"{self.folder}: {_DAMAGED}")
+        if version < FORMAT:
+            with self.sole_writer(self._progress):  # an older vidwhen may be indexing
+                migrate(connection)
 
     def _is_blank(self) -> bool:
         return not self._connection.execute("SELECT 1 FROM sqlite_master").fetchone()
@@ -87,7 +94,7 @@ class Store:
         return self.value("SELECT value FROM settings WHERE name = ?", name)
 
     def set(self, name: str, value: Any) -> None:
-        self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+        self.rows("INSERT OR REPLACE INTO settings (name, value) VALUES (?, ?)", name, value)
 
     def version(self) -> tuple[int, int]:
         """Changes whenever the library does."""

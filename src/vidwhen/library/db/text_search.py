@@ -2,9 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from typing import Any
 
 from vidwhen.core.spans import Moment
+from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.text_match import Phrase, stems
@@ -13,12 +13,11 @@ _MOST_LINES = 300  # for each look-up, which bounds the time that a common word 
 _NEIGHBOURS = 2
 
 
-def spoken_moments(
-    store: Store, sentence: str, scope: tuple[str, list[Any]] | None
-) -> list[Moment]:
+def spoken_moments(store: Store, sentence: str, scope: Scope) -> list[Moment]:
     """Best first. Each one's `video` is a digest."""
     phrase, by_digest = Phrase(sentence), defaultdict[str, set[Cue]](set)
-    condition, values = (f"AND digest IN ({scope[0]})", scope[1]) if scope else ("", [])
+    digests = scope.digests()
+    condition, values = (f"AND digest IN ({digests[0]})", digests[1]) if digests else ("", [])
     with store.reading():
         numbers = {
             number

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.library.db.codes import LEVELS, rotate
-from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.embeddings import PICTURE, Embeddings
 from vidwhen.library.db.store import Store
 
 Ids = NDArray[np.int64]
@@ -21,21 +21,23 @@ Ids = NDArray[np.int64]
 _FIRST_DEPTH = 768
 _TRUSTED = 4  # of the frames that the codes pick, the best quarter is as an exact scan's
 _CHUNKS_AT_ONCE = 4096
-_OPEN_FRAMES = 16_384  # a last segment smaller than this is built again with what is new
+_OPEN_FRAMES = 16_384  # a last shard smaller than this is built again with what is new
 _FIRST, _COUNT, _ENCODING, _NUMBER = range(4)
 
 
 @dataclass(frozen=True)
 class _Shard:
     chunks: Ids
-    """[parts, 4]: first frame, count, encoding and number."""
+    """[chunks, 4]: first frame, count, encoding and number."""
     ids: Ids
     index: Any
 
 
 class VectorIndex:
-    def __init__(self, store: Store) -> None:
-        self._store, self._frames = store, Embeddings(store)
+    """Of one stream. It is kept in memory, and catches up with the library before each search."""
+
+    def __init__(self, store: Store, stream: str = PICTURE) -> None:
+        self._store, self._embeddings = store, Embeddings(store, stream)
         self._shards: list[_Shard] = []
         self._open: list[tuple[Any, ...]] = []
         self._last_chunk, self._lock = 0, threading.Lock()
@@ -43,7 +45,7 @@ class VectorIndex:
     def ranked_chunks(
         self, query_vector: NDArray[np.float32], encodings: Sequence[int] | None
     ) -> Iterator[tuple[int, int]]:
-        """(encoding, minute), by the minute's best frame. It ends only when all are given."""
+        """(encoding, number), by the chunk's best frame. It ends only when all are given."""
         shards = self.refresh()
         if not shards:
             return
@@ -74,17 +76,17 @@ class VectorIndex:
         query = rotate(query_vector[None] / np.linalg.norm(query_vector))
         scores, ids = [], []
         for shard in shards:
-            own, rows = shard.index.search(query, min(count, len(shard.ids)))
-            scores.append(own[rows >= 0])
+            products, rows = shard.index.search(query, min(count, len(shard.ids)))
+            scores.append(products[rows >= 0])
             ids.append(shard.ids[rows[rows >= 0]])
         return np.concatenate(ids)[np.argsort(-np.concatenate(scores), kind="stable")[:count]]
 
     def _ranked(self, ids: Ids, query_vector: NDArray[np.float32]) -> Ids:
         kept, scores = [np.empty(0, np.int64)], [np.empty(0)]
         for start in range(0, len(ids), _OPEN_FRAMES):
-            own, vectors = self._frames.vectors(ids[start : start + _OPEN_FRAMES])
-            if len(own):
-                kept.append(own)
+            present, vectors = self._embeddings.vectors(ids[start : start + _OPEN_FRAMES])
+            if len(present):
+                kept.append(present)
                 scores.append(np.einsum("id,d->i", vectors, query_vector))
         return np.concatenate(kept)[np.argsort(-np.concatenate(scores), kind="stable")]
 
@@ -92,9 +94,10 @@ class VectorIndex:
         """Takes in what was indexed since. Frames that were removed drop out when ranked."""
         with self._lock:
             while rows := self._store.rows(
-                "SELECT first, count, encoding, number, codes, id FROM parts "
-                "WHERE id > ? AND count ORDER BY id LIMIT ?",
-                *(self._last_chunk, _CHUNKS_AT_ONCE),
+                "SELECT first, count, encoding, number, codes, parts.id FROM parts "
+                "CROSS JOIN encodings ON encodings.id = encoding "  # which scans parts in order
+                "WHERE parts.id > ? AND count AND stream = ? ORDER BY parts.id LIMIT ?",
+                *(self._last_chunk, self._embeddings.stream, _CHUNKS_AT_ONCE),
             ):
                 sealed = self._shards[:-1] if self._open else self._shards
                 rows = self._open + rows

@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.video import VideoInfo, chunk_numbers
-from vidwhen.features.quality import DEFAULT_QUALITY, quality_named
+from vidwhen.encoders.base import EncoderInfo
+from vidwhen.features.quality import quality_named
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import LibraryError, Store
@@ -35,17 +37,22 @@ _POLL_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class IndexOptions:
+    """The options of `Library.index`."""
+
     quality: str | None = None
     speech: bool = False
     ray: str | None = None
     encoder: str | None = None
+    refresh: bool = False
 
     def __post_init__(self) -> None:
-        quality_named(self.quality or DEFAULT_QUALITY)
+        quality_named(self.quality)
 
 
 @dataclass
 class IndexReport:
+    """What one pass did. Its fields are the keys of `index --json`."""
+
     indexed: int = 0
     unchanged: int = 0
     """With those that were only moved, renamed or copied."""
@@ -57,34 +64,35 @@ class IndexReport:
 def index(
     store: Store,
     roots: Sequence[Path],
-    settings: IndexOptions,
+    options: IndexOptions,
     progress: Progress,
     ready: Callable[[Entry], bool] = lambda entry: True,
 ) -> IndexReport:
     """A file that is not `ready` is left for a later pass."""
     found, catalogue = scan(roots), Catalogue(store)
-    transcriber = whisper_name() if settings.speech else None
+    transcriber = whisper_name() if options.speech else None
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]
     with store.sole_writer(progress):
         with store.reading():
+            outdated = Embeddings(store).outdated() if options.refresh else set()
             stale = [
                 entry
                 for entry in found.entries.values()
-                if not catalogue.is_current(entry, settings.quality, transcriber)
+                if not catalogue.is_current(entry, options.quality, transcriber)
+                or (outdated and catalogue.digest_at(entry.path) in outdated)
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored = found.ignored
         todo = list(filter(ready, stale))
         catalogue.set_pending(roots, todo)
         if todo:
-            if settings.speech:
+            if options.speech:
                 fetch_whisper()
-            manifest = encoder_of(store, settings.encoder, progress, adopt=True).info
-            made_by = (settings.encoder or store.setting("encoder"), manifest.id)
-            with _executor(settings.ray) as executor:
-                _Pass(store, executor, settings.quality, made_by, transcriber, report).run(
-                    todo, progress
-                )
+            encoder = encoder_of(store, options.encoder, progress, adopt=True).info
+            # By its address, so that a worker loads the same revision.
+            encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
+            with _executor(options.ray) as executor:
+                _Pass(store, executor, options, encoder, transcriber, report).run(todo, progress)
     report.failed.sort(key=lambda failure: failure["video"])
     return report
 
@@ -103,16 +111,16 @@ class _Pass:
         self,
         store: Store,
         executor: Executor,
-        quality: str | None,
-        made_by: tuple[str, str],
+        options: IndexOptions,
+        encoder: EncoderInfo,
         transcriber: str | None,
         report: IndexReport,
     ) -> None:
-        self._store, self._catalogue, self._frames = store, Catalogue(store), Embeddings(store)
+        self._store, self._catalogue, self._embeddings = store, Catalogue(store), Embeddings(store)
         self._executor, self._report = executor, report
-        self._quality, self._made_by, self._transcriber = quality, made_by, transcriber
+        self._options, self._encoder, self._transcriber = options, encoder, transcriber
         if not store.setting("quality"):
-            store.set("quality", quality or DEFAULT_QUALITY)
+            store.set("quality", quality_named(options.quality).name)
         self._lock = threading.Lock()
         self._by_content: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -183,15 +191,15 @@ class _Pass:
                     inside = within(seen[0].subtitles, 0, info.duration)
                     catalogue.add_recording(digest, info, seen[0].recorded, inside)
                 catalogue.add_file(entry, digest, within(sidecars, 0, info.duration))
-                default = self._store.setting("quality")
-                encoding, quality = self._frames.begin(digest, self._quality, default)
+                spec = self._spec_for(digest)
+                encoding = self._embeddings.begin(digest, spec)
             transcribing = self._transcriber not in (None, catalogue.transcriber(digest))
             seconds = info.duration * max(transcribing + info.has_picture, 1)
 
             def advance(amount: float) -> None:
                 advance_by(amount / seconds)
 
-            encoded = self._encode(fingerprint, info, encoding, quality, advance)
+            encoded = self._encode(fingerprint, info, encoding, spec, advance)
             if self._transcriber and transcribing:
                 heard: list[Any] = []
                 run_task(
@@ -202,30 +210,39 @@ class _Pass:
                 warn(f"{path}: has only sound. Index it with --speech to search what is said.")
             return known is None or encoded or transcribing or resubtitled
 
+    def _spec_for(self, digest: str) -> FeatureSpec:
+        """A finished encoding stays, even if it is outdated, unless the user asks for another."""
+        stored, asked = self._embeddings.searched(digest), self._options.quality
+        name = stored and stored.spec.quality and stored.spec.quality.name
+        if stored and stored.complete and asked in (None, name) and not self._options.refresh:
+            return stored.spec
+        quality = quality_named(asked or name or self._store.setting("quality"))
+        return FeatureSpec.of(self._encoder, quality)
+
     def _encode(
         self,
         fingerprint: FileFingerprint,
         info: VideoInfo,
         encoding: int,
-        quality: str,
+        spec: FeatureSpec,
         advance: Advance,
     ) -> bool:
-        damage = self._frames.damage_by_chunk(encoding)
+        damage = self._embeddings.damage_by_chunk(encoding)
         every = chunk_numbers(0, info.duration) if info.has_picture else range(0)
         missing = [number for number in every if number not in damage]
         advance(info.duration * len(damage) / max(len(every), 1))
 
         def keep(encoded: tasks.Encoded) -> None:
-            self._frames.add(encoding, encoded.number, encoded.chunk)
+            self._embeddings.add(encoding, encoded.number, encoded.chunk)
             damage[encoded.number] = encoded.chunk.damage
             with self._lock:
                 self._report.frames_encoded += encoded.fresh * len(encoded.chunk.features.times)
 
         size = self._executor.chunks_per_task
         shares = [missing[first : first + size] for first in range(0, len(missing), size)]
-        calls = [(fingerprint, info, share, self._made_by, quality) for share in shares]
+        calls = [(fingerprint, info, share, spec) for share in shares]
         run_task(self._executor, tasks.encode, calls, keep, advance)
-        self._frames.finish(fingerprint.digest, encoding)
+        self._embeddings.finish(fingerprint.digest, encoding)
         if missing:
             warn_of_damage(fingerprint.path, info, list(itertools.chain(*damage.values())))
         return bool(missing)

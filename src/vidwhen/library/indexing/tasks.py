@@ -8,7 +8,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import silent
 from vidwhen.core.video import VideoInfo
 from vidwhen.features.cache import Chunk, FeatureCache
-from vidwhen.features.quality import quality_named
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.store import LibraryError
 from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
 from vidwhen.runtime.tasks import Channel
@@ -17,6 +17,8 @@ from vidwhen.speech.cues import Cue
 
 @dataclass(frozen=True)
 class Probed:
+    """What is learnt of a new file before any of it is encoded."""
+
     digest: str
     info: VideoInfo
     recorded: float | None
@@ -25,6 +27,8 @@ class Probed:
 
 @dataclass(frozen=True)
 class Encoded:
+    """One finished chunk."""
+
     number: int
     chunk: Chunk
     fresh: bool
@@ -47,35 +51,34 @@ def encode(
     fingerprint: FileFingerprint,
     info: VideoInfo,
     numbers: Sequence[int],
-    made_by: tuple[str, str],
-    quality: str,
+    spec: FeatureSpec,
 ) -> None:
-    """`made_by` is the encoder's name and id. Produces `Encoded`, and advances by seconds."""
+    """Produces `Encoded`, and advances by seconds."""
     from vidwhen.encoders.load import load_encoder
     from vidwhen.features.extract import encode_chunks
 
+    assert spec.quality
     try:
-        encoder = load_encoder(made_by[0])
+        encoder = load_encoder(spec.name)
     except VidwhenError as error:
         raise LibraryError(str(error)) from error
-    if encoder.info.id != made_by[1]:
+    if FeatureSpec.of(encoder.info, spec.quality).key != spec.key:
         raise LibraryError(
-            f"{made_by[0]}: has other weights on a worker. Give every node the same."
+            f"{spec.name}: a worker has other weights for it, or another version of vidwhen. "
+            "Give every node the same."
         )
 
     def keep(number: int, chunk: Chunk) -> None:
         fingerprint.check_unchanged()
         channel.produce(Encoded(number, chunk, fresh=True))
 
-    cache, missing = FeatureCache(fingerprint.digest, encoder.info, quality_named(quality)), []
+    cache, missing = FeatureCache(fingerprint.digest, encoder.info, spec.quality), []
     for number in numbers:
         if chunk := cache.read_chunk(number):
             channel.produce(Encoded(number, chunk, fresh=False))
         else:
             missing.append(number)
-    encode_chunks(
-        fingerprint.path, info, missing, encoder, quality_named(quality), keep, channel.advance
-    )
+    encode_chunks(fingerprint.path, info, missing, encoder, spec.quality, keep, channel.advance)
 
 
 def transcribe(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo) -> None:

@@ -1,11 +1,13 @@
 """From a model's scored candidates to a ranked list of distinct spans."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import iou, suppress_overlaps
 from vidwhen.core.timeline import Timeline
 
@@ -14,11 +16,11 @@ IMPOSSIBLE = -1e4
 
 _RIVALS = 150
 
-Floats = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Decoding:
+    """How a model's candidates are ranked and thinned out."""
+
     rule: Literal["likeliest", "consensus"] = "likeliest"
     """"consensus" ranks a span by the chance that the truth overlaps it well."""
     nms: float = 0.5
@@ -32,6 +34,13 @@ class Decoding:
         mean, spread = (0, 1) if self.usual_length is None else self.usual_length
         if not (abs(mean) < 100 and 0 < spread < 100):
             raise ValueError("the usual length is not a mean and a spread")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rule": self.rule, "nms": self.nms, "usual_length": self.usual_length}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Decoding":
+        return cls(fields["rule"], fields["nms"], fields["usual_length"])
 
     def rank(
         self, window: Timeline, spans: NDArray[np.float32], scores: NDArray[np.float32], top: int

@@ -3,48 +3,71 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, read_error
 from vidwhen.core.text_files import JSON_FAULTS
 from vidwhen.core.timeparse import MAX_SECONDS
-from vidwhen.features.sources import FeatureSpec
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.proposal_grid import FORMAT_1_FEATURES, ProposalGrid
+from vidwhen.localize.trained.uniform_grid import UniformGrid
+from vidwhen.localize.zero_shot.params import RELEASE_0_1, ScorerParams
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, GRAPH, WEIGHTS = "manifest.json", "model.onnx", "weights.safetensors"
 SENTENCES, WORD_LIST, WORD_TABLE = "sentences.json", "words.json", "words.npy"
 HISTORY, CURVES, REPORT, UNFINISHED = "history.json", "curves.png", "report.html", "unfinished"
 _MAX_MANIFEST_BYTES = 1 << 20
+_GRIDS: dict[str, type[Grid]] = {grid.name: grid for grid in (UniformGrid, ProposalGrid)}
 
 
 @dataclass(frozen=True)
 class FeatureRecord:
-    origin: FeatureSpec
+    """The features that a model was trained on."""
+
+    spec: FeatureSpec
     width: int
     stride: float
     """The usual seconds a row in training."""
-    probes: Mapping[str, list[float]] = field(default_factory=dict)
+    signatures: Mapping[str, list[float]] = field(default_factory=dict)
     """A few numbers from a few training videos, by which other features are told apart."""
 
     def __post_init__(self) -> None:
-        if not (0 < self.stride <= MAX_SECONDS and all(self.probes.values())):
-            raise ValueError("the stride is out of range, or a probe is empty")
+        if not (0 < self.stride <= MAX_SECONDS and all(self.signatures.values())):
+            raise ValueError("the stride is out of range, or a signature is empty")
+
+    def to_json(self) -> dict[str, Any]:
+        sizes = {"width": self.width, "stride": self.stride}
+        return {"origin": self.spec.to_json()} | sizes | {"probes": dict(self.signatures)}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "FeatureRecord":
+        return cls(
+            FeatureSpec.from_json(fields["origin"]),
+            int(fields["width"]),
+            float(fields["stride"]),
+            {video: list(map(float, values)) for video, values in fields["probes"].items()},
+        )
 
 
 @dataclass(frozen=True)
 class ModelManifest:
+    """All that decides a model's answers, beside its graph and its encoder."""
+
     features: FeatureRecord
     words: FeatureSpec
     """Without an encoder's id, the word vectors are in the folder."""
     word_width: int
     grid: Grid
     decoding: Decoding
+    scorer: ScorerParams | None
+    """The zero-shot localizer that it builds on. None with published features."""
     calibration: tuple[float, ...]
-    """An anchored model's score: a constant, and the weights of presence and of its own lift."""
+    """With proposals, the score's logit: a constant, and weights for relevance and the residual."""
     parsed: bool
     """Whether the model reads a dependency parse."""
     training: Mapping[str, Any]
@@ -52,7 +75,19 @@ class ModelManifest:
 
     def write(self, folder: Path) -> None:
         files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
-        document = {"vidwhen_model": FORMAT} | asdict(self) | {"files": files}
+        document = {
+            "vidwhen_model": FORMAT,
+            "features": self.features.to_json(),
+            "words": self.words.to_json(),
+            "word_width": self.word_width,
+            "grid": self.grid.to_json(),
+            "decoding": self.decoding.to_json(),
+            "scorer": self.scorer and self.scorer.to_json(),
+            "calibration": self.calibration,
+            "parsed": self.parsed,
+            "training": self.training,
+            "files": files,
+        }
         (folder / MANIFEST).write_text(json.dumps(document, indent=1), "utf-8")
 
     @classmethod
@@ -72,18 +107,17 @@ class ModelManifest:
                     (folder / name).is_file() and _digest(folder / name) == expected
                 ):
                     raise damaged(folder, f"{name} is missing or has changed")
-            features = fields["features"]
+            fields = _upgraded(fields)
+            features = FeatureRecord.from_json(fields["features"])
             return cls(
-                features=FeatureRecord(
-                    FeatureSpec(**features["origin"]),
-                    int(features["width"]),
-                    float(features["stride"]),
-                    {video: list(map(float, own)) for video, own in features["probes"].items()},
-                ),
-                words=FeatureSpec(**fields["words"]),
+                features=features,
+                words=FeatureSpec.from_json(fields["words"]),
                 word_width=int(fields["word_width"]),
-                grid=Grid(**fields["grid"]),
-                decoding=Decoding(**fields["decoding"]),
+                grid=_GRIDS[fields["grid"]["layout"]].from_json(fields["grid"]),
+                decoding=Decoding.from_json(fields["decoding"]),
+                scorer=ScorerParams.from_json(fields["scorer"])
+                if features.spec.encoder_id
+                else None,
                 calibration=tuple(float(fields["calibration"][n]) for n in range(3)),
                 parsed=bool(fields["parsed"]),
                 training=dict(fields["training"]),
@@ -92,6 +126,16 @@ class ModelManifest:
             raise read_error(folder, error) from error
         except JSON_FAULTS as error:
             raise damaged(folder, f"{MANIFEST} is not as `train` wrote it") from error
+
+
+def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """A manifest of any earlier format, as one of this format. The folder is left as it is."""
+    if fields["vidwhen_model"] == 1:
+        layout = ProposalGrid.name if fields["grid"]["anchored"] else UniformGrid.name
+        grid = fields["grid"] | {"layout": layout, "features": FORMAT_1_FEATURES}
+        scorer = RELEASE_0_1.to_json() if fields["features"]["origin"]["encoder_id"] else None
+        fields = fields | {"grid": grid, "scorer": scorer}
+    return fields
 
 
 def damaged(folder: Path, cause: str) -> VidwhenError:

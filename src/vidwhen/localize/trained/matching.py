@@ -27,17 +27,17 @@ def check_features(
     def refuse(cause: str) -> VidwhenError:
         return VidwhenError(
             f"{given.path}: these are not the features that {model} was trained on "
-            f"({trained.origin.name}): {cause}. Name those, or train on these."
+            f"({trained.spec.name}): {cause}. Name those, or train on these."
         )
 
     if (width := given.rows(given.key(examples[0])).shape[1]) != trained.width:
         raise refuse(f"they are {width} wide, not {trained.width}")
-    if trained.origin.encoder_id and given.origin.encoder_id:
-        if trained.origin.encoder_id != given.origin.encoder_id:
-            raise refuse(f"they come from {given.origin.name}")
+    if trained.spec.encoder_id and given.spec.encoder_id:
+        if trained.spec.encoder_id != given.spec.encoder_id:
+            raise refuse(f"they come from {given.spec.name}")
         return
     alike = []
-    for video, (size, *means) in trained.probes.items():
+    for video, (size, *means) in trained.signatures.items():
         if name := given.find(video):
             found = feature_signature(given.rows(name))[1:]
             gap = (
@@ -46,8 +46,8 @@ def check_features(
             alike.append(gap <= 0.5 * size)
     if alike and np.mean(alike) < 0.5:
         raise refuse("the same videos have other values")
-    if not alike and given.origin.name != trained.origin.name:
+    if not alike and given.spec.name != trained.spec.name:
         warn(
             f"{given.path}: has none of the videos by which {model} knows its features "
-            f"({trained.origin.name}). Only their width could be checked."
+            f"({trained.spec.name}). Only their width could be checked."
         )

@@ -1,61 +1,68 @@
-"""Answering with a model that corrects the training-free localizer."""
+"""Answering with a model that adds a residual to the zero-shot localizer's logits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.base import ScoredSpan
-from vidwhen.localize.trained.grid import Arrays, Grid
-from vidwhen.localize.trained.proposal_grid import LOGIT, Anchor
-from vidwhen.localize.zero_shot.boundaries import Floats
-from vidwhen.localize.zero_shot.localizer import choose_spans
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer, ranked_scores
+from vidwhen.localize.base import Locate, ScoredSpan
+from vidwhen.localize.trained.model import TrainedModel
+from vidwhen.localize.trained.proposal_grid import LOGIT, ProposalGrid, ProposalWindows
+from vidwhen.localize.zero_shot.relevance import ranked_scores
+from vidwhen.localize.zero_shot.spans import choose_spans
 
 UNCALIBRATED = (0.0, 1.0, 0.0)
 
 
-class AnchoredSearch:
-    """`run` gives the model's logit for each of a window's proposals."""
+class ResidualModel(TrainedModel):
+    """A proposal's residual is its mean over the windows that hold it."""
 
-    def __init__(
-        self,
-        video: VideoFeatures,
-        bank: NDArray[np.float32],
-        grid: Grid,
-        run: Callable[[Arrays], NDArray[np.float32]],
-    ) -> None:
-        self._video, self._bank, self._run = video, bank, run
-        self._anchor = Anchor(video, bank, grid.clips)
-        self._clips = [grid.clip_arrays(video, window) for window in self._anchor.windows]
-        seen = np.bincount(np.concatenate(self._anchor.members), minlength=len(self._anchor.spans))
-        self._times_seen = np.maximum(seen, 1)
+    def evidence(self, video: VideoFeatures) -> Callable[[str, int], tuple[Floats, Floats]]:
+        """Like `prepare`, but gives the spans with the three terms that the calibration weighs.
 
-    def evidence(
-        self, sentence: NDArray[np.float32], query: Arrays, top: int
-    ) -> tuple[Floats, Floats]:
-        """The best spans, and for each: 1, the untrained logit of its presence, and its lift."""
-        anchor, described = self._anchor, self._anchor.describe(sentence)
-        residuals = np.zeros(len(described))
-        for window, (clips, members) in enumerate(zip(self._clips, anchor.members, strict=True)):
-            proposals = anchor.proposals(described, window)
-            logits = self._run(clips | query | {"proposals": proposals})
-            residuals[members] += (logits - proposals[:, LOGIT])[: len(members)]
-        residuals /= self._times_seen
-        chosen = choose_spans(anchor.spans, described[:, LOGIT] + residuals, top)
-        spans = anchor.spans[chosen]
-        relevance = RelevanceScorer(sentence, self._bank).logits(self._video, spans.tolist())
-        return spans, np.column_stack(
-            [np.ones(len(spans)), relevance, residuals[chosen] - residuals.mean()]
-        )
+        Those are a constant, the zero-shot logit of the span's relevance, and its residual.
+        """
+        grid, scorer = self._grid, self.scorer
+        assert scorer
+        laid_out = ProposalWindows(grid, video, scorer)
+        clips = [grid.clip_arrays(video, window) for window in laid_out.windows]
+        seen = np.bincount(np.concatenate(laid_out.members), minlength=len(laid_out.spans))
 
-    def locate(
-        self, sentence: NDArray[np.float32], query: Arrays, top: int, calibration: Sequence[float]
-    ) -> list[ScoredSpan]:
-        spans, evidence = self.evidence(sentence, query, top)
-        scores = ranked_scores(evidence @ calibration)
-        return [
-            ScoredSpan(start, end, s)
-            for (start, end), s in zip(spans.tolist(), scores, strict=True)
-        ]
+        def weigh(sentence: str, top: int) -> tuple[Floats, Floats]:
+            described, query = laid_out.describe(sentence), self.query_arrays(sentence)
+            residuals = np.zeros(len(described))
+            for window, members in enumerate(laid_out.members):
+                rows = laid_out.rows(described, window)
+                _, logits = self.run(clips[window] | query | {"proposals": rows})
+                residuals[members] += (logits - rows[:, LOGIT])[: len(members)]
+            residuals /= np.maximum(seen, 1)
+            chosen = choose_spans(laid_out.spans, described[:, LOGIT] + residuals, top)
+            spans = laid_out.spans[chosen]
+            relevance = scorer.relevance(sentence).logits(video, spans.tolist())
+            terms = [np.ones(len(spans)), relevance, residuals[chosen] - residuals.mean()]
+            return spans, np.column_stack(terms)
+
+        return weigh
+
+    def _prepare(self, video: VideoFeatures) -> Locate:
+        weigh = self.evidence(video)
+
+        def locate(sentence: str, top: int) -> list[ScoredSpan]:
+            spans, terms = weigh(sentence, top)
+            scores = ranked_scores(terms @ self.manifest.calibration)
+            return [ScoredSpan(a, b, s) for (a, b), s in zip(spans.tolist(), scores, strict=True)]
+
+        return locate
+
+    @property
+    def _grid(self) -> ProposalGrid:
+        assert isinstance(self.manifest.grid, ProposalGrid)
+        return self.manifest.grid
+
+    def _input_shapes(self) -> dict[str, tuple[int, ...]]:
+        return super()._input_shapes() | {"proposals": self._grid.shape}
+
+    def _describes_graph(self) -> bool:
+        weighed = self.scorer.params.span if self.scorer else {}
+        return super()._describes_graph() and all(name in weighed for name in self._grid.features)

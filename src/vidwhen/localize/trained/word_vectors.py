@@ -13,31 +13,37 @@ from vidwhen.core.arrays import open_numpy
 from vidwhen.core.errors import VidwhenError, read_error
 from vidwhen.core.files import require_file
 from vidwhen.encoders.base import Encoder
-from vidwhen.features.sources import FeatureSpec
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.manifest import WORD_LIST, WORD_TABLE, damaged
 
 _MAX_LINE_BYTES = 1 << 17
 
 
 class WordVectors(Protocol):
-    origin: FeatureSpec
+    """Static vectors for the words that a trained model reads."""
+
+    spec: FeatureSpec
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
         """[words, width]. A word that is not known is all zeros."""
 
 
 class EncoderWords:
+    """From the text encoder's embedding table."""
+
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self.origin = FeatureSpec(encoder.info.name, encoder.info.id)
+        self.spec = FeatureSpec(encoder.info.name, encoder.info.id)
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
         return self._encoder.embed_words(words)
 
 
 class WordTable:
+    """From a file such as GloVe's. A model folder keeps its own copy."""
+
     def __init__(self, name: str, words: Sequence[str], table: NDArray[np.float16]) -> None:
-        self.origin, self._table = FeatureSpec(name), table
+        self.spec, self._table = FeatureSpec(name), table
         self._rows = {word: row for row, word in enumerate(words)}
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:

@@ -1,19 +1,17 @@
 """How likely it is that one thing ends and another begins at each edge between segments."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.video import VideoFeatures
-
-Floats = NDArray[np.float64]
 
 _CONTEXT_SECONDS = 6.0
 _CONTEXT_SEGMENTS = 8
 _LEAST_NOVELTY = 0.01
 
 
-def boundary_features(video: VideoFeatures) -> Floats:
-    """[n - 1, cues] for the edges inside the video. None depends on the sentence."""
+def boundary_features(video: VideoFeatures) -> dict[str, Floats]:
+    """A value for each edge inside the video. None depends on the sentence."""
     vectors, edges = video.vectors, video.edges
     inner = np.arange(1, len(vectors))
     similarity = [
@@ -29,8 +27,10 @@ def boundary_features(video: VideoFeatures) -> Floats:
             at = at[reach < _CONTEXT_SECONDS]
             nearest[at - 1] = np.maximum(nearest[at - 1], similarity[back + ahead - 1][at - back])
     novelties = np.log(np.maximum(1 - np.array([similarity[0], nearest]), _LEAST_NOVELTY))
-    return np.column_stack([np.ones(len(inner)), video.cuts[1:], *novelties])
-
-
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+    novelty, in_context = novelties
+    return {
+        "constant": np.ones(len(inner)),
+        "cut": video.cuts[1:].astype(np.float64),
+        "novelty": novelty,
+        "novelty_in_context": in_context,
+    }

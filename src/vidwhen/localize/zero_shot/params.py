@@ -1,38 +1,100 @@
-"""The training-free localizer's constants: one setting for every video and quality.
+"""The zero-shot localizer's weights, each keyed by the name of the feature that it weighs.
 
-benchmarks/fit_weights.py fits them, and says to what. Each tuple follows the order of its cues.
+A saved model keeps a copy of the ones that it was trained with. So a feature, with the constants
+inside it, is never redefined: a changed one gets a new name. benchmarks/fit_weights.py fits them.
 """
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vidwhen.core.numeric import Floats
 
 
 @dataclass(frozen=True)
-class Weights:
-    edge: tuple[float, ...]
-    span: tuple[tuple[float, ...], ...]
-    """Each cue's weight in two readings, whose odds are added. One alone cannot serve both long
-    scenes with cuts in them and brief, distinct events."""
-    relevance: tuple[float, ...]
+class ScorerParams:
+    """One setting serves every video and quality. It is fitted for the default encoder."""
+
+    boundary: Mapping[str, float]
+    """A logistic regression: whether one thing ends and another begins at an edge."""
+    span: Mapping[str, tuple[float, ...]]
+    """A mixture of log-linear models, with a weight for each component. One alone cannot serve
+    both long scenes with cuts in them and brief, distinct events."""
+    relevance: Mapping[str, float]
+    """A logistic regression: whether a span shows the sentence at all."""
+    query_bank: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "boundary": dict(self.boundary),
+            "span": {name: list(weights) for name, weights in self.span.items()},
+            "relevance": dict(self.relevance),
+            "query_bank": self.query_bank,
+        }
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "ScorerParams":
+        """Raises ValueError for a feature or a bank that this release does not have."""
+        params = cls(
+            {name: _weight(weight) for name, weight in fields["boundary"].items()},
+            {name: tuple(map(_weight, weights)) for name, weights in fields["span"].items()},
+            {name: _weight(weight) for name, weight in fields["relevance"].items()},
+            fields["query_bank"],
+        )
+        if params._form() not in [shipped._form() for shipped in _SHIPPED]:
+            raise ValueError("the scorer's features are unknown")
+        return params
+
+    def _form(self) -> object:
+        components = {name: len(weights) for name, weights in self.span.items()}
+        return set(self.boundary), components, set(self.relevance), self.query_bank
 
 
-FITTED = Weights(
-    edge=(3.64, 3.11, 3.16, 2.33),
-    span=(
-        (1.11, -1.11),  # a constant
-        (1.77, 0.202),  # ends on boundaries
-        (0.335, 0.471),  # crosses no boundary
-        (-2.49, -2.41),  # is very short
-        (-1.3, -1.45),  # is long
-        (1.09, 0.399),  # mean height
-        (2.02, 0.327),  # soft peak
-        (0.0, 0.849),  # lead over its neighbours
-        (1.02, 2.3),  # steps at its ends
-        (0.0, -1.12),  # depth of its sag
-        (-0.332, -1.8),  # length of its sag
-        (0.0, 2.22),  # steps, if very short
-        (0.235, 3.02),  # steps, if long
-        (0.0, -2.99),  # cuts inside
-        (0.83, 1.54),  # peak against the video's best
-    ),
-    relevance=(-1.04, 36.4, 27.4, -28.6, -96.3),
+def weigh(features: Mapping[str, Any], weights: Mapping[str, Any]) -> Floats:
+    """The weighted sum of the features that `weights` names."""
+    values = np.array([features[name] for name in weights], np.float64)
+    return np.asarray(np.transpose(list(weights.values())) @ values)
+
+
+def _weight(value: Any) -> float:
+    if not math.isfinite(value) or abs(value) > 1e6:
+        raise ValueError("a weight is out of range")
+    return float(value)
+
+
+RELEASE_0_1 = ScorerParams(
+    boundary={"constant": 3.64, "cut": 3.11, "novelty": 3.16, "novelty_in_context": 2.33},
+    span={
+        "constant": (1.11, -1.11),
+        "ends_on_boundaries": (1.77, 0.202),
+        "crosses_no_boundary": (0.335, 0.471),
+        "shortness": (-2.49, -2.41),
+        "longness": (-1.3, -1.45),
+        "mean_height": (1.09, 0.399),
+        "soft_peak": (2.02, 0.327),
+        "lead_over_neighbours": (0.0, 0.849),
+        "steps_at_ends": (1.02, 2.3),
+        "sag_depth": (0.0, -1.12),
+        "sag_length": (-0.332, -1.8),
+        "steps_if_short": (0.0, 2.22),
+        "steps_if_long": (0.235, 3.02),
+        "cuts_inside": (0.0, -2.99),
+        "peak_against_best": (0.83, 1.54),
+    },
+    relevance={
+        "constant": -1.04,
+        "pooled_similarity": 36.4,
+        "centred_peak": 27.4,
+        "rival_similarity": -28.6,
+        "bank_spread": -96.3,
+    },
+    query_bank="everyday-1",
 )
+"""Models of format 1 store no scorer, and keep this one. It never changes."""
+
+DEFAULT = RELEASE_0_1
+
+_SHIPPED = (RELEASE_0_1, DEFAULT)

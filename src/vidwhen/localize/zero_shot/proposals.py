@@ -1,10 +1,10 @@
-"""The spans that could be a moment, and the cues by which one is chosen for a sentence."""
+"""The spans that could be a moment, and the features by which one is chosen for a sentence."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vidwhen.localize.zero_shot.boundaries import Floats
+from vidwhen.core.numeric import Floats
 
 _CLIP_SECONDS = 1.5
 _MAX_CLIPS = 4
@@ -50,38 +50,36 @@ class Proposals:
         self._lengths = self.spans[:, 1] - self.spans[:, 0]
         crossing = np.log((1 - chances[:-1]) / (1 - _LEAST_BOUNDARY))
         stretch = np.log(self._lengths / _typical_seconds(seconds.sum(), boundaries))
-        self._fit_to_edges = [
-            np.log(chances[first] * chances[stop]),  # it begins and ends on boundaries
-            self._inner_totals(crossing),  # it crosses none
-        ]
-        self._odd_length = [
-            np.minimum(stretch, 0) ** 2,  # it is very short
-            np.log1p(4 * np.maximum(stretch, 0) ** 2),  # it is long, which is less strange
-        ]
         # Shots of one scene have no boundary between them, yet a sentence may fit only one.
         clear_cuts = np.interp(np.append(0, cuts), (_FAINT_CUT, _CLEAR_CUT), (0, 1))
         cut_before = np.where(within == 0, clear_cuts[segments], 0)
-        self._cuts_inside = np.log1p(self._inner_totals(cut_before))
+        self._fixed = {  # whatever the sentence
+            "constant": np.ones(len(self.spans)),
+            "ends_on_boundaries": np.log(chances[first] * chances[stop]),
+            "crosses_no_boundary": self._inner_totals(crossing),
+            "shortness": np.minimum(stretch, 0) ** 2,
+            "longness": np.log1p(4 * np.maximum(stretch, 0) ** 2),  # less strange than shortness
+            "cuts_inside": np.log1p(self._inner_totals(cut_before)),
+        }
 
-    def cues(self, similarity_curve: Floats) -> Floats:
-        """[spans, cues], given each segment's similarity to the sentence."""
-        curve = similarity_curve[self.segments]
-        sharpness, peak, *unevenness = self._steps(curve)
-        curve = curve + self._leans * (similarity_curve[self._neighbours] - curve)
-        return np.column_stack(
-            [
-                np.ones(len(self.spans)),
-                *self._fit_to_edges,
-                *self._odd_length,
-                *self._heights(curve),
-                sharpness,
-                *unevenness,
-                # Where the sentence clearly starts and stops fitting, any length will do.
-                *(sharpness * cue for cue in self._odd_length),
-                self._cuts_inside,
-                peak,
-            ]
-        )
+    def features(self, segment_curve: Floats) -> dict[str, Floats]:
+        """A value for each span, given each segment's similarity to the sentence."""
+        curve = segment_curve[self.segments]
+        steps, peak, sag_depth, sag_length = self._steps(curve)
+        curve = curve + self._leans * (segment_curve[self._neighbours] - curve)
+        mean, soft_peak, lead = self._heights(curve)
+        return self._fixed | {
+            "mean_height": mean,
+            "soft_peak": soft_peak,
+            "lead_over_neighbours": lead,
+            "steps_at_ends": steps,
+            "sag_depth": sag_depth,
+            "sag_length": sag_length,
+            # Where the sentence clearly starts and stops fitting, any length will do.
+            "steps_if_short": steps * self._fixed["shortness"],
+            "steps_if_long": steps * self._fixed["longness"],
+            "peak_against_best": peak,
+        }
 
     def _steps(self, curve: Floats) -> tuple[Floats, ...]:
         """Each span's steps at its ends, its peak against the best, and how far and long it sags.

@@ -1,7 +1,7 @@
-"""A backbone for few labels. It starts at the training-free answer and learns corrections.
+"""A backbone for few labels. It starts at the zero-shot answer and learns corrections.
 
 Every correction is linear in the fused features, and starts at zero. With published features
-there is no training-free answer, and the corrections are the whole score.
+there is no zero-shot answer, and the corrections are the whole score.
 """
 
 import torch
@@ -9,7 +9,14 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from vidwhen.localize.trained.decode import IMPOSSIBLE
-from vidwhen.localize.trained.proposal_grid import COLUMNS, CUES, FIRST, LOGIT, SECONDS, STOP
+from vidwhen.localize.trained.proposal_grid import (
+    FEATURES,
+    FIRST,
+    INPUT_FEATURES,
+    LOGIT,
+    SECONDS,
+    STOP,
+)
 from vidwhen.training.contract import Need, Query, Raw, Seq, Settings, Shape, Target
 from vidwhen.training.layers import Dropout, mask_logits, zero_padding
 from vidwhen.training.spans import PairsBackbone, clip_pairs, grid_iou
@@ -20,12 +27,14 @@ _SHARPNESS = 8
 
 
 class AnchoredSettings(Settings):
+    """docs/methods.md describes each option."""
+
     position: bool = False
     """Whether it may learn where in a file moments tend to lie."""
     reach: int = Field(default=1, ge=0, le=16)
     """How many clips on each side a start or an end is judged by."""
     match: float = Field(default=1.0, ge=0)
-    """How strongly the features count, beside lengths and cues."""
+    """How strongly the features count, beside lengths and the proposals' own features."""
     caution: float = Field(default=0.0, ge=0)
     """The weight of a penalty on the size of the corrections."""
 
@@ -40,10 +49,12 @@ def _size(values: Tensor) -> Tensor:
 
 
 class CorrectionHead(nn.Module):
+    """Terms for a span's start, end and inside, and the sentence's weights for its features."""
+
     def __init__(self, width: int, reach: int) -> None:
         super().__init__()
         self.over_time = nn.Conv1d(width, 3, 2 * reach + 1, padding=reach, bias=False)
-        self.of_sentence = nn.Linear(width, _LENGTHS + COLUMNS - CUES)
+        self.of_sentence = nn.Linear(width, _LENGTHS + len(INPUT_FEATURES))
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
 
@@ -55,6 +66,8 @@ class CorrectionHead(nn.Module):
 
 
 class Anchored(PairsBackbone):
+    """Adds a learned residual to each proposal's zero-shot logit."""
+
     settings_type = AnchoredSettings
     needs = frozenset({Need.ANCHOR})
 
@@ -116,7 +129,7 @@ class Anchored(PairsBackbone):
 
     def _score(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor, Tensor]:
         """Spans, their logits before any training, and the corrections to those."""
-        of_length, of_cues = raw["weights"][:, :_LENGTHS], raw["weights"][:, _LENGTHS:]
+        of_length, of_features = raw["weights"][:, :_LENGTHS], raw["weights"][:, _LENGTHS:]
         rows = clips.proposals
         if rows is None:
             spans, real = self.pair_spans(clips)
@@ -127,7 +140,8 @@ class Anchored(PairsBackbone):
             spans, base, real = rows[..., [FIRST, STOP]], rows[..., LOGIT], rows[..., STOP] > 0
             lengths = bumps(rows[..., SECONDS].clamp(min=1).log() / _LOG_LENGTH_STEP, _LENGTHS)
             residuals = (
-                2 * lengths @ of_length.unsqueeze(2) + 0.2 * rows[..., CUES:] @ of_cues.unsqueeze(2)
+                2 * lengths @ of_length.unsqueeze(2)
+                + 0.2 * rows[..., FEATURES:] @ of_features.unsqueeze(2)
             ).squeeze(2)
         first, stop = spans.long().unbind(2)
         running = nn.functional.pad((raw["inside"] * clips.mask).cumsum(1), (1, 0))

@@ -46,6 +46,8 @@ class Biaffine(nn.Module):
 
 
 class ContextHead(nn.Module):
+    """Scores each pair of clips from their local and global context."""
+
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         scales = len(_GLOBAL_POOLS)
@@ -73,6 +75,8 @@ class ContextHead(nn.Module):
 
 
 class CBLN(PairsBackbone):
+    """Context-aware biaffine localizing network (Liu et al. 2021)."""
+
     def __init__(self, shape: Shape, settings: Settings) -> None:
         super().__init__(shape, settings)
         width = shape.width

@@ -17,6 +17,8 @@ _OFFSET_WEIGHT = 1e-3
 
 
 class CMINSettings(Settings):
+    """docs/methods.md describes each option."""
+
     windows: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
         default=(0.125, 0.25, 0.375, 0.5), min_length=1, max_length=32
     )
@@ -47,6 +49,8 @@ class SyntaxLayer(nn.Module):
 
 
 class WindowHead(nn.Module):
+    """Scores windows of several widths round each clip."""
+
     def __init__(self, width: int, windows: int) -> None:
         super().__init__()
         self.scores, self.offsets = nn.Linear(width, windows), nn.Linear(width, 2 * windows)
@@ -57,6 +61,8 @@ class WindowHead(nn.Module):
 
 
 class CMIN(Backbone):
+    """Cross-modal interaction network (Zhang et al. 2019)."""
+
     settings_type = CMINSettings
     needs = frozenset({Need.PARSE})
     windows: Tensor

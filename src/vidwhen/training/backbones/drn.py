@@ -62,6 +62,8 @@ class Steering(nn.Module):
 
 
 class PyramidHead(nn.Module):
+    """Regresses the distances to a span's ends, at each level of a feature pyramid."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         wide = 2 * width
@@ -105,6 +107,8 @@ class PyramidHead(nn.Module):
 
 
 class DRN(Backbone):
+    """Dense regression network (Zeng et al. 2020)."""
+
     centres: Tensor
     firsts: Tensor
     ranges: Tensor

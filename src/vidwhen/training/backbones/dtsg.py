@@ -11,12 +11,16 @@ from vidwhen.training.spans import SpanBackbone, boundary_loss, mean_bce
 
 
 class DTSGSettings(Settings):
+    """docs/methods.md describes each option."""
+
     scaled: bool = False
     """Whether the co-attention is divided by the root of the width. The paper's is not."""
     boundary_loss: Literal["softmax", "bce"] = "softmax"
 
 
 class LSTMHead(nn.Module):
+    """Gives start and end logits through LSTMs."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         names = ("start", "end")
@@ -32,6 +36,8 @@ class LSTMHead(nn.Module):
 
 
 class DTSG(SpanBackbone):
+    """The backbone of the debiasing paper (Liu, Qu and Hu 2022)."""
+
     settings_type = DTSGSettings
 
     def __init__(self, shape: Shape, settings: DTSGSettings) -> None:

@@ -12,6 +12,8 @@ _DENSE_CLIPS = 16
 
 
 class TAN2DSettings(Settings):
+    """docs/methods.md describes each option."""
+
     kernel: int = Field(default=5, ge=1, le=15)
     layers: int = Field(default=8, ge=1, le=16)
     low: float = Field(default=0.5, ge=0)
@@ -48,6 +50,8 @@ def cell_maxima(values: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
 
 
 class MapHead(nn.Module):
+    """Convolves a map that has a cell for each start and end."""
+
     places: Tensor
     sources: Tensor
 
@@ -87,6 +91,8 @@ class MapHead(nn.Module):
 
 
 class TAN2D(PairsBackbone):
+    """2D temporal adjacent network (Zhang et al. 2020)."""
+
     settings_type = TAN2DSettings
 
     def __init__(self, shape: Shape, settings: TAN2DSettings) -> None:

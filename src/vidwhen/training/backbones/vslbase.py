@@ -13,12 +13,16 @@ _LETTER_WIDTH, _LETTER_FILTERS = 50, (10, 20, 30, 40)
 
 
 class VSLBaseSettings(Settings):
+    """docs/methods.md describes each option."""
+
     blocks: int = Field(default=4, ge=0, le=16)
     letters: bool = False
     """Whether a character CNN reads each word's spelling."""
 
 
 class ConvBlock(nn.Module):
+    """One convolutional layer of the feature encoder."""
+
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.norm, self.drop = nn.LayerNorm(width), Dropout(dropout)
@@ -34,6 +38,8 @@ class ConvBlock(nn.Module):
 
 
 class FeatureEncoder(nn.Module):
+    """Convolutions and self-attention over clips or words."""
+
     def __init__(self, shape: Shape, blocks: int) -> None:
         super().__init__()
         width = shape.width
@@ -53,6 +59,8 @@ class FeatureEncoder(nn.Module):
 
 
 class LetterCNN(nn.Module):
+    """Embeds each word from its bytes."""
+
     def __init__(self) -> None:
         super().__init__()
         self.embed = nn.Embedding(256, _LETTER_WIDTH, padding_idx=0)
@@ -76,6 +84,8 @@ class LetterCNN(nn.Module):
 
 
 class ContextQueryAttention(nn.Module):
+    """Lets the clips and the words attend to each other."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.weights = nn.Parameter(torch.randn(3, width) * width**-0.5)
@@ -90,6 +100,8 @@ class ContextQueryAttention(nn.Module):
 
 
 class MLPHead(nn.Module):
+    """Gives each clip's logits through MLPs."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         names = ("start", "end", "highlight")
@@ -100,6 +112,8 @@ class MLPHead(nn.Module):
 
 
 class VSLBase(SpanBackbone):
+    """The span-based baseline of Zhang et al. 2020, with the scene-robust paper's heads."""
+
     settings_type = VSLBaseSettings
     aids = frozenset({"highlight"})
 

@@ -10,10 +10,14 @@ from vidwhen.training.spans import boundary_loss, highlight_loss
 
 
 class VSLNetSettings(VSLBaseSettings):
+    """docs/methods.md describes each option."""
+
     letters: bool = True
 
 
 class HighlightHead(nn.Module):
+    """Gates the clips by query-guided highlighting, then finds the start and end."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.highlight = nn.Linear(width, 1)
@@ -36,6 +40,8 @@ class HighlightHead(nn.Module):
 
 
 class VSLNet(VSLBase):
+    """Video span localizing network (Zhang et al. 2020)."""
+
     settings_type = VSLNetSettings
 
     def __init__(self, shape: Shape, settings: VSLNetSettings) -> None:

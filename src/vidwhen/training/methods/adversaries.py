@@ -29,6 +29,8 @@ def balanced_bce(true_logits: Tensor, false_logits: Tensor) -> Tensor:
 
 
 class DANN(SceneMethod):
+    """Domain-adversarial training: a scene classifier behind gradient reversal."""
+
     settings_type = WeightSettings
 
     def __init__(self, setup: Setup, settings: WeightSettings) -> None:

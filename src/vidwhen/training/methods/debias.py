@@ -26,6 +26,8 @@ _KINDS = {"noun": NOUN, "verb": VERB}
 
 
 class DebiasSettings(Settings):
+    """docs/methods.md describes each option."""
+
     branches: tuple[Branch, ...] = ("video", "noun", "verb")
     bim: tuple[Branch, ...] = ("video", "noun", "verb")
     """The branches that have a bias identification gate."""
@@ -90,6 +92,8 @@ class BiasFusion(nn.Module):
 
 
 class Debias(Method):
+    """Subtracts what biased models see, and trains against mined negatives."""
+
     settings_type = DebiasSettings
     settings: DebiasSettings
 

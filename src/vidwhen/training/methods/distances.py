@@ -35,8 +35,8 @@ def scene_distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
     similarity = (
         (distances * rates).exp().mean(0).view(scenes, samples, scenes, samples).mean((1, 3))
     )
-    own = similarity.diagonal()
-    intra = _pair_mean(own[:, None] + own - 2 * similarity)
+    within = similarity.diagonal()
+    intra = _pair_mean(within[:, None] + within - 2 * similarity)
     return intra, _pair_mean(2 - 2 * (_squared_distances(spreads) * rates).exp().mean(0))
 
 

@@ -10,20 +10,28 @@ from vidwhen.training.methods.distances import Kernel, mmd
 
 
 class WeightSettings(Settings):
+    """The weight of a method's loss."""
+
     weight: float = Field(default=1.0, ge=0)
 
 
 class KernelSettings(WeightSettings):
+    """With the kernel of its maximum mean discrepancy."""
+
     kernel: Kernel = "gaussian"
 
 
 class SceneMethod(Method):
+    """A method that needs batches in blocks of one scene each."""
+
     @classmethod
     def needs(cls, settings: Any) -> frozenset[Need]:
         return frozenset({Need.SCENES})
 
 
 class MMD(SceneMethod):
+    """Maximum mean discrepancy between the scenes' pooled fused features."""
+
     settings_type = KernelSettings
 
     def losses(

@@ -18,6 +18,8 @@ Stream = Literal["video", "fused", "text"]
 
 
 class SceneRobustSettings(Settings):
+    """docs/methods.md describes each option."""
+
     weight: float = Field(default=1.0, ge=0)
     """The paper's lambda_maa."""
     align: tuple[Stream, ...] = ("video", "fused")
@@ -41,6 +43,8 @@ class SceneRobustSettings(Settings):
 
 
 class SceneRobust(Method):
+    """Aligns the scenes' features, and gives each scene a head of its own in training."""
+
     settings_type = SceneRobustSettings
     settings: SceneRobustSettings
 
@@ -64,7 +68,9 @@ class SceneRobust(Method):
         )
         outputs = [self.scene_heads[scene](fused, query) for scene, fused, query in blocks]
         return raw | {
-            name: torch.lerp(shared, torch.cat([own[name] for own in outputs]), self.settings.gamma)
+            name: torch.lerp(
+                shared, torch.cat([output[name] for output in outputs]), self.settings.gamma
+            )
             for name, shared in raw.items()
             if name not in self._aids
         }

@@ -10,8 +10,8 @@ from scipy.special import log_expit
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
-from vidwhen.localize.trained.model import TrainedModel
-from vidwhen.localize.trained.residual import UNCALIBRATED
+from vidwhen.localize.trained.load import open_model
+from vidwhen.localize.trained.residual import UNCALIBRATED, ResidualModel
 from vidwhen.localize.zero_shot.query_bank import bank_sentences
 from vidwhen.training.runs import Run
 
@@ -45,17 +45,22 @@ def calibrate(runs: Sequence[Run], source: FeatureSource, encoder: str | None) -
 def _cases(run: Run, source: FeatureSource, choice: str | None) -> list[tuple[int, list[float]]]:
     """A video's own sentences are present. Absent are those sentences anywhere but at their
     labels, and sentences unlike them all: other videos' if there are any, else everyday ones."""
-    model, examples = TrainedModel(run.model, choice), run.fold.test
+    model, examples = open_model(run.model, choice), run.fold.test
     cases: list[tuple[int, list[float]]] = []
-    others, encoder = sorted({example.text for example in run.fold.train}), model.encoder
-    assert encoder
+    assert isinstance(model, ResidualModel) and model.scorer
+    others, encoder = sorted({example.text for example in run.fold.train}), model.scorer.encoder
 
     def ask(video: VideoFeatures, numbers: list[int]) -> None:
-        random, own = np.random.default_rng(numbers[0]), [examples[n] for n in numbers]
-        known, weigh = np.array([encoder.embed_text(e.text) for e in own]), model.evidence(video)
-        for example in own:
+        random, labelled = np.random.default_rng(numbers[0]), [examples[n] for n in numbers]
+        known, weigh = (
+            np.array([encoder.embed_text(e.text) for e in labelled]),
+            model.evidence(video),
+        )
+        for example in labelled:
             spans, rows = weigh(example.text, _TRIES)
-            truths = [span for other in own if other.text == example.text for span in other.spans]
+            truths = [
+                span for other in labelled if other.text == example.text for span in other.spans
+            ]
             elsewhere = rows[iou(spans[:, None], truths).max(axis=1) == 0]
             drawn = [*random.choice(others, _TRIES), *random.choice(bank_sentences(), 1)]
             unlike = (t for t in drawn if (known @ encoder.embed_text(t)).max() < _SAME_MEANING)

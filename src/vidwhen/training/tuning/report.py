@@ -22,7 +22,6 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.bias import RARE_BELOW, find_rare
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Answers, Scores
-from vidwhen.features.sources import RawVideos
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 from vidwhen.text.tagging import find_tagger, tag_sentences
@@ -35,6 +34,8 @@ _MISSES, _FRAMES, _FRAME_HEIGHT = 6, 3, 96
 
 @dataclass(frozen=True)
 class HeldOutResults:
+    """Answers to labels that the answering model was not trained on."""
+
     verdict: str
     checked_on: str
     examples: Sequence[Example]
@@ -50,7 +51,9 @@ def write_report(
 ) -> None:
     examples, conventions = evidence.examples, Conventions(job.config.tie)
     answers = {"no training": evidence.untrained, "trained": evidence.answers}
-    scores = {n: score_queries(examples, own, conventions) for n, own in answers.items() if own}
+    scores = {
+        n: score_queries(examples, given, conventions) for n, given in answers.items() if given
+    }
     scenes = np.array([example.scene or "" for example in examples])
     by_scene = {scene: scenes == scene for scene in sorted(set(scenes.tolist()) - {""})}
     about = (
@@ -63,16 +66,16 @@ def write_report(
         if by_scene
         else _paragraph("The labels name no scenes."),
         "Rare and common words": _by_rarity(examples, job, scores, progress),
-        "The worst misses": _misses(evidence, scores["trained"], isinstance(job.source, RawVideos)),
+        "The worst misses": _misses(evidence, scores["trained"], job.source.has_media),
     }
     if evidence.tried:
         rows = (
             [
-                own["change"],
-                f"{own['gain']:+.1f} ± {own['error']:.1f}",
-                "yes" if own["kept"] else "no",
+                trial["change"],
+                f"{trial['gain']:+.1f} ± {trial['error']:.1f}",
+                "yes" if trial["kept"] else "no",
             ]
-            for own in evidence.tried
+            for trial in evidence.tried
         )
         sections["What was tried"] = _table(["change", "mean IoU", "kept"], rows)
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
@@ -100,7 +103,10 @@ def _overall(check: dict[str, Any]) -> str:
         ]
         return [
             name,
-            *(format(metrics[m], form) + own for m, own in zip(_METRICS, ranges, strict=True)),
+            *(
+                format(metrics[m], form) + interval
+                for m, interval in zip(_METRICS, ranges, strict=True)
+            ),
         ]
 
     rows = [row("trained", check["metrics"], check["intervals"])]

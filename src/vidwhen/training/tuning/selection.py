@@ -12,16 +12,15 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.report import Answers, evaluate
 from vidwhen.features.sources import for_each_labelled_video
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import REPORT, UNFINISHED
-from vidwhen.localize.trained.model import TrainedModel
-from vidwhen.localize.zero_shot.localizer import training_free
 from vidwhen.search.batch import answer_examples
 from vidwhen.training.config import Config, Layer, make_config, merge
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import check_video
 from vidwhen.training.destination import TRIALS
-from vidwhen.training.preparation import anchoring_encoder, choose_device, number_scenes
-from vidwhen.training.recipes import ANCHORED, METHOD_DEFAULTS
+from vidwhen.training.preparation import choose_device, number_scenes, zero_shot_for
+from vidwhen.training.recipes import METHOD_DEFAULTS, VARIATIONS
 from vidwhen.training.scenes import MAX_SCENES, with_scenes
 from vidwhen.training.train import TrainJob, split_labels, train_model
 from vidwhen.training.tuning.calibration import calibrate
@@ -36,6 +35,8 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class TrainResult:
+    """What `train` says of a model."""
+
     verdict: str
     training: dict[str, Any]
     check: dict[str, Any]
@@ -48,7 +49,8 @@ def select_and_train(
     """`given` holds the user's own settings, which are never overruled."""
     every = [*job.examples, *(job.validation or [])]
     choose_device(job.config.device)
-    if job.config.backbone == ANCHORED or job.source.origin.encoder_id:
+    is_tuned = job.config.backbone in VARIATIONS
+    if is_tuned or job.source.spec.encoder_id:
         # With a progress bar, and so that a bad video is refused before any trial.
         widths: list[int] = []
 
@@ -57,7 +59,7 @@ def select_and_train(
             check_video(video, [every[number] for number in numbers], widths[0])
 
         for_each_labelled_video(every, job.source, check_one, "Watching", progress)
-    if job.config.backbone == ANCHORED:
+    if is_tuned:
         training, evidence = _search_then_train(job, given, out, progress, say)
     else:
         training, evidence = _train_as_told(job, out, progress, say)
@@ -83,7 +85,7 @@ def _train_as_told(
     with warnings.catch_warnings(action="ignore"):  # training has given them
         held = split_labels(job)[1]
     answers = answer_examples(
-        held, job.source, TrainedModel(out, job.encoder), MOMENTS_SCORED, progress
+        held, job.source, open_model(out, job.encoder), MOMENTS_SCORED, progress
     )
     untrained = _untrained_answers(job, held, progress)
     kept = f"epoch {training['kept_epoch']} of {training['epochs']}"
@@ -141,13 +143,7 @@ def _search_then_train(
 
 def _changes(job: TrainJob, given: Layer, trials: Trials) -> Iterator[tuple[str, Layer]]:
     """Each is tried in turn on top of the best so far."""
-    own = given.get("options", {}).get(ANCHORED, {})
-    if "position" not in own:
-        yield "using where moments lie", {"options": {ANCHORED: {"position": True}}}
-    if job.source.origin.encoder_id and "caution" not in own:
-        yield "smaller corrections", {"options": {ANCHORED: {"caution": 0.1}}}
-    if not job.source.origin.encoder_id and "weight_decay" not in given:
-        yield "less weight decay", {"weight_decay": job.config.weight_decay / 4}
+    yield from VARIATIONS[job.config.backbone](job.config, given, bool(job.source.spec.encoder_id))
     scenes = {example.scene for example in job.examples}
     possible = len(scenes) <= MAX_SCENES and (len(scenes) > 2 or scenes == {None})
     enough = len(job.examples) >= _LABELS_FOR_METHODS and trials.can_split_by_video()
@@ -165,9 +161,8 @@ def _changes(job: TrainJob, given: Layer, trials: Trials) -> Iterator[tuple[str,
 def _untrained_answers(
     job: TrainJob, examples: Sequence[Example], progress: Progress
 ) -> Answers | None:
-    if not job.source.origin.encoder_id:
+    if not (localizer := zero_shot_for(job.source, job.encoder, progress)):
         return None
-    localizer = training_free(anchoring_encoder(job.source, job.encoder, progress))
     return answer_examples(examples, job.source, localizer, MOMENTS_SCORED, progress)
 
 

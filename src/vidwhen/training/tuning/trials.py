@@ -25,6 +25,8 @@ _LEAST_GAIN = 0.3  # points: less is not worth a change, however sure
 
 @dataclass(frozen=True)
 class Trial:
+    """One config, with its answers on every fold."""
+
     config: Config
     runs: list[Run]
     answers: Answers
@@ -84,7 +86,9 @@ class Trials:
 
 
 def paired_gain(examples: Sequence[Example], ours: Answers, theirs: Answers) -> Gain:
-    after, before = (score_queries(examples, own, Conventions())["mIoU"] for own in (ours, theirs))
+    after, before = (
+        score_queries(examples, answers, Conventions())["mIoU"] for answers in (ours, theirs)
+    )
     gains = 100 * (after - before)
     groups = np.unique([example.video for example in examples], return_inverse=True)[1]
     if groups.max() + 1 < _LEAST_GROUPS:  # too few videos to show their spread

@@ -4,6 +4,7 @@ import json
 import shutil
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,12 +13,9 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
+import vidwhen
 from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
-from vidwhen.core.files import absolute
-from vidwhen.core.spans import Moment
-from vidwhen.exports.edit import ExportItem
-from vidwhen.exports.write import Exporter, ExportOptions, check_request
-from vidwhen.search.video import MAX_TOP
+from vidwhen.core.spans import MAX_TOP, Moment
 from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, WorkspaceDep
 
 router = APIRouter(tags=["Export"])
@@ -26,12 +24,16 @@ _MOST_WARNINGS, _WARNING_CHARACTERS = 4, 300  # they travel in a header
 
 
 class ListedMoment(SpanRequest):
+    """A moment to export."""
+
     score: Annotated[float, Field(ge=0, le=1)] = 1
     matched: Literal["picture", "speech"] = "picture"
     quote: Sentence | None = None
 
 
 class ExportRequest(BaseModel):
+    """Moments, and the format to write them in."""
+
     format: Literal["otio", "fcpxml", "xml", "edl", "vtt", "csv", "json", "mp4", "clips"]
     moments: Annotated[list[ListedMoment], Field(min_length=1, max_length=MAX_TOP)]
     pad: Seconds = 0
@@ -56,25 +58,23 @@ def export(work: WorkspaceDep, request: ExportRequest) -> FileResponse:
     The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
     """
     items = []
-    for own in request.moments:
-        recording = work.recording(own.id, present=False)
-        if own.start >= (end := min(own.end, recording.info.duration)):
+    for listed in request.moments:
+        recording = work.library.recording(listed.id)
+        if listed.start >= (end := min(listed.end, recording.info.duration)):
             raise VidwhenError(
-                f"{recording.path}: has no moment from {own.start:g} to {own.end:g} s."
+                f"{recording.path}: has no moment from {listed.start:g} to {listed.end:g} s."
             )
-        about = (own.score, own.matched, own.quote, recording.missing)
-        items.append(ExportItem(Moment(recording.path, own.start, end, *about), own.text))
+        about = (listed.score, listed.matched, listed.quote, recording.missing)
+        items.append((listed.text, Moment(recording.path, listed.start, end, *about)))
     clips, folder = request.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
-    originals = absolute(request.originals) if request.originals else None
-    settings = ExportOptions(request.pad, request.stream_copy and clips, originals)
+    write = partial(vidwhen.export, items, pad=request.pad, originals=request.originals)
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     try:
         with collecting_warnings() as warnings:
-            check_request([], folder, settings)
             if clips:
-                _zip(Exporter(items, settings).write_clips(folder), target)
+                _zip(write(clips=folder, copy=request.stream_copy), target)
             else:
-                Exporter(items, settings).write_file(target)
+                write(target)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

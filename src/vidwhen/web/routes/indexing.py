@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import shutil
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,9 +15,6 @@ from pydantic import BaseModel, Field
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute, atomic_write
 from vidwhen.core.progress import Progress
-from vidwhen.library.db import maintenance
-from vidwhen.library.db.store import Store
-from vidwhen.library.indexing.indexer import IndexOptions, index
 from vidwhen.media.kinds import is_recording
 from vidwhen.web.jobs import Job
 from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep
@@ -35,6 +31,8 @@ _MOST_FAILURES_SHOWN = 100
 
 
 class Folders(BaseModel):
+    """Folders or files on the server's machine."""
+
     paths: Annotated[list[LocalPath], Field(min_length=1, max_length=_MOST_PATHS)]
     speech: bool = False
 
@@ -42,7 +40,7 @@ class Folders(BaseModel):
 @router.get("/status")
 def status(work: WorkspaceDep) -> dict[str, Any]:
     """As `vidwhen status --json`."""
-    return dict(maintenance.status(work.store))
+    return dict(work.library.status())
 
 
 @router.post("/index", status_code=202, response_model=Job)
@@ -61,13 +59,13 @@ async def upload(request: Request, work: WorkspaceDep, name: str, speech: bool =
     """The body is a recording of up to 64 GB. It is kept in the library's folder, and indexed."""
     if not is_recording(name):
         raise VidwhenError(f"{name[:100]}: is not named like a video or a sound file.")
-    room = min(MAX_UPLOAD_BYTES, shutil.disk_usage(work.store.folder).free - _SPARE_BYTES)
+    room = min(MAX_UPLOAD_BYTES, shutil.disk_usage(work.library.folder).free - _SPARE_BYTES)
     too_large = HTTPException(
         413, f"There is room to upload {max(room, 0) / 1e9:.1f} GB. Add the file's folder instead."
     )
     if int(request.headers.get("content-length", 0)) > room:
         raise too_large
-    folder, name = _new_folder(work.store.folder / "uploads"), _safe_name(name)
+    folder, name = _new_folder(work.library.folder / "uploads"), _safe_name(name)
     try:
         with atomic_write(folder / name) as file:
             async for block in request.stream():
@@ -96,14 +94,11 @@ async def stop_job(work: WorkspaceDep, number: int) -> None:
 
 def _start(work: Workspace, paths: list[Path], speech: bool) -> Json:
     def run(job: Job, progress: Progress) -> dict[str, Any]:
-        # A connection of its own, so that searches do not wait for its commits.
-        with closing(Store(work.store.folder)) as store:
-            report = index(
-                store, paths, IndexOptions(speech=speech, encoder=work.encoder), progress
-            )
+        with work.library_for_job(progress) as library:
+            report = library.index(paths, speech=speech)
         work.warm_up()
-        shown = report.failed[:_MOST_FAILURES_SHOWN]
-        return asdict(report) | {"failed": shown, "failures": len(report.failed)}
+        failed = report["failed"]
+        return report | {"failed": failed[:_MOST_FAILURES_SHOWN], "failures": len(failed)}
 
     return Json(asdict(work.jobs.add("index", ", ".join(p.name for p in paths[:3]), run)), 202)
 

@@ -1,18 +1,20 @@
 """Labels, and the models that are trained on them."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import FileResponse, Response
 from pydantic import BaseModel, Field
 
-from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
-from vidwhen.library.db.labels import Label
+from vidwhen.core.spans import Label
+from vidwhen.exports.lists import table
+from vidwhen.library.models import Model
 from vidwhen.localize.trained.manifest import REPORT
 from vidwhen.web.jobs import Job
-from vidwhen.web.models import Model, labels_table
 from vidwhen.web.schemas import Json, SpanRequest, WorkspaceDep
 
 router = APIRouter(tags=["Labels and models"])
@@ -21,11 +23,15 @@ _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-
 
 
 class ModelChoice(BaseModel):
+    """A model's name, or null for none."""
+
     name: str | None
 
 
 @dataclass(frozen=True)
 class ModelList:
+    """The library's models, and the name of the one in use."""
+
     models: list[Model]
     chosen: str | None
 
@@ -33,42 +39,39 @@ class ModelList:
 @router.get("/labels", response_model=list[Label])
 def list_labels(work: WorkspaceDep) -> Json:
     """Every label, oldest first."""
-    return Json(list(map(asdict, work.labels.all())))
+    return Json(list(map(asdict, work.library.labels())))
 
 
 @router.post("/labels", status_code=201, response_model=Label)
 def add_label(work: WorkspaceDep, span: SpanRequest) -> Json:
     """Save a label. It replaces one with the same words that it overlaps by half."""
-    recording = work.recording(span.id, present=False)
-    return Json(asdict(work.labels.add(recording, span.start, span.end, span.text)), 201)
+    return Json(asdict(work.library.add_label(span.id, span.start, span.end, span.text)), 201)
 
 
 @router.delete("/labels/{number}", status_code=204)
 def delete_label(work: WorkspaceDep, number: Annotated[int, Field(ge=0, lt=1 << 62)]) -> None:
     """Delete a label."""
-    work.labels.remove(number)
+    work.library.remove_label(number)
 
 
 @router.get("/labels.csv", response_class=Response)
 def download_labels(work: WorkspaceDep) -> Response:
     """The table that `vidwhen train` reads."""
     headers = {"Content-Disposition": 'attachment; filename="labels.csv"'}
-    return Response(labels_table(work.labels.all()), 200, headers, "text/csv")
+    rows = ((label.video, label.start, label.end, label.text) for label in work.library.labels())
+    text = table(("video", "start", "end", "text"), rows)
+    return Response(text.encode(errors="replace"), 200, headers, "text/csv")
 
 
 @router.post("/train", status_code=202, response_model=Job)
 def train(work: WorkspaceDep) -> Json:
     """Train a new model on the labels. It needs the `train` extra."""
-    every = work.labels.all()
-    if not (labels := [label for label in every if not label.missing]):
+    if not (labels := [label for label in work.library.labels() if not label.missing]):
         raise VidwhenError("There are no labels whose videos are here. Save some first.")
 
     def run(job: Job, progress: Progress) -> dict[str, Any]:
-        if len(labels) < len(every):
-            warn(f"{len(every) - len(labels)} labels were left out: their videos are missing.")
-        work.labels.lend_features(labels, work.searcher.encoder.info)
-        encoder = work.encoder or work.store.setting("encoder")
-        return asdict(work.models.train(labels, encoder, progress))
+        with work.library_for_job(progress) as library:
+            return asdict(library.train())
 
     return Json(asdict(work.jobs.add("train", f"{len(labels)} labels", run)), 202)
 
@@ -76,19 +79,20 @@ def train(work: WorkspaceDep) -> Json:
 @router.get("/models", response_model=ModelList)
 def list_models(work: WorkspaceDep) -> Json:
     """The library's models, with their scores before and after, and the one in use."""
-    chosen = work.models.chosen()
-    return Json(asdict(ModelList(work.models.all(), chosen.name if chosen else None)))
+    chosen = work.library.chosen_model()
+    return Json(asdict(ModelList(work.library.models(), chosen.name if chosen else None)))
 
 
 @router.put("/model", status_code=204)
 def choose_model(work: WorkspaceDep, choice: ModelChoice) -> None:
     """Search with this model from now on, or with none."""
-    work.models.choose(choice.name)
+    work.library.choose_model(choice.name)
 
 
 @router.get("/models/{name}/report", response_class=FileResponse)
 def report(work: WorkspaceDep, name: str) -> FileResponse:
     """The page that training wrote."""
-    if not (path := work.models.folder(name) / REPORT).is_file():
-        raise HTTPException(404, "That model has no report.")
+    paths = (Path(model.folder, REPORT) for model in work.library.models() if model.name == name)
+    if not (path := next(filter(Path.is_file, paths), None)):
+        raise HTTPException(404, "The library has no report of such a model.")
     return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})

@@ -3,31 +3,24 @@
 import os
 from dataclasses import asdict, dataclass
 from datetime import date
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
 
-from vidwhen.core.errors import VidwhenError, collecting_warnings
-from vidwhen.core.files import absolute
-from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import DEFAULT_TOP
-from vidwhen.core.video import chunk_numbers
-from vidwhen.library.query import Query
-from vidwhen.library.search import MAX_DEPTH
-from vidwhen.localize.zero_shot.localizer import similarity_curve
-from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.search.video import MAX_TOP
+from vidwhen import Moment
+from vidwhen.api.arguments import MAX_OFFSET
+from vidwhen.core.errors import collecting_warnings
+from vidwhen.core.spans import DEFAULT_TOP, MAX_TOP
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
 
 router = APIRouter(tags=["Search"])
 
-_CURVE_SECONDS = 4 * 3600
-
 
 @dataclass(frozen=True)
 class MomentResult:
+    """A moment, with its video's id and file name."""
+
     id: str
     name: str
     video: str
@@ -43,6 +36,8 @@ class MomentResult:
 
 @dataclass(frozen=True)
 class SearchResult:
+    """One page of moments, best first."""
+
     query: str | None
     found: bool
     moments: list[MomentResult]
@@ -52,6 +47,8 @@ class SearchResult:
 
 @dataclass(frozen=True)
 class Curve:
+    """One value between each two edges, which are in seconds."""
+
     edges: list[float]
     values: list[float]
 
@@ -61,7 +58,7 @@ def search(
     work: WorkspaceDep,
     text: Sentence | None = None,
     top: Annotated[int, Field(ge=1, le=MAX_TOP)] = DEFAULT_TOP,
-    offset: Annotated[int, Field(ge=0, le=MAX_DEPTH)] = 0,
+    offset: Annotated[int, Field(ge=0, le=MAX_OFFSET)] = 0,
     video: VideoId | None = None,
     folder: LocalPath | None = None,
     since: date | None = None,
@@ -75,43 +72,36 @@ def search(
 
     `video` or `folder` narrows the search. Sentences go to the model in use.
     """
-    within = work.recording(video, present=False).path if video else folder and absolute(folder)
-    example = Path(work.recording(like, present=False).path) if like else None
-    span, model = ((start, end), None) if like else (None, work.models.chosen())
-    query = Query(
-        text, example, span, without, str(within) if within else None, since, until, model
-    )
+    library = work.library
+    model = None if like else library.chosen_model()
     with collecting_warnings() as warnings:
-        moments = work.searcher.search(query, top, offset)
-    results = []
-    for moment in moments:
-        if (digest := work.catalogue.digest_at(moment.video)) and (
-            info := work.catalogue.info(digest)
-        ):
-            name = os.path.basename(moment.video)
-            about = asdict(moment)
-            results.append(
-                MomentResult(
-                    digest, name, found=moment.found, has_picture=info.has_picture, **about
-                )
-            )
-    found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_DEPTH
+        moments = library.search(
+            text,
+            top,
+            offset=offset,
+            model=model.folder if model else None,
+            like=Moment(library.recording(like).path, start, end, 1) if like else None,
+            without=without,
+            folder=library.recording(video).path if video else folder,
+            since=since,
+            until=until,
+        )
+    results = [
+        MomentResult(
+            name=os.path.basename(moment.video),
+            found=moment.found,
+            has_picture=library.recording(str(moment.id)).info.has_picture,
+            **asdict(moment),
+        )
+        for moment in moments
+    ]
+    found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_OFFSET
     return Json(asdict(SearchResult(text, found, results, more, warnings)))
 
 
 @router.get("/videos/{id}/curve")
 def curve(work: WorkspaceDep, id: VideoId, text: Sentence, start: Seconds, end: Seconds) -> Curve:
     """How well the picture fits `text` over time: one value between each two edges."""
-    check_sentence(text)
-    if not 0 < end - start <= _CURVE_SECONDS:
-        raise VidwhenError(f"A curve covers up to {_CURVE_SECONDS:,} seconds, from start to end.")
-    searched = work.frames.searched(work.recording(id, present=False).digest)
-    for stretch in (
-        work.frames.stretches(searched[0], chunk_numbers(start, end)) if searched else ()
-    ):
-        if stretch.edges[0] < end and start < stretch.edges[-1]:
-            own, encoder = stretch.between(start, end), work.searcher.encoder
-            with collecting_warnings():  # the search has given them
-                values = similarity_curve(own, encoder.embed_text(text), query_bank(encoder))
-            return Curve(own.edges.tolist(), values.round(4).tolist())
-    return Curve([], [])
+    with collecting_warnings():  # the search has given them
+        edges, values = work.library.curve(id, text, start, end)
+    return Curve(edges, [round(value, 4) for value in values])

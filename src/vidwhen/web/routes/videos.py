@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, Response
 from pydantic import Field
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.library.db.catalogue import Recording
+from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
 from vidwhen.web import previews
 from vidwhen.web.schemas import (
@@ -30,6 +30,8 @@ _MOST_LISTED, _MOST_LINES = 500, 1080
 
 @dataclass(frozen=True)
 class Details(VideoSummary):
+    """A video, with what a player needs to know."""
+
     frame_rate: float
     direct: bool
     """Whether `media` is worth trying in a browser. If not, play a `preview`."""
@@ -59,14 +61,14 @@ def list_videos(
     offset: Annotated[int, Field(ge=0, lt=1 << 31)] = 0,
 ) -> Json:
     """The videos whose path has `name` in it."""
-    recordings = map(work.catalogue.recording, work.catalogue.digests(name, top, offset))
-    return Json([asdict(_describe(recording)) for recording in recordings if recording])
+    recordings = work.library.recordings(name, top, offset=offset)
+    return Json([asdict(_describe(recording)) for recording in recordings])
 
 
 @router.get("/videos/{id}", response_model=Details)
 def describe_video(work: WorkspaceDep, id: VideoId) -> Json:
     """What a player needs to know."""
-    recording = work.recording(id)
+    recording = work.present_recording(id)
     rate, direct = float(previews.source_of(recording).rate), previews.may_play(recording)
     return Json(asdict(_describe(recording)) | {"frame_rate": rate, "direct": direct})
 
@@ -74,7 +76,7 @@ def describe_video(work: WorkspaceDep, id: VideoId) -> Json:
 @router.get("/videos/{id}/media", response_class=FileResponse)
 def media(work: WorkspaceDep, id: VideoId) -> FileResponse:
     """The file itself. Range requests work."""
-    recording = work.recording(id)
+    recording = work.present_recording(id)
     return FileResponse(recording.path, media_type=previews.media_type(recording))
 
 
@@ -86,7 +88,7 @@ async def preview(
     if not 0 < end - start <= previews.MAX_SECONDS + 1:
         raise VidwhenError(f"A preview covers up to {previews.MAX_SECONDS} seconds.")
     path = await to_thread.run_sync(
-        lambda: work.previews.convert(work.recording(id), start, end),
+        lambda: work.previews.convert(work.present_recording(id), start, end),
         limiter=_decoders(request, "converters"),
     )
     return FileResponse(path, media_type="video/mp4")
@@ -103,7 +105,7 @@ async def still(
     """The frame on screen at `time`, as a JPEG."""
 
     def draw() -> bytes:
-        if not (recording := work.recording(id)).info.has_picture:
+        if not (recording := work.present_recording(id)).info.has_picture:
             raise HTTPException(404, "That recording has only sound.")
         return previews.jpeg_at(recording, min(time, recording.info.duration - 1e-3), height)
 

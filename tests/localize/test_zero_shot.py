@@ -1,4 +1,7 @@
+import hashlib
 import itertools
+import json
+import zlib
 
 import numpy as np
 import pytest
@@ -7,9 +10,12 @@ from hypothesis import strategies as st
 
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.zero_shot.localizer import SpanScorer, choose_spans, span_logits
-from vidwhen.localize.zero_shot.params import FITTED
+from vidwhen.encoders.base import EncoderInfo
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.params import DEFAULT, RELEASE_0_1, ScorerParams
 from vidwhen.localize.zero_shot.proposals import Proposals
+from vidwhen.localize.zero_shot.query_bank import bank_sentences
+from vidwhen.localize.zero_shot.spans import choose_spans, span_logits
 
 
 def units(random, count):
@@ -17,12 +23,31 @@ def units(random, count):
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
+class RandomEncoder:
+    """The localizer takes any encoder, not only SigLIP."""
+
+    info = EncoderInfo("random", "random", "float32", side=8, width=32)
+
+    def embed_text(self, sentence):
+        return units(np.random.default_rng(zlib.crc32(sentence.encode())), 1)[0]
+
+
+def table(proposals, curve):
+    return np.column_stack(list(proposals.features(curve).values()))
+
+
+def test_the_released_scorer_and_its_query_bank_never_change():
+    stored = json.dumps([RELEASE_0_1.to_json(), bank_sentences(RELEASE_0_1.query_bank)])
+    assert hashlib.sha256(stored.encode()).hexdigest()[:12] == "83dc325a50d0"
+    assert ScorerParams.from_json(json.loads(json.dumps(DEFAULT.to_json()))) == DEFAULT
+
+
 @given(st.integers(0, 999), st.integers(1, 40))
 def test_moments_are_ranked_distinct_and_inside_the_video(seed, runs):
     random = np.random.default_rng(seed)
     edges = np.cumsum([0, *random.uniform(0.05, 20, runs)])
     video = VideoFeatures(edges, edges[:-1], units(random, runs), random.random(runs))
-    found = SpanScorer(video, units(random, 30)).locate(units(random, 1)[0], 5)
+    found = ZeroShotLocalizer(RandomEncoder()).prepare(video)(f"sentence {seed}", 5)
     assert all(0 <= f.start < f.end <= edges[-1] and 0 <= f.score <= 1 for f in found)
     for a, b in itertools.combinations(found, 2):
         assert a.score >= b.score
@@ -35,12 +60,12 @@ def test_the_start_of_a_video_is_not_favoured_over_its_end(seed):
     seconds, chances, curve = random.uniform(1, 6, 9), random.random(8), random.normal(0, 0.03, 9)
     cuts = random.random(8)
 
-    def cues(step):
+    def features(step):
         candidates = Proposals(np.cumsum([0, *seconds[::step]]), chances[::step], cuts[::step])
         spans = candidates.spans if step == 1 else seconds.sum() - candidates.spans[:, ::-1]
-        return candidates.cues(curve[::step])[np.lexsort(spans.round(6).T)]
+        return table(candidates, curve[::step])[np.lexsort(spans.round(6).T)]
 
-    assert cues(1) == pytest.approx(cues(-1), abs=1e-4)
+    assert features(1) == pytest.approx(features(-1), abs=1e-4)
 
 
 def answers_despite_rounding(edges, boundaries, cuts, curve):
@@ -48,7 +73,7 @@ def answers_despite_rounding(edges, boundaries, cuts, curve):
     candidates = Proposals(*map(np.array, (edges, boundaries, cuts)))
     answers = set()
     for noise in np.random.default_rng(0).uniform(-0.005, 0.005, (100, len(curve))):
-        logits = span_logits(candidates.cues(curve + noise), FITTED)
+        logits = span_logits(candidates.features(curve + noise), DEFAULT)
         answers.add(tuple(candidates.spans[choose_spans(candidates.spans, logits, 1)[0]]))
     return answers
 
@@ -79,7 +104,7 @@ def test_movement_within_a_take_is_not_counted_as_cuts():
     random = np.random.default_rng(0)
     edges, still, curve = np.arange(21.0), np.zeros(19), random.normal(0, 0.02, 20)
     moving = Proposals(edges, still, random.uniform(0, 0.45, 19))
-    assert np.array_equal(moving.cues(curve), Proposals(edges, still, still).cues(curve))
+    assert np.array_equal(table(moving, curve), table(Proposals(edges, still, still), curve))
 
 
 def test_candidates_grow_in_line_with_the_video():

@@ -1,0 +1,115 @@
+"""What callers pass, as the types that the rest takes. A wrong type gets a clear error."""
+
+import numbers
+import os
+from collections.abc import Iterable
+from datetime import date, timedelta
+from pathlib import Path
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import absolute
+from vidwhen.core.spans import MAX_TOP, Moment
+from vidwhen.core.timeparse import parse_day, parse_time
+from vidwhen.search.query import Query
+
+AnyPath = str | os.PathLike[str]
+Time = float | str | timedelta
+"""Seconds, or a clock time such as "1:30"."""
+
+MAX_OFFSET = 10_000
+
+
+def as_path(name: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise _wrong(name, value, "a path")
+    return Path(os.fsdecode(value))
+
+
+def as_optional_path(name: str, value: object) -> Path | None:
+    return None if value is None else as_path(name, value)
+
+
+def as_absolute_path(name: str, value: object) -> Path | None:
+    return None if value is None else absolute(as_path(name, value))
+
+
+def as_encoder(value: object) -> str | None:
+    """As it was spelled, since a Hub name is no path."""
+    if not isinstance(value, str | os.PathLike | None):
+        raise _wrong("encoder", value, "a model's name or a folder")
+    return None if value is None else os.fsdecode(value)
+
+
+def as_paths(name: str, values: object) -> list[Path]:
+    """One path, or several."""
+    several = (
+        values if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
+    )
+    return [absolute(as_path(name, value)) for value in several]
+
+
+def as_seconds(name: str, value: object) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, str):
+        try:
+            return parse_time(value)
+        except ValueError as error:
+            raise VidwhenError(f"`{name}`: {error}.") from error
+    if not isinstance(value, numbers.Real):
+        raise _wrong(name, value, 'seconds, or a clock time such as "1:30"')
+    return float(value)
+
+
+def as_day(name: str, value: object) -> date | None:
+    if isinstance(value, str):
+        try:
+            return parse_day(value)
+        except ValueError as error:
+            raise VidwhenError(f"{error}.") from error
+    if not isinstance(value, date | None):
+        raise _wrong(name, value, 'a date, such as "2026-03-01"')
+    return value and date(value.year, value.month, value.day)  # a datetime counts for its day
+
+
+def as_count(name: str, value: object) -> int:
+    if not isinstance(value, numbers.Integral):
+        raise _wrong(name, value, "a whole number")
+    return int(value)
+
+
+def as_ranks(top: object, offset: object = 0) -> slice:
+    count, first = as_count("top", top), as_count("offset", offset)
+    if not 1 <= count <= MAX_TOP:
+        raise VidwhenError(f"Cannot list {count} moments. Ask for 1 to {MAX_TOP:,}.")
+    if not 0 <= first <= MAX_OFFSET:
+        raise VidwhenError(f"Cannot pass over {first} moments. Ask for 0 to {MAX_OFFSET:,}.")
+    return slice(first, first + count)
+
+
+def as_text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise _wrong(name, value, "one sentence, as a str")
+    return value
+
+
+def as_texts(name: str, values: object) -> list[str]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise _wrong(name, values, "a list of sentences")
+    return [as_text(name, value) for value in values]
+
+
+def as_query(text: object, like: object = None, without: object = None) -> Query:
+    example, span = (
+        (like.video, (like.start, like.end)) if isinstance(like, Moment) else (like, None)
+    )
+    return Query(
+        None if text is None else as_text("text", text),
+        as_absolute_path("like", example),
+        span,
+        None if without is None else as_text("without", without),
+    )
+
+
+def _wrong(name: str, value: object, wanted: str) -> VidwhenError:
+    return VidwhenError(f"`{name}` must be {wanted}, and is of the type {type(value).__name__}.")

@@ -1,0 +1,256 @@
+"""The public `Library`."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from datetime import date
+from typing import TYPE_CHECKING, Any, Self
+
+from vidwhen.api.arguments import (
+    AnyPath,
+    Time,
+    as_absolute_path,
+    as_count,
+    as_day,
+    as_encoder,
+    as_paths,
+    as_query,
+    as_ranks,
+    as_seconds,
+    as_text,
+    as_texts,
+)
+from vidwhen.api.training import require_training
+from vidwhen.api.video import Curve
+from vidwhen.core.errors import NotInLibrary, VidwhenError, warn
+from vidwhen.core.files import default_library
+from vidwhen.core.progress import Progress, silent
+from vidwhen.core.spans import DEFAULT_TOP, Label, Moment
+from vidwhen.core.video import Recording
+from vidwhen.library.db import maintenance
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.labels import LabelStore
+from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.store import Store
+from vidwhen.library.models import Model, ModelStore
+
+if TYPE_CHECKING:
+    from vidwhen.library.search import Searcher
+
+_MAX_CURVE_SECONDS = 4 * 3600
+
+
+class Library:
+    """Recordings that are indexed once and searched together. They stay where they are.
+
+    Args:
+        folder: Where the library is, or is to be. By default, the one that the commands use.
+        encoder: For a new library, another SigLIP checkpoint. For an existing one, the new place
+            of its encoder, if that has moved.
+        progress: As for `find`.
+        create: Make an empty library now, if there is none. Otherwise `index` makes it.
+
+    Its methods raise `VidwhenError`, and may be called from several threads. A recording is named
+    by its `id`, which is that of its moments.
+    """
+
+    def __init__(
+        self,
+        folder: AnyPath | None = None,
+        *,
+        encoder: AnyPath | None = None,
+        progress: Progress = silent,
+        create: bool = False,
+    ) -> None:
+        self.folder = as_absolute_path("folder", folder) or default_library()
+        self._encoder, self._progress = as_encoder(encoder), progress
+        self._opened: Store | None = None
+        self._searching: Searcher | None = None
+        self._lock = threading.RLock()
+        if create:
+            self._store(create=True)
+
+    def index(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        quality: str | None = None,
+        speech: bool = False,
+        ray: str | None = None,
+        refresh: bool = False,
+    ) -> dict[str, Any]:
+        """Add files and folders, or bring them up to date. Returns what `index --json` prints.
+
+        A file that cannot be read is listed under "failed", and the rest go on. With `refresh`,
+        videos whose embeddings are outdated are encoded again.
+        """
+        from vidwhen.library.indexing.indexer import IndexOptions, index
+
+        roots, options = (
+            as_paths("paths", paths),
+            IndexOptions(quality, speech, ray, self._encoder, refresh),
+        )
+        return asdict(index(self._store(create=True), roots, options, self._progress))
+
+    def watch(self, paths: AnyPath | Iterable[AnyPath], **options: Any) -> Iterator[dict[str, Any]]:
+        """Index files as they arrive, without end. It takes the options of `index`.
+
+        Yields the report of the first pass, and then of each that had news.
+        """
+        from vidwhen.library.indexing.indexer import IndexOptions
+        from vidwhen.library.indexing.watch import watch
+
+        roots, chosen = as_paths("paths", paths), IndexOptions(**options, encoder=self._encoder)
+        return map(asdict, watch(self._store(create=True), roots, chosen, self._progress))
+
+    def search(
+        self,
+        text: str | None = None,
+        top: int = DEFAULT_TOP,
+        *,
+        offset: int = 0,
+        model: AnyPath | None = None,
+        like: AnyPath | Moment | None = None,
+        without: str | None = None,
+        folder: AnyPath | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+    ) -> list[Moment]:
+        """The moments that best fit `text`, best first. See each one's `found` and `missing`.
+
+        Args:
+            text: What is seen or said.
+            top: The most moments to return.
+            offset: How many of the best to pass over, for a later page.
+            model: A folder that `vidwhen train` made from raw video.
+            like: In place of `text`, a picture or a moment to find the like of.
+            without: Leave out moments that show or say this.
+            folder: Search only this folder, or this file.
+            since: Search only what was recorded on this day or later, such as "2026-03-01".
+            until: Search only what was recorded on this day or earlier.
+        """
+        query, ranks = as_query(text, like, without), as_ranks(top, offset)
+        within = as_absolute_path("folder", folder)
+        scope = Scope(
+            str(within) if within else None, as_day("since", since), as_day("until", until)
+        )
+        return self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
+
+    def search_each(
+        self, texts: Iterable[str], top: int = DEFAULT_TOP, **options: Any
+    ) -> list[list[Moment]]:
+        """The moments for each of several sentences. It takes the options of `search`."""
+        sentences, answers = as_texts("texts", texts), []
+        with self._progress("Answering", len(sentences)) as advance:
+            for text in sentences:
+                answers.append(self.search(text, top, **options))
+                advance(1)
+        return answers
+
+    def curve(self, id: str, text: str, start: Time, end: Time) -> Curve:
+        """As `Video.curve`, for up to four hours of a recording."""
+        as_query(text)
+        span = as_seconds("start", start), as_seconds("end", end)
+        if not 0 < span[1] - span[0] <= _MAX_CURVE_SECONDS:
+            raise VidwhenError(
+                f"A curve covers up to {_MAX_CURVE_SECONDS:,} seconds, from start to end."
+            )
+        features = Embeddings(self._store()).between(self.recording(id).digest, span)
+        if features is None or not (scorer := self._searcher().models().scorer):
+            return [], []
+        return features.edges.tolist(), scorer.curves(features)(text).tolist()
+
+    def recording(self, id: str) -> Recording:
+        """The recording with that id, even if its file is missing."""
+        if recording := Catalogue(self._store()).recording(str(id)):
+            return recording
+        raise NotInLibrary("That video is not in the library.")
+
+    def recordings(
+        self, name: str = "", top: int | None = None, *, offset: int = 0
+    ) -> list[Recording]:
+        """Those whose path has `name` in it, in the order of their paths."""
+        catalogue, count = Catalogue(self._store()), -1 if top is None else as_count("top", top)
+        digests = catalogue.digests(as_text("name", name), count, as_count("offset", offset))
+        return list(filter(None, map(catalogue.recording, digests)))
+
+    def labels(self) -> list[Label]:
+        """Every label, oldest first. They follow a video that moves, and outlast its removal."""
+        return LabelStore(self._store()).all()
+
+    def add_label(self, id: str, start: Time, end: Time, text: str) -> Label:
+        """Save a label. It replaces one with the same words that it overlaps by half."""
+        span = as_seconds("start", start), as_seconds("end", end)
+        return LabelStore(self._store()).add(self.recording(id), *span, as_text("text", text))
+
+    def remove_label(self, number: int) -> None:
+        """Delete the label with that number, if there is one."""
+        LabelStore(self._store()).remove(as_count("number", number))
+
+    def train(self) -> Model:
+        """Train a model on the labels, and keep it in the library. It needs the `train` extra."""
+        from vidwhen.api.library_training import train_in_worker
+
+        store, every = self._store(), self.labels()
+        if not (labels := [label for label in every if not label.missing]):
+            raise VidwhenError("There are no labels whose videos are here. Save some first.")
+        require_training()
+        if len(labels) < len(every):
+            warn(f"{len(every) - len(labels)} labels were left out: their videos are missing.")
+        out, encoder = ModelStore(store).new_folder(), self._encoder or store.setting("encoder")
+        result = train_in_worker(self.folder, encoder, labels, out, self._progress)
+        return ModelStore(store).record(out, result)
+
+    def models(self) -> list[Model]:
+        """Those that `train` made, oldest first. Each has a `name`, a `folder` and a `verdict`."""
+        return ModelStore(self._store()).all()
+
+    def chosen_model(self) -> Model | None:
+        """The model that the page searches with. `search` uses one only if it is given."""
+        return ModelStore(self._store()).chosen()
+
+    def choose_model(self, name: str | None) -> None:
+        """Have the page search with the model of that name, or with none."""
+        ModelStore(self._store()).choose(name)
+
+    def status(self) -> dict[str, float]:
+        """What `status --json` prints."""
+        return maintenance.status(self._store())
+
+    def remove(self, paths: AnyPath | Iterable[AnyPath]) -> dict[str, int]:
+        """Forget these files and folders. The media is not touched."""
+        return maintenance.remove(self._store(), as_paths("paths", paths))
+
+    def prune(self, *, unplugged: bool = False) -> dict[str, int]:
+        """Forget deleted files. With `unplugged`, also those whose drive or folder is away."""
+        return maintenance.prune(self._store(), unplugged=unplugged)
+
+    def close(self) -> None:
+        """Release its file and its memory. It opens again if it is used again."""
+        with self._lock:
+            if self._opened:
+                self._opened.close()
+            self._opened = self._searching = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _store(self, *, create: bool = False) -> Store:
+        with self._lock:
+            self._opened = self._opened or Store(
+                self.folder, create=create, progress=self._progress
+            )
+            return self._opened
+
+    def _searcher(self) -> "Searcher":
+        from vidwhen.library.search import Searcher  # loads ONNX Runtime
+
+        with self._lock:
+            self._searching = self._searching or Searcher(
+                self._store(), self._encoder, self._progress
+            )
+            return self._searching

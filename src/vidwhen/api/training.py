@@ -1,0 +1,86 @@
+"""Training a localizer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import util
+from typing import Any
+
+from vidwhen.api.arguments import AnyPath, Time, as_encoder, as_optional_path, as_path, as_seconds
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import Progress, silent
+
+LEAST_STRIDE = 0.01
+
+
+def train(
+    labels: AnyPath,
+    out: AnyPath,
+    *,
+    val: AnyPath | None = None,
+    split: str | None = None,
+    backbone: str | None = None,
+    methods: str | Sequence[str] | None = None,
+    seed: int | None = None,
+    epochs: int | None = None,
+    glove: AnyPath | None = None,
+    preset: str | None = None,
+    device: str | None = None,
+    config: AnyPath | Mapping[str, Any] | None = None,
+    features: AnyPath | None = None,
+    stride: Time | None = None,
+    quality: str | None = None,
+    encoder: AnyPath | None = None,
+    progress: Progress = silent,
+    log: Callable[[str], None] = lambda line: None,
+) -> dict[str, Any]:
+    """Train on a label file, and save a model in `out`. Returns what `train --json` prints.
+
+    It needs the `train` extra. The arguments are the command's flags, which docs/training.md
+    describes. `config` may be the settings themselves, and the named arguments win over it. `log`
+    is given a line after each epoch or trial.
+    """
+    settings = training_settings(
+        config,
+        backbone=backbone,
+        methods=[methods] if isinstance(methods, str) else methods,
+        seed=seed,
+        epochs=epochs,
+        glove=glove and str(as_path("glove", glove)),
+        preset=preset,
+        device=device,
+    )
+    from vidwhen.training.request import LabelFiles, train_from_files
+
+    seconds = None if stride is None else as_seconds("stride", stride)
+    if seconds is not None and not seconds >= LEAST_STRIDE:
+        raise VidwhenError(f"A stride cannot be under {LEAST_STRIDE} seconds.")
+    files = LabelFiles(
+        as_path("labels", labels),
+        as_optional_path("val", val),
+        split,
+        as_optional_path("features", features),
+        seconds,
+    )
+    choice = as_encoder(encoder)
+    return train_from_files(files, settings, as_path("out", out), choice, quality, progress, log)
+
+
+def require_training() -> None:
+    if missing := [name for name in ("torch", "pydantic", "scipy") if not util.find_spec(name)]:
+        raise VidwhenError(
+            f"Training needs {missing[0]}, which the base install leaves out. "
+            'In a clone of vidwhen, run: pip install ".[train]"'
+        )
+
+
+def training_settings(
+    config: AnyPath | Mapping[str, Any] | None, **given: object
+) -> dict[str, Any]:
+    """The config, and over it those of `given` that are not None."""
+    require_training()
+    from vidwhen.training.config import check_layer, merge, read_layer
+
+    if isinstance(config, Mapping | None):
+        layer = check_layer(config or {})
+    else:
+        layer = read_layer(as_path("config", config))
+    return merge(layer, {name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,221 @@
+"""Searching one video."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.api.arguments import (
+    AnyPath,
+    Time,
+    as_count,
+    as_encoder,
+    as_optional_path,
+    as_path,
+    as_query,
+    as_ranks,
+    as_seconds,
+    as_texts,
+)
+from vidwhen.core.errors import SoundOnly, VidwhenError
+from vidwhen.core.progress import Progress, silent
+from vidwhen.core.spans import DEFAULT_TOP, Moment
+from vidwhen.core.video import Recording
+
+if TYPE_CHECKING:
+    from vidwhen.search.video import VideoSearch
+
+Curve = tuple[list[float], list[float]]
+"""Edges in seconds, and one value between each two of them."""
+
+_MOST_LINES = 8640
+
+
+def find(
+    video: AnyPath,
+    text: str | None = None,
+    top: int = DEFAULT_TOP,
+    *,
+    like: AnyPath | Moment | None = None,
+    without: str | None = None,
+    model: AnyPath | None = None,
+    quality: str | None = None,
+    start: Time | None = None,
+    end: Time | None = None,
+    encoder: AnyPath | None = None,
+    speech: bool = False,
+    progress: Progress = silent,
+) -> list[Moment]:
+    """The moments of `video` that best fit the sentence `text`, best first.
+
+    The list holds the best guesses even when nothing fits: look at `moments[0].found`.
+
+    Args:
+        video: A video file.
+        text: What happens, in any of the encoder's languages.
+        top: The most moments to return. They are distinct.
+        like: In place of `text`, a picture or a moment to find the like of.
+        without: Leave out moments that show or say this.
+        model: A folder that `vidwhen train` made from raw video.
+        quality: "fast", "balanced" or "best". By default the model's, or else "balanced".
+        start: Search from here: seconds, or a clock time such as "1:30". Results still count
+            from the first frame.
+        end: Search up to here.
+        encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
+        speech: Transcribe what is said, and search that too. Subtitles are always searched.
+        progress: Called with each step's label and amount of work. It returns a context manager,
+            which yields a function that is given each amount done.
+
+    Raises:
+        VidwhenError: A file, an argument, the disk or a download is at fault.
+
+    Warns:
+        VidwhenWarning: The video is damaged in part, or the sentence is too long to read whole.
+    """
+    opened = Video(
+        video,
+        model=model,
+        quality=quality,
+        start=start,
+        end=end,
+        encoder=encoder,
+        speech=speech,
+        progress=progress,
+    )
+    return opened.find(text, top, like=like, without=without)
+
+
+def still(video: AnyPath | Recording, time: Time, height: int | None = None) -> NDArray[np.uint8]:
+    """The frame on screen at `time`, upright, as RGB [height, width, 3]. Full size by default."""
+    from vidwhen.media.probe import probe
+    from vidwhen.media.stills import still_at
+
+    path = Path(video.path) if isinstance(video, Recording) else as_path("video", video)
+    info = video.info if isinstance(video, Recording) else probe(path)
+    if not info.has_picture:
+        raise SoundOnly(f"{path}: has only sound, so it has no stills.")
+    seconds = as_seconds("time", time)
+    lines = info.height if height is None else as_count("height", height)
+    if not 0 <= seconds <= info.duration:
+        raise VidwhenError(f"{path}: has no frame at {seconds:g} s. It lasts {info.duration:g} s.")
+    if not 1 <= lines <= max(_MOST_LINES, info.height):
+        raise VidwhenError(f"A still cannot be {lines} pixels high. Ask for 1 to {_MOST_LINES:,}.")
+    return still_at(path, info, seconds, lines)
+
+
+class Video:
+    """One video, to be asked several things. It is encoded when it is first asked.
+
+    The arguments are those of `find`. Its methods may be called from several threads.
+    """
+
+    def __init__(
+        self,
+        video: AnyPath,
+        *,
+        model: AnyPath | None = None,
+        quality: str | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        encoder: AnyPath | None = None,
+        speech: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        from vidwhen.search.options import ModelOptions
+
+        self._path, self._speech, self._progress = as_path("video", video), speech, progress
+        self._options = ModelOptions(as_optional_path("model", model), quality, as_encoder(encoder))
+        self._span = (
+            0 if start is None else as_seconds("start", start),
+            math.inf if end is None else as_seconds("end", end),
+        )
+        if not 0 <= self._span[0] < self._span[1]:
+            raise VidwhenError(
+                f"Cannot search from {self._span[0]:g} s to {self._span[1]:g} s. "
+                "Choose a start of 0 or more and a later end."
+            )
+        self._opened: VideoSearch | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def recording(self) -> Recording:
+        """Its path, its content's hash, its duration and its size."""
+        return self._open().recording
+
+    @property
+    def frames_encoded(self) -> int:
+        """How many of its frames were not in the cache."""
+        video = self._open().video
+        return video.frames_encoded if video else 0
+
+    def find(
+        self,
+        text: str | None = None,
+        top: int = DEFAULT_TOP,
+        *,
+        like: AnyPath | Moment | None = None,
+        without: str | None = None,
+    ) -> list[Moment]:
+        """As `vidwhen.find`."""
+        query, count = as_query(text, like, without), as_ranks(top).stop
+        return self._open().answer(query, count)
+
+    def find_each(
+        self, texts: Iterable[str], top: int = DEFAULT_TOP, *, without: str | None = None
+    ) -> list[list[Moment]]:
+        """The moments for each of several sentences, which are answered on all cores."""
+        from vidwhen.runtime.onnx import worker_count
+
+        queries = [as_query(text, None, without) for text in as_texts("texts", texts)]
+        count, search, answers = as_ranks(top).stop, self._open(), []
+        pool, context = ThreadPoolExecutor(worker_count()), copy_context()
+        try:
+            with self._progress("Answering", len(queries)) as advance:
+                for moments in pool.map(
+                    lambda q: context.copy().run(search.answer, q, count), queries
+                ):
+                    answers.append(moments)
+                    advance(1)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return answers
+
+    def early_answers(
+        self,
+        text: str | None = None,
+        *,
+        like: AnyPath | Moment | None = None,
+        without: str | None = None,
+    ) -> Iterator[tuple[Moment, tuple[float, float]]]:
+        """Ever better moments of a long video that is not yet encoded, and none of any other.
+
+        Each comes with the start and end of the stretch that was searched for it.
+        """
+        from vidwhen.search.progressive import early_answers
+
+        query = as_query(text, like, without)
+        return early_answers(self._path, query, self._options, self._span, self._progress)
+
+    def curve(self, text: str) -> Curve:
+        """How well the picture fits `text` over time: edges, and a value between each two."""
+        as_query(text)
+        search = self._open()
+        if not (search.video and search.models.scorer):
+            raise SoundOnly(f"{self._path}: has only sound, so it has no curve.")
+        features = search.video.features
+        return features.edges.tolist(), search.models.scorer.curves(features)(text).tolist()
+
+    def _open(self) -> "VideoSearch":
+        from vidwhen.search.video import VideoSearch
+
+        with self._lock:
+            self._opened = self._opened or VideoSearch(
+                self._path, self._options, self._progress, self._span, self._speech
+            )
+            return self._opened

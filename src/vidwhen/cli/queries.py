@@ -1,0 +1,87 @@
+"""What `find` and `search` share: the flags that say what to look for, and printing answers."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from vidwhen.cli import arguments, exports
+from vidwhen.cli.terminal import print_json, print_moments
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import check_sentence
+from vidwhen.core.spans import Moment
+from vidwhen.datasets.sentences import read_sentences
+
+Answers = Sequence[tuple[str, Sequence[Moment]]]
+"""Each query, with its moments."""
+
+
+def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False) -> None:
+    """With `short_times`, --from and --to are free to stand for --like-from and --like-to."""
+    add = parser.add_argument
+    add("text", metavar="TEXT", nargs="?", help='what happens, such as "a dog jumps into a lake"')
+    add("--sentences", metavar="FILE", type=Path, help="search for each line of FILE, not for TEXT")
+    add(
+        "--like",
+        metavar="FILE",
+        type=arguments.path,
+        help="a picture, or a video, in place of TEXT",
+    )
+    for end, about in (("from", "starts"), ("to", "ends")):
+        flags = [*[f"--{end}"] * short_times, f"--like-{end}"]
+        add(
+            *flags,
+            dest=f"like_{end}",
+            metavar="TIME",
+            type=arguments.time,
+            help=f"where the moment in that video {about}",
+        )
+    add("--without", metavar="TEXT", help="leave out moments that show or say this")
+    arguments.add_top(parser)
+
+
+def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]:
+    """The sentences, or else the example."""
+    if sum(given is not None for given in (options.text, options.sentences, options.like)) != 1:
+        raise VidwhenError(
+            'Give either a sentence, such as "a dog jumps", or --sentences FILE, or --like FILE.'
+        )
+    times = (options.like_from, options.like_to)
+    if times != (None, None):
+        if None in times or not options.like:
+            raise VidwhenError("A moment to search by needs --like, --like-from and --like-to.")
+        return [], Moment(str(options.like), *times, 1)
+    if options.text is not None:
+        check_sentence(options.text)
+        return [options.text], None
+    return read_sentences(options.sentences) if options.sentences else [], options.like
+
+
+def report(
+    options: argparse.Namespace,
+    answers: Answers,
+    more: Mapping[str, object] | None = None,
+    *,
+    first_rank: int = 1,
+    with_video: bool = False,
+) -> int:
+    """Exports and prints the answers. `more` goes into the JSON. Returns the exit status."""
+    written = exports.write(options, answers)
+    documents = [
+        {
+            "query": query,
+            "found": any(m.found for m in moments),
+            "moments": list(map(asdict, moments)),
+        }
+        for query, moments in answers
+    ]
+    found = any(document["found"] for document in documents)
+    if options.json:
+        whole = {"found": found, "results": documents} if options.sentences else documents[0]
+        print_json({**whole, **(more or {}), **written})
+    else:
+        for number, (query, moments) in enumerate(answers):
+            if number:
+                print()
+            print_moments(query, moments, first_rank, with_video=with_video)
+    return 0 if found else 1

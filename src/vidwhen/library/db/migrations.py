@@ -1,0 +1,63 @@
+"""Bringing a library of an earlier format up to today's, a step for each version.
+
+A step is written against the format of its day, so it imports nothing that may change, and is
+never edited once it is released.
+"""
+
+import json
+import sqlite3
+from collections.abc import Callable
+
+
+def _record_streams_and_specs(db: sqlite3.Connection) -> None:
+    """1 to 2. SQLite cannot alter a UNIQUE constraint, so `encodings` is made again."""
+    settings = dict(db.execute("SELECT name, value FROM settings"))
+    rows = db.execute("SELECT id, digest, quality, complete FROM encodings").fetchall()
+    last_id = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'encodings'").fetchone()
+    db.execute("DROP VIEW searched")
+    db.execute("DROP TABLE encodings")
+    db.execute(
+        """CREATE TABLE encodings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        stream TEXT NOT NULL,
+        quality TEXT NOT NULL,
+        spec TEXT NOT NULL,
+        complete INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (digest, stream, spec)
+        )"""
+    )
+    db.execute("INSERT INTO sqlite_sequence (name, seq) VALUES ('encodings', ?)", last_id or [0])
+    # A spec with only a quality's name is read as that quality in release 0.1.
+    made_by = {"name": settings.get("encoder", ""), "encoder_id": settings.get("encoder_id")}
+    db.executemany(
+        "INSERT INTO encodings (id, digest, stream, quality, spec, complete) "
+        "VALUES (?, ?, 'picture', ?, ?, ?)",
+        (
+            (number, digest, quality, json.dumps(made_by | {"quality": quality}), complete)
+            for number, digest, quality, complete in rows
+        ),
+    )
+    db.execute(
+        """CREATE VIEW searched AS SELECT * FROM encodings e WHERE complete OR NOT EXISTS
+        (SELECT 1 FROM encodings other WHERE other.digest = e.digest
+         AND other.stream = e.stream AND other.complete)"""
+    )
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _record_streams_and_specs}
+"""By the version that each starts from."""
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """All the steps are one transaction, so a kill leaves the library as it was."""
+    db.execute("PRAGMA foreign_keys = OFF")  # or dropping a table would empty those that cite it
+    try:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            # Read again here, since another process may have got there first.
+            while (version := db.execute("PRAGMA user_version").fetchone()[0]) in STEPS:
+                STEPS[version](db)
+                db.execute(f"PRAGMA user_version = {version + 1}")
+    finally:
+        db.execute("PRAGMA foreign_keys = ON")

@@ -1,0 +1,55 @@
+"""A library as the footage to search. The vector index says which stretches are worth it."""
+
+from collections.abc import Iterator
+
+from vidwhen.core.video import CHUNK_SECONDS, chunk_numbers
+from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.store import Store
+from vidwhen.library.db.text_search import spoken_moments
+from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.search.hit import Hit, Stretch
+from vidwhen.search.pipeline import SAME_MOMENT
+from vidwhen.search.plan import QueryPlan
+
+# A long video is localized two chunks at a time, with one more on either side as context.
+_CORE_CHUNKS, _WHOLE_CHUNKS = 2, 4
+
+
+class LibraryRetriever:
+    """A `Retriever` over the recordings in `scope`."""
+
+    max_overlap = SAME_MOMENT
+
+    def __init__(self, store: Store, index: VectorIndex, scope: Scope) -> None:
+        self._store, self._index, self._scope = store, index, scope
+        self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
+
+    def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
+        done: set[tuple[int, range]] = set()
+        allowed = self._embeddings.searched_within(self._scope)
+        for number, chunk in self._index.ranked_chunks(plan.query_vector(), allowed):
+            encoding = self._embeddings.searched_with_id(number)
+            recording = encoding and self._catalogue.recording(encoding.digest, self._scope.folder)
+            if not recording:
+                continue  # it was removed, or is being encoded again
+            core = chunk_numbers(0, recording.info.duration)
+            if len(core) > _WHOLE_CHUNKS:
+                first = chunk - chunk % _CORE_CHUNKS
+                core = range(first, first + _CORE_CHUNKS)
+            if (number, core) not in done:
+                done.add((number, core))
+                seconds = (core.start * CHUNK_SECONDS, core.stop * CHUNK_SECONDS)
+                for features in self._embeddings.stretches(
+                    number, range(core.start - 1, core.stop + 1)
+                ):
+                    yield Stretch(recording, features, seconds)
+
+    def spoken(self, sentence: str) -> Iterator[Hit]:
+        for moment in spoken_moments(self._store, sentence, self._scope):
+            if recording := self._catalogue.recording(moment.video, self._scope.folder):
+                yield Hit.of(recording, moment)
+
+    def corpus_seconds(self) -> float:
+        return self._catalogue.seconds(self._scope)

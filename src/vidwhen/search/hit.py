@@ -1,0 +1,63 @@
+"""What passes between the stages of a search."""
+
+import math
+import threading
+from dataclasses import dataclass
+
+from vidwhen.core.spans import Moment, Span
+from vidwhen.core.video import Recording, VideoFeatures
+from vidwhen.localize.base import Localizer, Locate
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A scored span of a recording. A stage can decode it, unless the recording is missing."""
+
+    recording: Recording
+    start: float
+    end: float
+    score: float
+    matched: str = "picture"
+    quote: str | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+    @classmethod
+    def of(cls, recording: Recording, moment: Moment) -> "Hit":
+        return cls(recording, moment.start, moment.end, moment.score, moment.matched, moment.quote)
+
+    def to_moment(self) -> Moment:
+        recording = self.recording
+        return Moment(
+            video=recording.path,
+            start=self.start,
+            end=self.end,
+            score=self.score,
+            matched=self.matched,
+            quote=self.quote,
+            missing=recording.missing,
+            id=recording.digest or None,
+        )
+
+
+class Stretch:
+    """Features of part of a recording, or all of it, that are worth localizing in.
+
+    A hit must overlap `core`. What lies outside it is only context.
+    """
+
+    def __init__(
+        self, recording: Recording, features: VideoFeatures, core: Span = (-math.inf, math.inf)
+    ) -> None:
+        self.recording, self.features, self.core = recording, features, core
+        self._prepared: dict[Localizer, Locate] = {}
+        self._lock = threading.Lock()
+
+    def prepared(self, localizer: Localizer) -> Locate:
+        """Once, however many sentences are asked."""
+        with self._lock:
+            if localizer not in self._prepared:
+                self._prepared[localizer] = localizer.prepare(self.features)
+            return self._prepared[localizer]

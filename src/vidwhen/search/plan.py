@@ -1,0 +1,94 @@
+"""A query, with the models and embeddings that it takes to answer it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.spans import Span
+from vidwhen.encoders.base import Embedding
+from vidwhen.features.encoded import EncodedVideo
+from vidwhen.localize.base import Localizer, ScoredSpan
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.search.by_example import embed_picture, locate_similar
+from vidwhen.search.hit import Hit, Stretch
+from vidwhen.search.query import Query
+
+
+@dataclass(frozen=True)
+class Models:
+    """What answers queries."""
+
+    localizer: Localizer | None
+    """None for a recording of sound alone."""
+    scorer: ZeroShotLocalizer | None = None
+    """The localizer itself, or the one that it builds on. It serves retrieval and examples."""
+
+
+class QueryPlan:
+    """`open_example` gives the features of the moment to search by, if the query has one."""
+
+    def __init__(
+        self,
+        query: Query,
+        models: Models,
+        open_example: Callable[[Path, Span], EncodedVideo] | None = None,
+    ) -> None:
+        self.query, self._models = query, models
+        self.example: Hit | None = None
+        """The moment that was given to search by."""
+        self._example: Embedding | None = None
+        if query.like and (models.scorer is None or models.localizer is not models.scorer):
+            raise VidwhenError(
+                "A trained model reads sentences, not examples. Leave one out."
+                if models.localizer
+                else "A recording of sound alone has nothing to look like. Give a sentence."
+            )
+        if query.like and query.span:
+            assert open_example
+            video = open_example(query.like, query.span)
+            self._example, self.example = (
+                video.features.pooled(),
+                Hit(video.recording, *query.span, 1),
+            )
+        elif query.like:
+            self._example = embed_picture(query.like, self._scorer.encoder)
+
+    def locate(self, stretch: Stretch, top: int) -> list[ScoredSpan]:
+        if self._example is not None:
+            return locate_similar(stretch.features, self._example, self._scorer.params, top)
+        assert self.query.text and self._models.localizer
+        return stretch.prepared(self._models.localizer)(self.query.text, top)
+
+    def query_vector(self) -> NDArray[np.float32]:
+        """Retrieval ranks frames by their product with this."""
+        if self._example is not None:
+            return self._example
+        assert self.query.text
+        return self._scorer.relevance(self.query.text).query_vector()
+
+    @cached_property
+    def unwanted(self) -> tuple[RelevanceScorer, float]:
+        """The scorer of `without`, and how much of a hit's own logit is allowed it.
+
+        Any car looks somewhat like "a red car". That much does not count against it.
+        """
+        assert self.query.without
+        scorer, allowance = self._scorer, 0.0
+        if self.query.text:
+            centre = scorer.bank.mean(axis=0)
+            a, b = (
+                scorer.encoder.embed_text(t) - centre for t in (self.query.text, self.query.without)
+            )
+            allowance = max(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)), 0)
+        return scorer.relevance(self.query.without), allowance
+
+    @property
+    def _scorer(self) -> ZeroShotLocalizer:
+        assert self._models.scorer
+        return self._models.scorer

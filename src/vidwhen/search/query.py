@@ -1,0 +1,28 @@
+"""What is asked, of one video or of a library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import check_sentence
+from vidwhen.core.spans import Span
+
+
+@dataclass(frozen=True)
+class Query:
+    """A sentence or an example, and what to leave out."""
+
+    text: str | None = None
+    like: Path | None = None
+    """A picture, or with `span` a video."""
+    span: Span | None = None
+    without: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.text is None) == (self.like is None):
+            raise VidwhenError('Give either a sentence, such as "a dog jumps", or an example.')
+        for sentence in (self.text, self.without):
+            if sentence is not None:
+                check_sentence(sentence)
+        if self.span and not (self.like and 0 <= self.span[0] < self.span[1]):
+            raise VidwhenError("A moment to search by needs a video, a start and a later end.")
