@@ -1,16 +1,16 @@
 """Where things are stored, and reading and writing them safely."""
 
 import os
-import secrets
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
 
 from vidwhen.core.errors import VidwhenError, read_error, write_error
+from vidwhen.core.unfinished import unfinished
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -67,19 +67,16 @@ def atomic_write(
     target: Path, *, make_folder: bool = False, replace: bool = True
 ) -> Iterator[BinaryIO]:
     """Write a file that becomes `target` whole when the block ends, or not at all."""
-    aside = target.with_name(f".vidwhen-{secrets.token_hex(8)}.part")
     try:
         if make_folder:
             target.parent.mkdir(parents=True, exist_ok=True)
-        with aside.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if not replace and os.path.lexists(target):
-            raise VidwhenError(f"{target}: appeared while it was being written, and was kept.")
-        aside.replace(target)
+        with unfinished(target.parent) as aside:
+            with aside.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if not replace and os.path.lexists(target):
+                raise VidwhenError(f"{target}: appeared while it was being written, and was kept.")
+            aside.replace(target)
     except OSError as error:
         raise write_error(target, error) from error
-    finally:
-        with suppress(OSError):
-            aside.unlink()

@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 from unittest.mock import patch
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.unfinished import scratch_folder
 from vidwhen.runtime.cpu import CORES_VARIABLE, core_count
 
 _RETRIES = 3
@@ -92,7 +92,7 @@ def connect(address: str) -> Iterator[Cluster]:
         environment: dict[str, str] = {}
         starting = {"RAY_USAGE_STATS_ENABLED": "0"}
         if address == "local":
-            starting = private_head(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            starting = private_head(stack.enter_context(scratch_folder()))
             environment = dict.fromkeys(_HOMES, str(Path.home()))
             settings |= {"include_dashboard": False, "num_cpus": core_count()}
             if "ray" in sys.modules:  # it reads this variable once, on import
