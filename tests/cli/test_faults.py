@@ -141,3 +141,18 @@ def test_a_failed_download(video, tmp_path, empty_home):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
     assert "download from Hugging Face failed" in done.stderr
     assert not files_in(empty_home)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "query"),
+    [
+        (["a.mp4", "--top", "1", "--", "blue"], "blue"),
+        (["--top", "1", "a.mp4", "--", "-5 degrees"], "-5 degrees"),
+        (["--top", "1", "--", "a.mp4", "--debug"], "--debug"),
+        (["a.mp4", "--top", "1", "blue", "--"], "blue"),
+    ],
+)
+def test_what_follows_two_dashes_is_no_flag(cli, tiny, video, monkeypatch, arguments, query):
+    monkeypatch.chdir(video.parent)
+    answer = cli("find", "--json", *arguments).json
+    assert (answer["query"], len(answer["moments"])) == (query, 1)

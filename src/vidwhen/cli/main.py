@@ -1,108 +1,64 @@
-"""The `vidwhen` command: parsing, exit status and how faults are reported."""
+"""The `vidwhen` command: its exit status, and how faults and interruptions are reported.
 
-import argparse
+It imports little at first, so that it is ready for Ctrl-C before anything slow is loaded.
+"""
+
 import io
 import os
 import sys
-import traceback
 import warnings
 from collections.abc import Sequence
 from functools import cache
-from typing import NoReturn
 
-import vidwhen
-from vidwhen.cli import (
-    analyze,
-    doctor,
-    evaluate,
-    experiment,
-    features,
-    find,
-    index,
-    info,
-    predict,
-    prune,
-    remove,
-    search,
-    serve,
-    status,
-    train,
-)
-from vidwhen.cli.terminal import tell
+from vidwhen.cli.signals import stopping_on_signals
 from vidwhen.core.errors import VidwhenError, VidwhenWarning, write_error
 
-_COMMANDS = {
-    "find": find,
-    "info": info,
-    "index": index,
-    "search": search,
-    "status": status,
-    "remove": remove,
-    "prune": prune,
-    "serve": serve,
-    "train": train,
-    "predict": predict,
-    "eval": evaluate,
-    "analyze": analyze,
-    "features": features,
-    "experiment": experiment,
-    "doctor": doctor,
-}
-_ERROR, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        tell(f"error: {message}. See `{self.prog} --help`.")
-        sys.exit(_ERROR)
+_ERROR, _SIGNALLED, _SIGINT, _BROKEN_PIPE = 2, 128, 2, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(sys.argv[1:] if arguments is None else list(arguments))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    received: list[int] = []
     try:
+        with stopping_on_signals(then_exit=arguments is None) as received:
+            return _run(sys.argv[1:] if arguments is None else list(arguments), received)
+    except KeyboardInterrupt:
+        print("vidwhen: interrupted. Run the same command again to carry on.", file=sys.stderr)
+        return _SIGNALLED + (received or [_SIGINT])[0]
+
+
+def _run(arguments: list[str], signals: list[int]) -> int:
+    debug = "--debug" in arguments
+    try:
+        from vidwhen.cli.parser import parse
+        from vidwhen.cli.terminal import tell
+
+        options = parse(arguments)
+        debug = options.debug
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        if signals:  # an import swallowed it
+            raise KeyboardInterrupt
         with warnings.catch_warnings():
             warnings.simplefilter("default", VidwhenWarning)
             tell_once = cache(tell)  # Python forgets what it has shown when a filter changes
             warnings.showwarning = lambda message, *_, **__: tell_once(f"warning: {message}")
             outcome: int = options.run(options)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        tell("interrupted. Run the same command again to carry on.")
-        return _INTERRUPTED
     except BrokenPipeError:
         _abandon_stdout()
         return _BROKEN_PIPE
     except Exception as error:  # exit status 1 must only ever mean "not here"
-        if options.debug:
+        if signals:
+            raise KeyboardInterrupt from error
+        import traceback
+
+        from vidwhen.core.sentence import printable
+
+        if debug:
             traceback.print_exc()
-        tell(f"error: {_explain(error)}")
+        print(printable(f"vidwhen: error: {_explain(error)}"), file=sys.stderr)
         return _ERROR
     return outcome
-
-
-def _parse(arguments: list[str]) -> argparse.Namespace:
-    # No abbreviations: a flag added later would break scripts that rely on one.
-    parser = _Parser(prog="vidwhen", description="Say when something happens in a video.")
-    parser.allow_abbrev = False
-    parser.add_argument("--version", action="version", version=f"vidwhen {vidwhen.__version__}")
-    parser.add_argument("--debug", action="store_true", help="show a traceback with an error")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
-        summary = module.__doc__
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        module.add_arguments(command)
-        command.add_argument("--debug", action="store_true", help="show a traceback with an error")
-        command.set_defaults(run=module.run)
-    # Intermixed parsing lets an optional positional follow flags, but not through subparsers.
-    debug = arguments[:1] == ["--debug"]
-    name, *rest = arguments[debug:] or [""]
-    if name not in commands.choices:
-        return parser.parse_args(arguments or ["--help"])
-    chosen: argparse.ArgumentParser = commands.choices[name]
-    parse = chosen.parse_args if "--" in rest else chosen.parse_intermixed_args
-    return parse(["--debug"] * debug + rest)
 
 
 def _explain(error: Exception) -> str:

@@ -1,0 +1,86 @@
+"""The commands, and reading a command line."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NoReturn
+
+import vidwhen
+from vidwhen.cli import (
+    analyze,
+    doctor,
+    evaluate,
+    experiment,
+    features,
+    find,
+    index,
+    info,
+    predict,
+    prune,
+    remove,
+    search,
+    serve,
+    status,
+    train,
+)
+from vidwhen.cli.terminal import tell
+
+_COMMANDS = {
+    "find": find,
+    "info": info,
+    "index": index,
+    "search": search,
+    "status": status,
+    "remove": remove,
+    "prune": prune,
+    "serve": serve,
+    "train": train,
+    "predict": predict,
+    "eval": evaluate,
+    "analyze": analyze,
+    "features": features,
+    "experiment": experiment,
+    "doctor": doctor,
+}
+_ERROR = 2
+_PLAIN = "\0"
+"""Marks a word that follows `--`. No real argument can hold it."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        tell(f"error: {message.replace(_PLAIN, '')}. See `{self.prog} --help`.")
+        sys.exit(_ERROR)
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    # No abbreviations: a flag added later would break scripts that rely on one.
+    parser = _Parser(prog="vidwhen", description="Say when something happens in a video.")
+    parser.allow_abbrev = False
+    parser.add_argument("--version", action="version", version=f"vidwhen {vidwhen.__version__}")
+    parser.add_argument("--debug", action="store_true", help="show a traceback with an error")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in _COMMANDS.items():
+        summary = module.__doc__
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        module.add_arguments(command)
+        command.add_argument("--debug", action="store_true", help="show a traceback with an error")
+        command.set_defaults(run=module.run)
+    # Intermixed parsing lets an optional positional follow flags, but not through subparsers.
+    debug = arguments[:1] == ["--debug"]
+    name, *rest = arguments[debug:] or [""]
+    if name not in commands.choices:
+        return parser.parse_args(arguments or ["--help"])
+    chosen: argparse.ArgumentParser = commands.choices[name]
+    if "--" in rest:
+        # In Python 3.11, neither way of parsing takes a positional, a flag and then `--`.
+        place = rest.index("--")
+        rest[place:] = [_PLAIN + word for word in rest[place + 1 :]]
+        for action in chosen._actions:
+            action.type = _unmarking(action.type or str)
+    return chosen.parse_intermixed_args(["--debug"] * debug + rest)
+
+
+def _unmarking(convert: Any) -> Callable[[str], Any]:
+    return wraps(convert, updated=())(lambda word: convert(word.removeprefix(_PLAIN)))
