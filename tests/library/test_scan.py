@@ -60,6 +60,14 @@ def test_what_may_be_another_take_is_kept(taken, names):
     assert taken(*names) == (set(names), {})
 
 
+def test_index_says_what_it_passed_over(taken, tmp_path, cli):
+    taken("card/#recycle/a.mp4", "card/a.txt", "card/b.txt")
+    outcome = cli("index", tmp_path / "card", "--library", tmp_path / "library")
+    assert (
+        "Passed over 3 (recycle bins and snapshots: 1; not named like recordings: 2)" in outcome.out
+    )
+
+
 def test_a_proxy_with_subtitles_of_its_own_is_kept(taken):
     assert taken("a.mov", "a_proxy.mp4", "a_proxy.srt")[0] == {"a.mov", "a_proxy.mp4"}
 

@@ -52,5 +52,9 @@ def _summary(report: dict[str, Any]) -> str:
     failed = len(report["failed"])
     text = f"Indexed {report['indexed']}, unchanged {report['unchanged']}, failed {failed}."
     if report["ignored"]:
-        text += f" Passed over {report['ignored']} that are hidden or not named like recordings."
+        from vidwhen.library.indexing.scan import REASONS
+
+        counts = sorted(report["passed_over"].items())
+        reasons = "; ".join(f"{REASONS[reason]}: {count}" for reason, count in counts)
+        text += f"\nPassed over {report['ignored']} ({reasons})."
     return text

@@ -3,7 +3,6 @@
 import itertools
 import re
 import sqlite3
-import unicodedata
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.speech.cues import Cue
+from vidwhen.speech.folding import UNSPACED, spaced
 
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 """SQLite's, so that `find` and a library's text index agree on what a word is."""
@@ -19,17 +19,11 @@ _MOST_LINES = 3  # a phrase may run across this many subtitles
 _MOST_GAP_SECONDS = 2.0
 _MOST_WORDS = 64
 _LEAST_COVER, _MATCH_COVER = 0.5, 0.8
-_UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff])")  # Thai, Lao, kana, Han
 _QUOTED = re.compile(r'["\u201c\u201e\u00ab]([^"\u201c\u201d\u00bb]+)["\u201c\u201d\u00bb]')
 _REPORTED = re.compile(
     r"\b(?:says?|saying|said|mentions?|(?:talks?|talking|speaks?|asks?) about)\b(?: that\b)?(.+)",
     re.IGNORECASE,
 )
-
-
-def spaced(text: str) -> str:
-    """With each character of a script that has no spaces as a word of its own."""
-    return _UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text))
 
 
 def stems(texts: Sequence[str]) -> list[list[str]]:
@@ -109,7 +103,7 @@ def _score(asked: list[str], said: list[str]) -> float:
         return 0.0
     pairs = set(itertools.pairwise(asked))
     order = len(pairs & set(itertools.pairwise(said))) / len(pairs) if pairs else 1.0
-    if not all(map(str.isascii, asked)) and _UNSPACED.fullmatch(asked[0]):
+    if not all(map(str.isascii, asked)) and UNSPACED.fullmatch(asked[0]):
         cover = (cover + order) / 2  # there, a word is a run of characters
     whole = 0.7 + 0.29 * order * total / (total + 8)
     return float(np.interp(cover, (_LEAST_COVER, _MATCH_COVER, 1), (0.2, MATCH_SCORE, whole)))
@@ -117,4 +111,4 @@ def _score(asked: list[str], said: list[str]) -> float:
 
 def _weight(word: str) -> int:
     """Long words are the rare ones, in any language."""
-    return 9 if _UNSPACED.fullmatch(word) else min(len(word), 6) ** 2
+    return 9 if UNSPACED.fullmatch(word) else min(len(word), 6) ** 2

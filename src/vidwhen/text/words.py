@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-# Chinese and Japanese are written without spaces, so each character stands alone.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Chinese and Japanese are written without spaces, so each character stands alone. Trained
+# models store the words that come of this, so other such scripts cannot be added.
+HAN_AND_KANA = "\u3040-\u30ff\u3400-\u9fff"
 
 
 def split_words(sentence: str) -> list[str]:
@@ -14,7 +15,7 @@ def split_words(sentence: str) -> list[str]:
     )
     # Not \w, which would break words at the vowel marks of Indic scripts.
     kept = "".join(c if c == "'" or unicodedata.category(c)[0] in "LNMS" else " " for c in sentence)
-    return re.findall(rf"[{_UNSPACED}]|(?<=\w)'\w+|[^\s'{_UNSPACED}]+", kept)
+    return re.findall(rf"[{HAN_AND_KANA}]|(?<=\w)'\w+|[^\s'{HAN_AND_KANA}]+", kept)
 
 
 def lower_words(sentence: str) -> list[str]:

@@ -11,7 +11,7 @@ from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing.scan import Entry
 from vidwhen.speech.cues import Cue
-from vidwhen.speech.text_match import spaced
+from vidwhen.speech.folding import spaced
 
 
 def is_there(path: bytes, size: int) -> bool:
@@ -74,6 +74,16 @@ class Catalogue:
     def has_other_sidecars(self, entry: Entry) -> bool:
         query = "SELECT 1 FROM files WHERE path = ? AND sidecars != ?"
         return bool(self._store.value(query, entry.key, entry.sidecar_stamp))
+
+    def has_outdated_track(self, digest: str) -> bool:
+        """Whether an earlier release read subtitles inside it. `add_file` clears the note."""
+        return bool(
+            self._store.value(
+                "SELECT 1 FROM files JOIN outdated_subtitles USING (path) WHERE digest = ?1 "
+                "AND EXISTS (SELECT 1 FROM lines WHERE digest = ?1 AND kind = 'inside')",
+                digest,
+            )
+        )
 
     def info(self, digest: str) -> VideoInfo | None:
         text = self._store.value("SELECT info FROM recordings WHERE digest = ?", digest)
@@ -154,7 +164,8 @@ class Catalogue:
                 "SELECT 1 FROM files JOIN recordings USING (digest) JOIN encodings USING (digest) "
                 "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
                 f"AND stream = '{PICTURE}' AND quality = coalesce(?5, quality) "
-                "AND (?6 IS NULL OR transcriber = ?6)",
+                "AND (?6 IS NULL OR transcriber = ?6) "
+                "AND path NOT IN (SELECT path FROM outdated_subtitles)",
                 *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
             )
         )

@@ -1,12 +1,15 @@
 """Bringing a library of an earlier format up to today's, a step for each version.
 
 A step is written against the format of its day, so it imports nothing that may change, and is
-never edited once it is released.
+never edited once it is released. The one exception is `spaced`: the text index must hold words as
+today's searches spell them.
 """
 
 import json
 import sqlite3
 from collections.abc import Callable
+
+from vidwhen.speech.folding import spaced
 
 
 def _record_streams_and_specs(db: sqlite3.Connection) -> None:
@@ -45,7 +48,26 @@ def _record_streams_and_specs(db: sqlite3.Connection) -> None:
     )
 
 
-STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _record_streams_and_specs}
+def _fold_words(db: sqlite3.Connection) -> None:
+    """2 to 3. Subtitles are read better too, but the media may be away, so that is only noted."""
+    for number, text in db.execute("SELECT id, text FROM lines"):
+        if not text.isascii():  # which the tokenizer has folded already
+            db.execute("UPDATE words SET text = ? WHERE rowid = ?", (spaced(text), number))
+    db.execute(
+        """CREATE TABLE outdated_subtitles (
+        path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE
+        ) WITHOUT ROWID"""
+    )
+    db.execute(
+        "INSERT INTO outdated_subtitles (path) SELECT path FROM files "
+        "WHERE sidecars != '' OR digest IN (SELECT digest FROM lines WHERE kind = 'inside')"
+    )
+
+
+STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
+    1: _record_streams_and_specs,
+    2: _fold_words,
+}
 """By the version that each starts from."""
 
 

@@ -3,7 +3,7 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -78,6 +78,10 @@ STATEMENTS = (
     f'CREATE VIRTUAL TABLE words USING fts5(text, tokenize="{TOKENIZER}")',
     """CREATE TRIGGER forget_words AFTER DELETE ON lines BEGIN
         DELETE FROM words WHERE rowid = old.id; END""",
+    # Files whose subtitles an earlier release read. The next `index` reads them again.
+    """CREATE TABLE outdated_subtitles (
+        path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE
+    ) WITHOUT ROWID""",
     # Labels are people's own work, so they outlast the recordings that they describe.
     """CREATE TABLE labels (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

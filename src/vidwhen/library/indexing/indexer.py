@@ -59,6 +59,8 @@ class IndexReport:
     frames_encoded: int = 0
     failed: list[dict[str, str]] = field(default_factory=list)
     ignored: int = 0
+    passed_over: dict[str, int] = field(default_factory=dict)
+    """Those that were ignored, by the keys of `scan.REASONS`."""
 
 
 def index(
@@ -82,12 +84,12 @@ def index(
                 or (outdated and catalogue.digest_at(entry.path) in outdated)
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
-        report.ignored = found.ignored
+        report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
         todo = list(filter(ready, stale))
         catalogue.set_pending(roots, todo)
         if todo:
             if options.speech:
-                fetch_whisper()
+                fetch_whisper(progress)
             encoder = encoder_of(store, options.encoder, progress, adopt=True).info
             # By its address, so that a worker loads the same revision.
             encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
@@ -183,13 +185,19 @@ class _Pass:
             digest = seen[0].digest
         fingerprint = FileFingerprint(path, digest, stamp)
         with self._by_content[digest]:  # so that two copies are not both encoded
-            known, sidecars = catalogue.info(digest), read_sidecars(entry.sidecars)
+            known = catalogue.info(digest)
             info = known or seen[0].info
+            sidecars, reread = read_sidecars(entry.sidecars, info.duration), list[Any]()
+            if catalogue.has_outdated_track(digest):
+                calls = [(path, info.origin)]
+                run_task(self._executor, tasks.subtitles, calls, reread.append, lambda _: None)
             with self._store.writing():
                 resubtitled = catalogue.has_other_sidecars(entry)
                 if known is None:
                     inside = within(seen[0].subtitles, 0, info.duration)
                     catalogue.add_recording(digest, info, seen[0].recorded, inside)
+                elif reread:
+                    catalogue.set_cues(digest, "inside", None, within(reread[0], 0, info.duration))
                 catalogue.add_file(entry, digest, within(sidecars, 0, info.duration))
                 spec = self._spec_for(digest)
                 encoding = self._embeddings.begin(digest, spec)

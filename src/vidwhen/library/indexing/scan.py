@@ -20,9 +20,9 @@ REASONS = {
     "other": "not named like recordings",
     "deleted": "recycle bins and snapshots",
     "caches": "folders of previews and renders",
-    "proxies": "proxies of files that are indexed",
-    "raw": "raw files, whose proxies are indexed",
-    "lenses": "second lenses, which are indexed only if you name them",
+    "proxies": "proxies of indexed files",
+    "raw": "raw files with a proxy",
+    "lenses": "second lenses, indexed only if named",
 }
 _FOLDERS = {
     "deleted": re.compile(

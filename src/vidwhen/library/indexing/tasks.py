@@ -46,6 +46,13 @@ def probe(channel: Channel, path: Path, stamp: tuple[int, int]) -> None:
     FileFingerprint(path, digest, stamp).check_unchanged()
 
 
+def subtitles(channel: Channel, path: Path, origin: float) -> None:
+    """Produces the list of the cues inside it."""
+    from vidwhen.speech.embedded import embedded_subtitles
+
+    channel.produce(embedded_subtitles(path, origin))
+
+
 def encode(
     channel: Channel,
     fingerprint: FileFingerprint,
