@@ -18,7 +18,7 @@ def test_find_prints_a_table_and_the_fixed_json(cli, video):
     document = cli("find", "--top", 2, video, "a plain red screen", "--json").json
     assert document["query"] == "a plain red screen"
     assert [list(moment) for moment in document["moments"]] == [
-        ["video", "start", "end", "score", "matched", "quote", "missing", "id"]
+        ["video", "start", "end", "score", "matched", "quote", "missing", "id", "verified"]
     ] * 2
     assert document["moments"][0]["video"] == str(video)
 

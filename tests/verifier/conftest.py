@@ -1,6 +1,7 @@
 import pytest
 
 from tests.verifier.checkpoint import write_tiny_verifier
+from vidwhen.verifier.load import _open
 
 
 @pytest.fixture(scope="session")
@@ -14,4 +15,5 @@ def tiny_verifier_checkpoint(tmp_path_factory):
 def tiny_verifier(tiny_verifier_checkpoint, monkeypatch):
     """Makes the tiny checkpoint the verifier. Its answers are quick and meaningless."""
     monkeypatch.setenv("VIDWHEN_VERIFIER", str(tiny_verifier_checkpoint))
+    _open.cache_clear()  # it remembers frames, and every test starts with none seen
     return tiny_verifier_checkpoint

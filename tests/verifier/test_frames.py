@@ -4,6 +4,7 @@ import pytest
 
 from tests.videos import write_cards
 from vidwhen.core.progress import silent
+from vidwhen.core.video import Recording
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.probe import probe
 from vidwhen.verifier.frames import Frame, Unreadable, Verifier
@@ -15,8 +16,8 @@ from vidwhen.verifier.model import SmolVlm
 def frames(tmp_path):
     path = tmp_path / "cards.mp4"
     write_cards(path, 3, [(1, 2, (200, 30, 30))])
-    digest, info = fingerprint_file(path, silent).digest, probe(path)
-    return [Frame(str(path), digest, info, time) for time in (0.5, 1.5, 2.5)]
+    recording = Recording(fingerprint_file(path, silent).digest, str(path), False, probe(path))
+    return [Frame(recording, time) for time in (0.5, 1.5, 2.5)]
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_damaged_cache_is_made_again(ask, frames, home, damage):
 
 
 def test_another_file_under_the_same_name_is_not_looked_at(ask, frames, home):
-    write_cards(frames[0].path, 3, [])
+    write_cards(frames[0].recording.path, 3, [])
     answers = ask(frames, "a dog")
     assert all(isinstance(own, Unreadable) and "has changed" in str(own) for own in answers)
     assert not (home / "features").exists()

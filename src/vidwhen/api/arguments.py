@@ -99,7 +99,9 @@ def as_texts(name: str, values: object) -> list[str]:
     return [as_text(name, value) for value in values]
 
 
-def as_query(text: object, like: object = None, without: object = None) -> Query:
+def as_query(
+    text: object, like: object = None, without: object = None, verify: object = False
+) -> Query:
     example, span = (
         (like.video, (like.start, like.end)) if isinstance(like, Moment) else (like, None)
     )
@@ -108,6 +110,7 @@ def as_query(text: object, like: object = None, without: object = None) -> Query
         as_absolute_path("like", example),
         span,
         None if without is None else as_text("without", without),
+        bool(verify),
     )
 
 

@@ -116,6 +116,7 @@ class Library:
         folder: AnyPath | None = None,
         since: date | str | None = None,
         until: date | str | None = None,
+        verify: bool = False,
     ) -> list[Moment]:
         """The moments that best fit `text`, best first. See each one's `found` and `missing`.
 
@@ -129,8 +130,9 @@ class Library:
             folder: Search only this folder, or this file.
             since: Search only what was recorded on this day or later, such as "2026-03-01".
             until: Search only what was recorded on this day or earlier.
+            verify: As in `vidwhen.find`.
         """
-        query, ranks = as_query(text, like, without), as_ranks(top, offset)
+        query, ranks = as_query(text, like, without, verify), as_ranks(top, offset)
         within = as_absolute_path("folder", folder)
         scope = Scope(
             str(within) if within else None, as_day("since", since), as_day("until", until)

@@ -50,6 +50,7 @@ def find(
     end: Time | None = None,
     encoder: AnyPath | None = None,
     speech: bool = False,
+    verify: bool = False,
     progress: Progress = silent,
 ) -> list[Moment]:
     """The moments of `video` that best fit the sentence `text`, best first.
@@ -69,6 +70,8 @@ def find(
         end: Search up to here.
         encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
         speech: Transcribe what is said, and search that too. Subtitles are always searched.
+        verify: Have a vision-language model check and re-rank the moments. That takes about a
+            second a moment, and downloads 2.0 GB the first time.
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
 
@@ -88,7 +91,7 @@ def find(
         speech=speech,
         progress=progress,
     )
-    return opened.find(text, top, like=like, without=without)
+    return opened.find(text, top, like=like, without=without, verify=verify)
 
 
 def still(video: AnyPath | Recording, time: Time, height: int | None = None) -> NDArray[np.uint8]:
@@ -161,18 +164,24 @@ class Video:
         *,
         like: AnyPath | Moment | None = None,
         without: str | None = None,
+        verify: bool = False,
     ) -> list[Moment]:
         """As `vidwhen.find`."""
-        query, count = as_query(text, like, without), as_ranks(top).stop
+        query, count = as_query(text, like, without, verify), as_ranks(top).stop
         return self._open().answer(query, count)
 
     def find_each(
-        self, texts: Iterable[str], top: int = DEFAULT_TOP, *, without: str | None = None
+        self,
+        texts: Iterable[str],
+        top: int = DEFAULT_TOP,
+        *,
+        without: str | None = None,
+        verify: bool = False,
     ) -> list[list[Moment]]:
         """The moments for each of several sentences, which are answered on all cores."""
         from vidwhen.runtime.onnx import worker_count
 
-        queries = [as_query(text, None, without) for text in as_texts("texts", texts)]
+        queries = [as_query(text, None, without, verify) for text in as_texts("texts", texts)]
         count, search, answers = as_ranks(top).stop, self._open(), []
         pool, context = ThreadPoolExecutor(worker_count()), copy_context()
         try:
@@ -192,6 +201,7 @@ class Video:
         *,
         like: AnyPath | Moment | None = None,
         without: str | None = None,
+        verify: bool = False,
     ) -> Iterator[tuple[Moment, tuple[float, float]]]:
         """Ever better moments of a long video that is not yet encoded, and none of any other.
 
@@ -199,7 +209,7 @@ class Video:
         """
         from vidwhen.search.progressive import early_answers
 
-        query = as_query(text, like, without)
+        query = as_query(text, like, without, verify)
         return early_answers(self._path, query, self._options, self._span, self._progress)
 
     def curve(self, text: str) -> Curve:

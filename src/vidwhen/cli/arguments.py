@@ -34,6 +34,14 @@ def add_speech(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speech", action="store_true", help="transcribe what is said")
 
 
+def add_verify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--verify",
+        action="store_true",
+        help="check the best moments with a vision-language model (a 2.0 GB download, once)",
+    )
+
+
 def add_ray(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ray", metavar="ADDRESS", help="work on a Ray cluster, or `local`")
 

@@ -39,6 +39,7 @@ def run(options: argparse.Namespace) -> int:
     report = {
         "system": _section(_system),
         "encoder": _section(lambda: _encoder(options.encoder)),
+        "verifier": _section(_verifier),
         "folders": _section(lambda: _folders(library)),
         "extras": _section(_extras),
         "packages": _section(_packages),
@@ -97,6 +98,14 @@ def _encoder(choice: str | None) -> dict[str, Any]:
         return facts | {"precision": manifest.precision, "state": "prepared", "id": manifest.id}
     state = "damaged" if folder.exists() else "not prepared"
     return facts | {"precision": "not chosen yet", "state": f"{state}; the next search prepares it"}
+
+
+def _verifier() -> dict[str, Any]:
+    from vidwhen.runtime.download import find_source
+    from vidwhen.verifier.load import VERIFIER, is_prepared
+
+    state = "prepared" if is_prepared() else "not prepared; --verify prepares it"
+    return {"name": find_source(None, VERIFIER).address, "state": state}
 
 
 def _folders(library: Path) -> dict[str, Any]:

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tie", choices=(">=", ">"), default=">=", help="how IoU meets a threshold (%(default)s)")
     add("--no-clamp", action="store_true", help="let labels run past the end of the video")
     add("--nms", metavar="IOU", type=arguments.share, help="first drop answers that overlap more")
+    arguments.add_verify(parser)
     arguments.add_model(parser)
     arguments.add_features(parser)
     arguments.add_encoding(parser)
@@ -33,8 +34,12 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.evaluation.report import evaluate
     from vidwhen.features.durations import with_durations
 
-    if options.predictions and (options.model or options.bias):
-        raise VidwhenError("--model and --bias search anew, so they cannot go with --predictions.")
+    if options.predictions and (options.model or options.bias or options.verify):
+        raise VidwhenError(
+            "--model, --bias and --verify search anew, so they cannot go with --predictions."
+        )
+    if options.bias and options.verify:
+        raise VidwhenError("--bias tests a localizer on altered features. Leave out --verify.")
     labels = read_labels(options.labels, split=options.split)
     labels.examples = with_durations(labels)
     conventions = Conventions(options.tie, not options.no_clamp, options.nms, options.split)
@@ -53,7 +58,9 @@ def run(options: argparse.Namespace) -> int:
         trained_on = model.training_sentences() if model and options.bias else None
         if options.trained_on:
             trained_on = Counter(e.text for e in read_labels(options.trained_on).examples)
-        answers = answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True)
+        answers = answer_examples(
+            *job, MOMENTS_SCORED, show_progress, subtitles=True, verify=options.verify
+        )
         if model:
             extras["model"] = model.summary()
         if options.bias:

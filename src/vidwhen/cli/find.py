@@ -50,12 +50,11 @@ def run(options: argparse.Namespace) -> int:
         check_output(options.plot, [options.video])
     if stretch := _look_ahead(options, video, sentences, like):
         video = open_video(start=stretch[0], end=stretch[1])
+    shared = {"without": options.without, "verify": options.verify}
     if like:
-        answers = [
-            (str(options.like), video.find(top=options.top, like=like, without=options.without))
-        ]
+        answers = [(str(options.like), video.find(top=options.top, like=like, **shared))]
     else:
-        each = video.find_each(sentences, options.top, without=options.without)
+        each = video.find_each(sentences, options.top, **shared)
         answers = list(zip(sentences, each, strict=True))
     if options.plot:
         plot.draw(options.plot, video, answers)
@@ -70,7 +69,9 @@ def _look_ahead(
     wanted = sys.stderr.isatty() if options.early is None else options.early
     if len(sentences) > 1 or not (wanted or options.first):
         return None
-    for moment, stretch in video.early_answers(*sentences, like=like, without=options.without):
+    verify = options.verify and options.first  # it must not stop at a match that will be demoted
+    early = video.early_answers(*sentences, like=like, without=options.without, verify=verify)
+    for moment, stretch in early:
         if options.first and moment.found:
             tell("stopped at the first match. There may be better ones.")
             return stretch

@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("labels", metavar="LABELS", type=Path, help="a table with video and text columns")
     add("--out", metavar="FILE", type=Path, required=True, help="JSON Lines; replaced if it exists")
+    arguments.add_verify(parser)
     arguments.add_model(parser)
     arguments.add_features(parser)
     arguments.add_encoding(parser)
@@ -33,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     write_predictions(
         options.out,
         labels.examples,
-        answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True),
+        answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True, verify=options.verify),
     )
     tell(f"wrote {len(labels.examples)} predictions to {options.out}")
     return 0

@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False)
         )
     add("--without", metavar="TEXT", help="leave out moments that show or say this")
     arguments.add_top(parser)
+    arguments.add_verify(parser)
 
 
 def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]:
@@ -83,5 +84,5 @@ def report(
         for number, (query, moments) in enumerate(answers):
             if number:
                 print()
-            print_moments(query, moments, first_rank, with_video=with_video)
+            print_moments(query, moments, first_rank, with_video=with_video, verify=options.verify)
     return 0 if found else 1

@@ -26,7 +26,8 @@ def run(options: argparse.Namespace) -> int:
     if options.page < 1:
         raise VidwhenError("Pages count from 1.")
     exports.check(options)
-    shared = {n: getattr(options, n) for n in ("model", "without", "folder", "since", "until")}
+    names = ("model", "without", "folder", "since", "until", "verify")
+    shared = {name: getattr(options, name) for name in names}
     shared["offset"] = offset = (options.page - 1) * options.top
     with Library(options.library, encoder=options.encoder, progress=show_progress) as library:
         if like:

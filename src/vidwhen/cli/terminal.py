@@ -63,7 +63,12 @@ def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = ()) -> None
 
 
 def print_moments(
-    query: str, moments: Sequence[Moment], first: int = 1, *, with_video: bool = False
+    query: str,
+    moments: Sequence[Moment],
+    first: int = 1,
+    *,
+    with_video: bool = False,
+    verify: bool = False,
 ) -> None:
     asked = quote(query, 200)
     if not moments:
@@ -76,6 +81,7 @@ def print_moments(
     rows = [["#", "start", "end", "length", "score", "", "video" * with_video]]
     for rank, moment in enumerate(moments, first):
         notes = [moment.video] * with_video + ["(missing)"] * moment.missing
+        notes += ["verified" if moment.verified else "(unchecked)"] * verify
         notes += [f"said: {quote(moment.quote, 120)}"] if moment.quote else []
         rows.append(
             [

@@ -30,6 +30,8 @@ class Moment:
     """Whether the file has gone since it was indexed, or its drive is unplugged."""
     id: str | None = field(default=None, compare=False, repr=False)
     """The SHA-256 of the file, by which a library knows it."""
+    verified: bool = field(default=False, repr=False)
+    """Whether the verifier looked at it, so that `score` includes its opinion."""
 
     @property
     def found(self) -> bool:

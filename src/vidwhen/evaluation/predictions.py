@@ -30,7 +30,11 @@ def write_predictions(
 ) -> None:
     with atomic_write(path) as file:
         for example, moments in zip(examples, answers, strict=True):
-            listed = [{"start": m.start, "end": m.end, "score": m.score} for m in moments]
+            listed = [
+                {"start": m.start, "end": m.end, "score": m.score}
+                | ({"verified": True} if m.verified else {})
+                for m in moments
+            ]
             line = {"video": example.video, "text": example.text, "moments": listed}
             file.write(json.dumps(line).encode() + b"\n")
 

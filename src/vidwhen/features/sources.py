@@ -91,14 +91,14 @@ class RawVideos(FeatureSource):
     has_media = True
 
     def __init__(self, encoder: Encoder, quality: Quality) -> None:
-        self._encoder, self._quality = encoder, quality
+        self.encoder, self._quality = encoder, quality
         self.spec = FeatureSpec.of(encoder.info, quality)
 
     def key(self, example: Example) -> str:
         return example.video
 
     def open(self, example: Example, progress: Progress = silent) -> EncodedVideo:
-        return encode_video(Path(example.video), self._encoder, self._quality, progress=progress)
+        return encode_video(Path(example.video), self.encoder, self._quality, progress=progress)
 
 
 class PublishedFeatures(FeatureSource):

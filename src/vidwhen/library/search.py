@@ -10,6 +10,7 @@ from pathlib import Path
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment, Span
+from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.features.quality import quality_named
@@ -27,6 +28,7 @@ from vidwhen.search.hit import Hit
 from vidwhen.search.options import choose_models
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
+from vidwhen.search.verify import RERANKED, Verification
 
 _SPANS_A_STRETCH = 6
 
@@ -50,19 +52,27 @@ class Searcher:
 
     def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> list[Moment]:
         stamps = (self._store.version(), _stamp(query.like), _stamp(model))
-        ranking = self._ranking((query, scope, model), *stamps)
+        ranking = self._ranking((replace(query, verify=False), scope, model), *stamps)
+        needed = slice(max(ranks.stop, RERANKED)) if query.verify else ranks
         try:
             with one_blas_thread():
-                page = ranking.first(ranks.stop)[ranks]
+                hits = ranking.first(needed.stop)[needed]
         except BaseException:
             self._ranking.cache_clear()  # or it would next be taken for a list that had ended
             raise
         # A drive may have come or gone since the ranking was made.
-        return [
-            replace(hit, recording=recording).to_moment()
-            for hit in page
+        hits = [
+            replace(hit, recording=recording)
+            for hit in hits
             if (recording := self._catalogue.recording(hit.recording.digest, scope.folder))
         ]
+        if query.verify and query.text and hits:
+            stage = Verification(self.encoder, self._features_of, self._progress)
+            hits = stage.page(hits, ranks, query.text)
+        return [hit.to_moment() for hit in hits]
+
+    def _features_of(self, hit: Hit) -> VideoFeatures | None:
+        return self._embeddings.between(hit.recording.digest, hit.span)
 
     def _hits(self, query: Query, scope: Scope, model: Path | None) -> Iterator[Hit]:
         if scope.folder and not self._catalogue.holds(scope.folder):

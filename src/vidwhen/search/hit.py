@@ -19,6 +19,7 @@ class Hit:
     score: float
     matched: str = "picture"
     quote: str | None = None
+    verified: bool = False
 
     @property
     def span(self) -> Span:
@@ -39,6 +40,7 @@ class Hit:
             quote=self.quote,
             missing=recording.missing,
             id=recording.digest or None,
+            verified=self.verified,
         )
 
 

@@ -59,7 +59,7 @@ def early_answers(
                 encoded = encode_video(video, encoder, quality, *stretch, progress)
         except VidwhenError:
             return  # and will say what this is, if it stands in its way too
-        best = VideoRetriever(encoded.recording, encoded.features).best(plan, 1)
+        best = VideoRetriever(encoded.recording, encoded.features).best(plan, 1, encoder, progress)
         found += [(moment, stretch) for moment in best]
         so_far = max(found, key=lambda pair: pair[0].score, default=None)
         if number >= min(_FIRST_PLACES, len(stretches)) and so_far and so_far is not told:

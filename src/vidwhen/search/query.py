@@ -17,6 +17,7 @@ class Query:
     """A picture, or with `span` a video."""
     span: Span | None = None
     without: str | None = None
+    verify: bool = False
 
     def __post_init__(self) -> None:
         if (self.text is None) == (self.like is None):
@@ -24,5 +25,7 @@ class Query:
         for sentence in (self.text, self.without):
             if sentence is not None:
                 check_sentence(sentence)
+        if self.verify and self.like:
+            raise VidwhenError("The verifier checks sentences, not examples. Leave one out.")
         if self.span and not (self.like and 0 <= self.span[0] < self.span[1]):
             raise VidwhenError("A moment to search by needs a video, a start and a later end.")

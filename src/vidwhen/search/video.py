@@ -8,9 +8,10 @@ from pathlib import Path
 
 from vidwhen.core.errors import SoundOnly
 from vidwhen.core.files import require_file
-from vidwhen.core.progress import Progress
+from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.video import Recording, VideoFeatures
+from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.search.hit import Hit, Stretch
@@ -18,6 +19,7 @@ from vidwhen.search.options import ModelOptions, for_raw_video
 from vidwhen.search.pipeline import search
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
+from vidwhen.search.verify import RERANKED, Verification
 from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.text_match import Phrase, stems
 from vidwhen.speech.transcripts import all_cues
@@ -48,9 +50,22 @@ class VideoRetriever:
     def corpus_seconds(self) -> float:
         return 0
 
-    def best(self, plan: QueryPlan, top: int) -> list[Moment]:
+    def best(
+        self, plan: QueryPlan, top: int, encoder: Encoder | None = None, progress: Progress = silent
+    ) -> list[Moment]:
+        """They can be verified only if `encoder`, which made the features, is given."""
+        if not (plan.query.verify and plan.query.text and encoder):
+            return [hit.to_moment() for hit in self.hits(plan, top)]
+        stage = Verification(encoder, self.features_of, progress)
+        page = stage.page(self.hits(plan, max(top, RERANKED)), slice(0, top), plan.query.text)
+        return [hit.to_moment() for hit in page]
+
+    def hits(self, plan: QueryPlan, top: int) -> list[Hit]:
         spare = _SPARE_SPANS if plan.query.without or plan.example else 0
-        return [hit.to_moment() for hit in itertools.islice(search(self, plan, top + spare), top)]
+        return list(itertools.islice(search(self, plan, top + spare), top))
+
+    def features_of(self, hit: Hit) -> VideoFeatures:
+        return self._stretches[0].features.between(*hit.span)
 
 
 class VideoSearch:
@@ -69,7 +84,7 @@ class VideoSearch:
         """None for a recording of sound alone."""
         if speech:
             require_file(path)
-            fetch_whisper()  # a missing extra is said before the video is watched
+            fetch_whisper(progress)  # a missing extra is said before the video is watched
         try:
             self.models, self._encoder, self._quality = for_raw_video(options, path, progress)
             self.video = encode_video(path, self._encoder, self._quality, *span, progress)
@@ -86,7 +101,9 @@ class VideoSearch:
         self._retriever = VideoRetriever(self.recording, features, cues)
 
     def answer(self, query: Query, top: int) -> list[Moment]:
-        return self._retriever.best(QueryPlan(query, self.models, self._open_example), top)
+        plan = QueryPlan(query, self.models, self._open_example)
+        encoder = self._encoder if self.video else None
+        return self._retriever.best(plan, top, encoder, self._progress)
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:
         return encode_video(path, self._encoder, self._quality, *span, self._progress)

@@ -20,7 +20,7 @@ from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import silent
-from vidwhen.core.video import VideoInfo
+from vidwhen.core.video import Recording
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.runtime.onnx import worker_count
 from vidwhen.verifier.model import Prefix, SmolVlm
@@ -30,11 +30,9 @@ _PREFIXES_REMEMBERED = 24  # 6 MB each, which is why the disk holds the frame's 
 
 @dataclass(frozen=True)
 class Frame:
-    """The picture that is on screen at `time`, in the file whose SHA-256 is `digest`."""
+    """The picture that is on screen at `time`."""
 
-    path: str
-    digest: str
-    info: VideoInfo
+    recording: Recording
     time: float
 
 
@@ -81,9 +79,9 @@ def _pixels(frame: Frame, side: int) -> NDArray[np.uint8]:
     from vidwhen.media.picture import Scaler  # a cached frame never loads FFmpeg
     from vidwhen.media.stills import still_at
 
-    path, info = Path(frame.path), frame.info
+    path, info = Path(frame.recording.path), frame.recording.info
     try:
-        if fingerprint_file(path, silent).digest != frame.digest:
+        if fingerprint_file(path, silent).digest != frame.recording.digest:
             raise VidwhenError(f"{path}: has changed since it was indexed. Index it again.")
         height = round(side * max(info.height / info.width, 1))
         return Scaler(side, side).shrink(still_at(path, info, frame.time, height))
@@ -92,7 +90,8 @@ def _pixels(frame: Frame, side: int) -> NDArray[np.uint8]:
 
 
 def _cache_path(model: SmolVlm, frame: Frame, what: str) -> Path:
-    return cache_folder(frame.digest) / f"verifier-{model.id}" / f"{frame.time:.6f}-{what}.npz"
+    folder = cache_folder(frame.recording.digest) / f"verifier-{model.id}"
+    return folder / f"{frame.time:.6f}-{what}.npz"
 
 
 def _read(path: Path) -> NDArray[Any] | None:

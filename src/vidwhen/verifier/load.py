@@ -1,5 +1,6 @@
 """Finding the prepared verifier, and downloading and preparing it on first use."""
 
+import threading
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -22,6 +23,14 @@ VERIFIER = ModelKind(
 )
 
 
+_loading = threading.Lock()  # or each thread would load a copy of its own
+
+
+def is_prepared() -> bool:
+    """Whether `load_verifier` has nothing to download."""
+    return any(is_intact(verifier_folder(precision)) for precision in ("int8", "float32"))
+
+
 def verifier_folder(precision: str) -> Path:
     """Where its prepared form is, or will be."""
     folder = prepared_folder("verifiers", find_source(None, VERIFIER), FORMAT)
@@ -31,13 +40,14 @@ def verifier_folder(precision: str) -> Path:
 def load_verifier(precision: str, progress: Progress = silent) -> Verifier:
     """`precision` is the encoder's, whose preparation tried 8-bit products on this machine."""
     folder = verifier_folder(precision)
-    if not is_intact(folder):
-        from vidwhen.verifier.prepare import prepare  # a prepared model should not wait for it
+    with _loading:
+        if not is_intact(folder):
+            from vidwhen.verifier.prepare import prepare  # slow to import
 
-        _open.cache_clear()  # lets go of the damaged files
-        write = partial(prepare, quantised=precision == "int8", progress=progress)
-        prepare_once(folder, find_source(None, VERIFIER), write, progress)
-    return _open(folder)
+            _open.cache_clear()  # lets go of the damaged files
+            write = partial(prepare, quantised=precision == "int8", progress=progress)
+            prepare_once(folder, find_source(None, VERIFIER), write, progress)
+        return _open(folder)
 
 
 @lru_cache(maxsize=1)

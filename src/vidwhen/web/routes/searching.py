@@ -12,6 +12,7 @@ from vidwhen import Moment
 from vidwhen.api.arguments import MAX_OFFSET
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.spans import DEFAULT_TOP, MAX_TOP
+from vidwhen.verifier.load import is_prepared
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
 
 router = APIRouter(tags=["Search"])
@@ -32,6 +33,7 @@ class MomentResult:
     quote: str | None
     missing: bool
     has_picture: bool
+    verified: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ class Curve:
     values: list[float]
 
 
+@dataclass(frozen=True)
+class VerifierState:
+    """The vision-language model on this machine."""
+
+    prepared: bool
+
+
 @router.get("/search", response_model=SearchResult)
 def search(
     work: WorkspaceDep,
@@ -67,10 +76,12 @@ def search(
     like: VideoId | None = None,
     start: Seconds = 0,
     end: Seconds = 0,
+    verify: bool = False,
 ) -> Json:
     """The moments that best fit `text`, or that look like `start` to `end` of the video `like`.
 
-    `video` or `folder` narrows the search. Sentences go to the model in use.
+    `video` or `folder` narrows the search. Sentences go to the model in use. With `verify`, a
+    vision-language model checks the moments; the first such search waits for its 2.0 GB download.
     """
     library = work.library
     model = None if like else library.chosen_model()
@@ -85,6 +96,7 @@ def search(
             folder=library.recording(video).path if video else folder,
             since=since,
             until=until,
+            verify=verify,
         )
     results = [
         MomentResult(
@@ -97,6 +109,12 @@ def search(
     ]
     found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_OFFSET
     return Json(asdict(SearchResult(text, found, results, more, warnings)))
+
+
+@router.get("/verifier")
+def verifier() -> VerifierState:
+    """Whether a search with `verify` can start without a download."""
+    return VerifierState(is_prepared())
 
 
 @router.get("/videos/{id}/curve")

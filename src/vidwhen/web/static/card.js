@@ -13,15 +13,14 @@ export function makeCard(moment, others) {
     thumb.append(still(moment.id, (moment.start + moment.end) / 2, 180));
     playOnHover(thumb, moment);
   }
-  thumb.append(make("span", { className: "time" }, formatSpan(moment)));
+  thumb.append(make("span", { className: "time" }, formatSpan(moment)), make("span", { className: "check-state" }));
 
-  const verdict = `${moment.found ? "Match" : "Guess"} ${Math.floor(100 * moment.score)}%`;
   const card = make("li", { className: "card" }, thumb,
     make("div", { className: "about" },
       make("strong", { className: "cut", title: moment.video }, moment.name),
       moment.quote && make("q", {}, moment.quote),
       make("div", { className: "row" },
-        make("span", { className: moment.found ? "badge match" : "badge" }, verdict),
+        make("span", { className: "badge" }),
         make("span", { className: "hint grow cut" }, moment.matched),
         iconButton("✓", "Confirm as a label", () => announce("label", moment), !moment.has_picture || !moment.text),
         iconButton("+", "Add to the list", () => announce("collect", moment)))));
@@ -35,7 +34,16 @@ export function makeCard(moment, others) {
     };
     announce("open", { moment, others: others(), onTrim });
   };
+  showScore(card, moment);
   return card;
+}
+
+// `moment.check` is how far the verifier has got with it, if the verifier was asked.
+export function showScore(card, moment) {
+  const [badge, state] = [card.querySelector(".badge"), card.querySelector(".check-state")];
+  badge.textContent = `${moment.found ? "Match" : "Guess"} ${Math.floor(100 * moment.score)}%`;
+  badge.classList.toggle("match", moment.found);
+  state.textContent = state.dataset.state = (moment.matched === "picture" && moment.check) || "";
 }
 
 function playOnHover(thumb, moment) {

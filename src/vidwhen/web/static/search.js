@@ -1,20 +1,29 @@
 // Asking, and the list of results.
 
 import { get } from "./api.js";
-import { makeCard } from "./card.js";
+import { makeCard, showScore } from "./card.js";
 import { $, announce, counted, formatSpan, make, on } from "./dom.js";
 
 const FIRST_PAGE = 10;
 const PAGE = 20;
+const RERANKED = 5; // the server checks these together
+const CHECKED_AT_ONCE = 2;
 const SKELETON_AFTER_MS = 250;
 
 let asked = null; // {text} or {like, start, end}
 let scope = null; // one video, or the whole library
 let example = null;
 let model = null;
-let results = [];
+let results = []; // in the order of the unverified ranking
+let cards = new Map(); // by keyOf, each {moment, card}
+let warnings = new Set();
 let pending = null;
+let verifying = null;
+let checked = 0; // how many of the results the verifier is done with
 let videos = null;
+
+const keyOf = ({ id, start, matched }) => `${id} ${start} ${matched}`;
+const verifies = () => $("verify").checked && Boolean(asked?.text);
 
 function say(kind, title, ...lines) {
   $("verdict").className = kind;
@@ -46,8 +55,9 @@ function askSentence() {
 
 function start() {
   pending?.abort();
+  verifying?.abort();
   showChips();
-  results = [];
+  [results, cards, verifying, checked] = [[], new Map(), null, 0];
   // Or the old thumbnails would hold the browser's few connections.
   for (const image of $("cards").querySelectorAll("img")) image.removeAttribute("src");
   $("cards").replaceChildren();
@@ -57,6 +67,11 @@ function start() {
   loadPage();
 }
 
+function search(page, signal) {
+  const filters = Object.fromEntries(new FormData($("filters")));
+  return get("search", { ...asked, ...filters, video: scope?.id, ...page }, signal);
+}
+
 async function loadPage() {
   const own = (pending = new AbortController());
   const first = !results.length;
@@ -64,12 +79,12 @@ async function loadPage() {
   const timer = setTimeout(() => $("cards").append(...waiting), SKELETON_AFTER_MS);
   $("more").hidden = true;
   try {
-    const page = { top: first ? FIRST_PAGE : PAGE, offset: results.length, video: scope?.id };
-    const filters = Object.fromEntries(new FormData($("filters")));
-    const answer = await get("search", { ...asked, ...filters, ...page }, own.signal);
+    const answer = await search({ top: first ? FIRST_PAGE : PAGE, offset: results.length }, own.signal);
     for (const moment of answer.moments) addCard({ ...moment, text: asked.text ?? example.text });
     $("more").hidden = !answer.more;
-    if (first || results[0].found) showVerdict(answer);
+    if (first) warnings = new Set(answer.warnings);
+    if (verifies()) verifyResults();
+    showVerdict();
   } catch (error) {
     if (own.signal.aborted) return;
     say("error", "The search failed", error.message);
@@ -80,29 +95,81 @@ async function loadPage() {
   }
 }
 
+const divider = () => make("li", { className: "divider" }, "Less likely");
+
 function addCard(moment) {
-  if (!moment.found && results.at(-1)?.found) {
-    $("cards").append(make("li", { className: "divider" }, "Less likely"));
-  }
-  // While indexing goes on, a later page can repeat a moment.
-  const repeated = results.some((other) => other.id === moment.id && other.start === moment.start && other.matched === moment.matched);
+  if (!moment.found && results.at(-1)?.found && !$("cards").querySelector(".divider")) $("cards").append(divider());
   results.push(moment);
-  const others = () => results.filter((other) => other.id === moment.id);
-  if (!repeated) $("cards").append(makeCard(moment, others));
+  // While indexing goes on, a later page can repeat a moment.
+  if (cards.has(keyOf(moment))) return;
+  if (verifies()) moment.check = "checking";
+  const card = makeCard(moment, () => results.filter((other) => other.id === moment.id));
+  cards.set(keyOf(moment), { moment, card });
+  $("cards").append(card);
 }
 
-function showVerdict({ more, warnings }) {
+// Results are on show already. Each is confirmed or demoted as the verifier gets to it.
+async function verifyResults() {
+  if (verifying) return;
+  const own = (verifying = new AbortController());
+  try {
+    while (checked < results.length) {
+      const top = Math.min(checked ? CHECKED_AT_ONCE : RERANKED, results.length - checked);
+      const answer = await search({ top, offset: checked, verify: true }, own.signal);
+      checked += top;
+      answer.warnings.forEach((warning) => warnings.add(warning));
+      answer.moments.forEach(takeVerdict);
+      if (answer.moments.some((moment) => moment.verified)) $("verify-size").hidden = true;
+      showInOrder();
+    }
+  } catch (error) {
+    if (own.signal.aborted) return;
+    warnings.add(`Verifying failed: ${error.message}`);
+    checked = results.length;
+  }
+  for (const { moment } of cards.values()) if (moment.check === "checking") moment.check = "unchecked";
+  verifying = null;
+  showInOrder();
+}
+
+function takeVerdict(verdict) {
+  const { moment } = cards.get(keyOf(verdict)) ?? {};
+  if (!moment) return;
+  const { found, score, verified } = verdict;
+  const outcome = found ? "confirmed" : moment.found ? "demoted" : "checked";
+  Object.assign(moment, { found, score, verified, check: verified ? outcome : "unchecked" });
+}
+
+function showInOrder() {
+  const sorted = [...cards.values()].sort((a, b) => b.moment.score - a.moment.score);
+  const items = sorted.map(({ moment, card }) => (showScore(card, moment), card));
+  const matches = sorted.filter(({ moment }) => moment.found).length;
+  if (matches && matches < items.length) items.splice(matches, 0, divider());
+  const focused = document.activeElement;
+  $("cards").replaceChildren(...items);
+  focused.focus({ preventScroll: true });
+  showVerdict();
+}
+
+function checkingNote() {
+  if (!verifying) return null;
+  if (!checked && !$("verify-size").hidden) return "Downloading the verifier (2.0 GB, once), then checking these…";
+  return `Verifying: ${checked} of ${results.length} checked…`;
+}
+
+function showVerdict() {
   const matches = results.filter((moment) => moment.found).length;
+  const [more, notes] = [!$("more").hidden, [checkingNote(), ...warnings]];
   const subject = asked.text ? `“${asked.text.slice(0, 200)}”` : "that moment";
   if (matches) {
     const count = `${matches}${more && matches === results.length ? "+" : ""}`;
-    say("", `${count} ${matches === 1 ? "match" : "matches"} for ${subject}`, ...warnings);
+    say("", `${count} ${matches === 1 ? "match" : "matches"} for ${subject}`, ...notes);
   } else if (videos === 0) {
     welcome();
   } else {
     const where = scope ? scope.name : counted(videos ?? 0, "video");
     const guesses = results.length ? "The best guesses are below." : "Try fewer filters.";
-    say("absent", "Not here", `Nothing in ${where} clearly fits ${subject}. ${guesses}`, ...warnings);
+    say("absent", "Not here", `Nothing in ${where} clearly fits ${subject}. ${guesses}`, ...notes);
   }
 }
 
@@ -117,6 +184,8 @@ $("show-filters").onclick = () => {
   $("filters").hidden = !$("filters").hidden;
   $("show-filters").ariaExpanded = !$("filters").hidden;
 };
+$("verify").onchange = start;
+get("verifier").then(({ prepared }) => ($("verify-size").hidden = prepared));
 $("more").onclick = loadPage;
 new IntersectionObserver((seen) => {
   if (seen.at(-1).isIntersecting && !$("more").hidden && document.activeElement !== $("more")) loadPage();

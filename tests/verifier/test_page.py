@@ -1,0 +1,49 @@
+"""The page's Verify switch, in a real browser, with the tiny models."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.videos import BLUE, GREEN, RED, write_cards
+from tests.web.conftest import serving  # noqa: F401
+from tests.web.test_page import BROWSER, add_folder, page, search, shoot  # noqa: F401
+
+pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH or in VIDWHEN_BROWSER")
+
+
+def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, page, tmp_path):  # noqa: F811
+    (folder := tmp_path / "footage").mkdir()
+    for number, colour in enumerate([RED, GREEN, BLUE]):
+        write_cards(folder / f"{number}.mp4", 12, [(4, 8, colour)])
+    add_folder(page, folder)
+    expect(page.locator("#holdings")).to_contain_text("3 videos")
+    expect(page.locator("#jobs progress")).to_have_count(0)
+    expect(page.locator("#verifying")).to_contain_text("2.0 GB", use_inner_text=True)
+
+    held = []
+    page.route("**/api/search?*verify=true*", lambda route: held.append(route))
+    page.check("#verify")
+    search(page, "a red screen")
+    states = page.locator(".card .check-state")
+    expect(states.first).to_have_text("checking")
+    expect(page.locator("#verdict")).to_contain_text("Downloading the verifier (2.0 GB")
+    page.unroute_all(behavior="ignoreErrors")  # lets the held request go
+    expect(states.filter(has_text="checking")).to_have_count(0)
+    expect(page.locator("#verify-size")).to_be_hidden()
+    shoot(page, "verified")
+
+    def ask(verify):
+        asked = {"text": "a red screen", "top": states.count(), "verify": verify}
+        return page.client.get("/api/search", params=asked).json()["moments"]
+
+    matched = {(m["id"], m["start"]) for m in ask(False) if m["found"]}
+    verified = ask(True)
+    assert len(verified) > 5 and all(moment["verified"] for moment in verified)
+    assert states.all_inner_texts() == [
+        "confirmed" if m["found"] else "demoted" if (m["id"], m["start"]) in matched else "checked"
+        for m in verified
+    ]
+    for badge, moment in zip(page.locator(".card .badge").all(), verified, strict=True):
+        expect(badge).to_contain_text(f"{int(100 * moment['score'])}%")
+
+    page.uncheck("#verify")
+    expect(states.first).to_be_empty()
