@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vidwhen
-from tests.exports.readers import otio, read_timeline
+from tests.exports.readers import exporter, otio, read_timeline
 from tests.videos import add_tracks, tone, write_cards
 from vidwhen import Moment
 from vidwhen.datasets.read import read_labels
@@ -19,7 +19,6 @@ from vidwhen.exports.edit import ExportItem, assemble
 from vidwhen.exports.edl import write_edl
 from vidwhen.exports.fcpxml import write_fcpxml
 from vidwhen.exports.premiere import write_premiere
-from vidwhen.exports.write import Exporter, ExportOptions
 from vidwhen.media.source import read_source
 from vidwhen.media.timecode import format_timecode, parse_timecode
 
@@ -49,8 +48,7 @@ def camera_file(folder, name, rate, timecode=None):
 
 
 def export(target, picks, **settings):
-    picks = [ExportItem(Moment(str(video), start, end, 0.9), NASTY) for video, start, end in picks]
-    Exporter(picks, ExportOptions(**settings)).write_file(target)
+    exporter(*picks, text=NASTY, **settings).write_file(target)
     return target
 
 
@@ -87,7 +85,8 @@ def test_timelines_are_read_back_to_the_frame(tmp_path, ending, rate, timecode, 
     video = camera_file(tmp_path, "é &#.mov", rate, timecode)
     frames = [(101, 158), (7, 8)]
     picks = [(video, round(float(a / rate), 6), round(float(b / rate), 6)) for a, b in frames]
-    media = str(video) if ending == ".edl" else video.as_uri()
+    urls = {".fcpxml": video.as_uri(), ".xml": video.as_uri().replace("//", "//localhost", 1)}
+    media = urls.get(ending, str(video))
     expected = [(media, zero + first, stop - first) for first, stop in frames]
     assert read_back(export(tmp_path / f"cut{ending}", picks), rate) == expected
 
@@ -107,7 +106,7 @@ def test_one_timeline_of_two_rates(tmp_path):
         assert found == [(25, 50), (30, length), (100, 25)]
     items = ElementTree.parse(export(tmp_path / "a.xml", picks)).findall(".//video//clipitem")
     places = [[int(item.findtext(tag)) for tag in ("start", "end", "in", "out")] for item in items]
-    assert places == [[0, 50, 25, 75], [50, 150, 30, 150], [150, 175, 100, 125]]
+    assert places == [[0, 50, 25, 75], [50, 150, 25, 125], [150, 175, 100, 125]]
     text = export(tmp_path / "a.edl", picks).read_text()
     assert "00:00:01:00 00:00:05:00 00:00:02:00 00:00:06:00" in text
 
@@ -133,7 +132,9 @@ def test_a_late_hit_and_a_windows_path(tmp_path):
     assert "00:20:00:00 00:20:01:00" in write_edl(edit)
     url = "file:///D:/a%20b/%C3%A9%26%23.mp4"
     assert ElementTree.fromstring(write_fcpxml(edit)).find(".//asset").get("src") == url
-    assert ElementTree.fromstring(write_premiere(edit)).findtext(".//pathurl") == url
+    assert ElementTree.fromstring(write_premiere(edit)).findtext(".//pathurl") == url.replace(
+        "///D:", "//localhost/D%3a"
+    )
 
 
 def test_lists_keep_text_as_text(tmp_path):
@@ -152,7 +153,7 @@ def test_a_timeline_from_proxies_points_at_the_originals(tmp_path):
     original = camera_file(tmp_path, "cards/A/C001.mov", 50, "02:00:00:00")
     picks, cards = [(camera_file(tmp_path, "c001_Proxy.mov", 25), 1, 2)], tmp_path / "cards"
     path = export(tmp_path / "a.otio", picks, originals=cards)
-    assert read_back(path, 50) == [(original.as_uri(), 360_050, 50)]
+    assert read_back(path, 50) == [(str(original), 360_050, 50)]
     (cards / "C001.mxf").touch()
     with pytest.raises(vidwhen.VidwhenError, match="could stand for"):
         export(tmp_path / "b.otio", picks, originals=cards)

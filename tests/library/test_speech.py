@@ -118,7 +118,7 @@ def test_whisper_hears_synthesised_speech_in_sound_and_in_video(tmp_path, librar
     for start, text in said.items():
         command = ["espeak-ng", "-v", "en-us", "-s", "140", "-w", tmp_path / "line.wav", text]
         subprocess.run(command, check=True)
-        (samples,) = np.hstack(list(read_sound(tmp_path / "line.wav", 0, 0, 16_000, "mono")))
+        (samples,) = np.hstack(list(read_sound(tmp_path / "line.wav", 0, 0, 16_000)))
         sound[start * 16_000 :][: len(samples)] = samples
     memo = add_tracks(None, tmp_path / "memo.m4a", sound)
     video = add_tracks(write_cards(tmp_path / "v.mp4", 12, []), tmp_path / "v.mkv", sound[:192_000])

@@ -7,6 +7,7 @@ from vidwhen.api.arguments import AnyPath, Time, as_absolute_path, as_paths, as_
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
+from vidwhen.exports.editors import Editor
 
 
 def export(
@@ -17,6 +18,7 @@ def export(
     pad: Time = 0,
     copy: bool = False,
     originals: AnyPath | None = None,
+    editor: Editor | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
@@ -32,6 +34,7 @@ def export(
         pad: Add this much at both ends of each moment.
         copy: Copy the clips' packets, without encoding them again.
         originals: A folder of the originals that a timeline should point at, in place of proxies.
+        editor: Write FCPXML and OTIO as "final-cut", "resolve" or "kdenlive" needs them.
         overwrite: Replace files that exist. A source is never replaced.
         progress: As for `find`.
     """
@@ -46,7 +49,8 @@ def export(
         raise VidwhenError("Name a file to export to, or a folder for clips.")
     if not (seconds := as_seconds("pad", pad)) >= 0:
         raise VidwhenError(f"Cannot pad by {seconds:g} s. Choose 0 or more.")
-    options = ExportOptions(seconds, copy, as_absolute_path("originals", originals), overwrite)
+    originals = as_absolute_path("originals", originals)
+    options = ExportOptions(seconds, copy, originals, overwrite, editor)
     check_request(targets, folder, options)
     several = [moments] if isinstance(moments, Moment) else moments
     if not (items := [ExportItem(*_described(moment)) for moment in several]):

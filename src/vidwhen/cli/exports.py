@@ -7,6 +7,7 @@ from pathlib import Path
 from vidwhen import Moment, export
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import show_progress, tell
+from vidwhen.exports.editors import EDITORS
 
 _FORMATS = "otio, fcpxml, xml (Premiere), edl, vtt, csv, json, or mp4 for a supercut"
 
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pad", metavar="TIME", type=arguments.time, default=0, help="add this at both ends")
     add("--matches-only", action="store_true", help="leave guesses out of exports")
     add("--originals", metavar="DIR", type=path, help="point a timeline at these, not at proxies")
+    add("--editor", choices=EDITORS, help="write FCPXML and OTIO as this editor needs them")
     add("--overwrite", action="store_true", help="replace files that exist")
 
 
@@ -49,5 +51,6 @@ def write(
 
 
 def _export(options: argparse.Namespace, moments: list[tuple[str, Moment]]) -> list[Path]:
-    given = {n: getattr(options, n) for n in ("clips", "pad", "copy", "originals", "overwrite")}
+    names = ("clips", "pad", "copy", "originals", "editor", "overwrite")
+    given = {name: getattr(options, name) for name in names}
     return export(moments, options.export, **given, progress=show_progress)

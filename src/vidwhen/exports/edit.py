@@ -1,12 +1,13 @@
 """Moments laid end to end, in whole frames."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from vidwhen.core.spans import Moment
-from vidwhen.media.source import MediaSource
+from vidwhen.media.source import MediaSource, Raster
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -51,12 +52,11 @@ class Cut:
 class Edit:
     title: str
     lead: MediaSource
-    """The first source with pictures, whose rate and size the edit takes."""
+    """The first source with pictures."""
     cuts: list[Cut]
-
-    @property
-    def rate(self) -> Fraction:
-        return self.lead.rate
+    rate: Fraction
+    size: tuple[int, int]
+    """With square pixels."""
 
     @property
     def length(self) -> int:
@@ -67,21 +67,43 @@ class Edit:
         return list(dict.fromkeys(cut.source for cut in self.cuts))
 
     @property
-    def size(self) -> tuple[int, int]:
-        return self.lead.info.width or 1920, self.lead.info.height or 1080
+    def drop_frame(self) -> bool:
+        return self.lead.drop_frame and self.rate.denominator > 1
+
+    @property
+    def raster(self) -> Raster:
+        """The lead's own, if the edit is at its rate. Fields would not survive another."""
+        own = self.lead.raster or Raster(*self.size)
+        return own if self.rate == self.lead.rate else replace(own, first_field=None)
 
 
-def assemble(title: str, items: Sequence[tuple[ExportItem, MediaSource]]) -> Edit:
-    """Each end goes to the nearest edge between frames. A cut has at least one frame."""
+def assemble(
+    title: str,
+    items: Sequence[tuple[ExportItem, MediaSource]],
+    choose_rate: Callable[[Fraction], Fraction] = Fraction,
+) -> Edit:
+    """Each end goes to the nearest edge between frames. A cut has at least one frame.
+
+    `choose_rate` gives the edit's rate from that of its lead.
+    """
     lead = next((source for _, source in items if source.info.has_picture), items[0][1])
-    cuts, at = [], 0
-    for item, source in items:
-        first = min(round(item.moment.start * source.rate), source.frames - 1)
+    rate, cuts, at = choose_rate(lead.rate), [], 0
+
+    def counted(source: MediaSource) -> MediaSource:  # sound has no frames of its own
+        return source if source.info.has_picture else replace(source, rate=rate)
+
+    for item, own in items:
+        source = counted(own)
+        ratio = rate / source.rate
+        # Final Cut refuses a cut that ends past its file, by however little.
+        first = min(round(item.moment.start * source.rate), source.frames - math.ceil(1 / ratio))
+        first = max(first, 0)
         count = max(min(round(item.moment.end * source.rate), source.frames) - first, 1)
-        length = max(round(count * lead.rate / source.rate), 1)
+        length = max(min(round(count * ratio), math.floor((source.frames - first) * ratio)), 1)
         cuts.append(Cut(item, source, first, count, at, length))
         at += length
-    return Edit(one_line(title), lead, cuts)
+    size = lead.info.width or 1920, lead.info.height or 1080
+    return Edit(one_line(title), counted(lead), cuts, rate, size)
 
 
 def one_line(text: str) -> str:

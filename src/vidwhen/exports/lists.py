@@ -55,7 +55,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _as_text(cell: object) -> object:
     if not isinstance(cell, str):
         return f"{cell:.6f}".rstrip("0").rstrip(".") if isinstance(cell, float) else cell
-    return f"'{cell}" if one_line(cell).startswith(_FORMULA_STARTS) else cell
+    # The reader of labels takes one apostrophe off, so text that is already guarded gets another.
+    return f"'{cell}" if one_line(cell).lstrip("'").startswith(_FORMULA_STARTS) else cell
 
 
 def _clock(seconds: float) -> str:

@@ -1,57 +1,90 @@
 """Pointing a timeline that was made from proxies at the files that they stand for."""
 
 import os
-import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.media.kinds import has_only_sound, is_recording
-from vidwhen.media.source import MediaSource, read_source
+from vidwhen.media.kinds import (
+    has_only_sound,
+    has_proxy_ending,
+    is_recording,
+    original_stems,
+    plain_stem,
+)
+from vidwhen.media.probe import probe_recording
+from vidwhen.media.source import MediaSource, read_source, read_undecodable
 
-_PROXY_MARK = re.compile(r"[ _.-]*(proxy|prox|lowres|lrv)$")
+_SAME_LENGTH_SECONDS = 1
 
 
 class Originals:
     def __init__(self, folder: Path) -> None:
         self._folder, self._by_stem = folder, defaultdict[str, list[Path]](list)
-        for parent, _, names in os.walk(folder):
-            for name in filter(is_recording, names):
-                self._by_stem[_stem(Path(name))].append(Path(parent, name))
+        for parent, _, names in os.walk(folder.absolute()):
+            for name in sorted(filter(is_recording, names)):
+                if not has_proxy_ending(name):
+                    self._by_stem[plain_stem(name)].append(Path(parent, name))
 
     def of(self, proxy: MediaSource) -> MediaSource:
-        """By name, less its ending and a mark such as `_Proxy`; then by the nearest folders."""
-        stem = _stem(proxy.path)
-        options = [
-            path
-            for own in dict.fromkeys([stem, _PROXY_MARK.sub("", stem)])
-            for path in self._by_stem[own]
-            if path != proxy.path and has_only_sound(path.name) != proxy.info.has_picture
-        ]
+        if (path := self._find(proxy)) == proxy.path:
+            return proxy
+        try:
+            original = read_source(path)
+        except VidwhenError:
+            if described := read_undecodable(path, proxy):
+                return described
+            warn(f"{path}: cannot be decoded, so its rate and timecode are its proxy's.")
+            return replace(proxy, path=path)
+        if not _may_be_as_long(path, proxy):
+            warn(f"{path}: is not as long as its proxy, so the times may not carry over.")
+        return original
+
+    def _find(self, proxy: MediaSource) -> Path:
+        """By name; then by length, since each card reuses names; then by the nearest folders."""
+        own, *unmarked = original_stems(proxy.path.name)
+        options = self._named(unmarked, proxy) or self._named([own], proxy)
+        others = [path for path in options if not _is_same(path, proxy.path)]
         if not options:
             raise VidwhenError(
                 f"{self._folder}: has no original of {proxy.path.name}. "
-                "It needs the same name, with any ending."
+                "It needs the same name with any ending, or the name that the camera gave it."
             )
+        if len(others) < len(options):  # a file among the originals may itself be one
+            size = proxy.path.stat().st_size
+            others = [p for p in others if _size(p) > size and _may_be_as_long(p, proxy)]
+            if not others and unmarked:
+                warn(f"{proxy.path}: no original was found, so the timeline points at it.")
+            if not others:
+                return proxy.path
+        if len(others) > 1:
+            others = [path for path in others if _may_be_as_long(path, proxy)] or others
         folders = set(proxy.path.parent.parts)
-        shared = [len(folders.intersection(path.parent.parts)) for path in options]
-        best = [path for path, own in zip(options, shared, strict=True) if own == max(shared)]
+        shared = [len(folders.intersection(path.parent.parts)) for path in others]
+        best = [path for path, count in zip(others, shared, strict=True) if count == max(shared)]
         if len(best) > 1:
             raise VidwhenError(
                 f"{proxy.path.name}: could stand for {best[0]} or {best[1]}. "
                 "Name a narrower folder."
             )
-        try:
-            original = read_source(best[0])
-        except VidwhenError:
-            warn(f"{best[0]}: cannot be decoded, so its rate and timecode are its proxy's.")
-            return replace(proxy, path=best[0])
-        if abs(original.info.duration - proxy.info.duration) > 1:
-            warn(f"{best[0]}: is not as long as its proxy, so the times may not carry over.")
-        return original
+        return best[0]
+
+    def _named(self, stems: list[str], proxy: MediaSource) -> list[Path]:
+        paths = (path for stem in stems for path in self._by_stem[stem])
+        return [path for path in paths if has_only_sound(path.name) != proxy.info.has_picture]
 
 
-def _stem(path: Path) -> str:
-    return unicodedata.normalize("NFC", path.stem).casefold()
+def _is_same(path: Path, other: Path) -> bool:
+    return path.exists() and path.samefile(other)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _may_be_as_long(path: Path, proxy: MediaSource) -> bool:
+    try:
+        return abs(probe_recording(path).duration - proxy.info.duration) <= _SAME_LENGTH_SECONDS
+    except VidwhenError:
+        return True  # camera RAW

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -13,28 +14,33 @@ import av
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn, write_error
 from vidwhen.core.files import atomic_write, check_output
-from vidwhen.core.progress import Progress, silent
+from vidwhen.core.progress import Advance, Progress, silent
+from vidwhen.exports.check import WrongClip, check_copy, check_render
 from vidwhen.exports.edit import Edit, ExportItem, assemble, titled
-from vidwhen.exports.edl import write_edl
+from vidwhen.exports.editors import EDITORS, Editor, allowed_rate
+from vidwhen.exports.edl import edl_rate, write_edl
 from vidwhen.exports.fcpxml import write_fcpxml
 from vidwhen.exports.lists import write_csv, write_json, write_vtt
 from vidwhen.exports.originals import Originals
 from vidwhen.exports.otio import write_otio
-from vidwhen.exports.premiere import write_premiere
+from vidwhen.exports.output import form_of
+from vidwhen.exports.premiere import premiere_rate, write_premiere
 from vidwhen.exports.remux import copy_ending, copy_packets
 from vidwhen.exports.render import FOR_EDITING, render
+from vidwhen.media.picture import DisplayTransform
 from vidwhen.media.source import MediaSource, read_source
+from vidwhen.media.stills import frame_at
 
-_TIMELINES: dict[str, Callable[[Edit], str]] = {
+_TIMELINES: dict[str, Callable[[Edit, Editor | None], str]] = {
     ".otio": write_otio,
     ".fcpxml": write_fcpxml,
-    ".xml": write_premiere,
-    ".edl": write_edl,
-    ".vtt": write_vtt,
+    ".xml": lambda edit, _: write_premiere(edit),
+    ".edl": lambda edit, _: write_edl(edit),
+    ".vtt": lambda edit, _: write_vtt(edit),
 }
+_RATES = {".fcpxml": allowed_rate, ".xml": premiere_rate, ".edl": edl_rate}
 _LISTS: dict[str, Callable[[Sequence[ExportItem]], str]] = {".csv": write_csv, ".json": write_json}
 _SUPERCUTS = (".mp4", ".mov", ".mkv")
-_CONTAINERS = {".mkv": "matroska", ".m4a": "ipod"}
 _NAME_BYTES = 120
 
 ENDINGS = (*_TIMELINES, *_LISTS, *_SUPERCUTS)
@@ -46,6 +52,7 @@ class ExportOptions:
     copy: bool = False
     originals: Path | None = None
     overwrite: bool = False
+    editor: Editor | None = None
 
 
 def check_request(files: Sequence[Path], clips: Path | None, settings: ExportOptions) -> None:
@@ -58,6 +65,10 @@ def check_request(files: Sequence[Path], clips: Path | None, settings: ExportOpt
         raise VidwhenError(f"{clips}: is a file. Name a folder for the clips.")
     if settings.copy and not clips:
         raise VidwhenError("Only clips can be copied without encoding. Add --clips DIR.")
+    if settings.editor not in (None, *EDITORS):
+        raise VidwhenError(
+            f"{settings.editor!r} is not a known editor. Choose from {', '.join(EDITORS)}."
+        )
     if settings.originals and not settings.originals.is_dir():
         raise VidwhenError(f"{settings.originals}: no such folder. Name the originals' folder.")
 
@@ -76,11 +87,8 @@ class Exporter:
         _check_free(target, self._media, self._settings)
         if ending in _SUPERCUTS:
             edit = self._edit(self._present())
-            with (
-                self._progress(f"Writing {target.name}", edit.length) as advance,
-                self._writing(target) as file,
-            ):
-                render(edit, file, _container(target), FOR_EDITING, advance)
+            with self._progress(f"Writing {target.name}", edit.length) as advance:
+                self._render(edit, target, advance)
             return
         if ending in _LISTS:
             text = _LISTS[ending](self._items)
@@ -89,7 +97,7 @@ class Exporter:
             if self._settings.originals:
                 original = cache(Originals(self._settings.originals).of)
                 present = [(item, original(source)) for item, source in present]
-            text = _TIMELINES[ending](self._edit(present))
+            text = _TIMELINES[ending](self._timeline(present, target), self._settings.editor)
         with self._writing(target) as file:
             file.write(text.encode(errors="surrogateescape"))
 
@@ -108,13 +116,39 @@ class Exporter:
             _check_free(target, self._media, self._settings)
         with self._progress("Cutting clips", sum(edit.length for edit in edits)) as advance:
             for edit, target in zip(edits, targets, strict=True):
-                with self._writing(target) as file:
-                    if self._settings.copy:
-                        copy_packets(edit.cuts[0], file, _container(target))
-                        advance(edit.length)
-                    else:
-                        render(edit, file, _container(target), FOR_EDITING, advance)
+                if self._settings.copy:
+                    with self._writing(target, "Leave out --copy.") as file:
+                        copied = copy_packets(edit.cuts[0], file, form_of(target.suffix))
+                        check_copy(Path(file.name), edit.cuts[0], copied)
+                    advance(edit.length)
+                else:
+                    self._render(edit, target, advance)
         return targets
+
+    def _render(self, edit: Edit, target: Path, advance: Advance) -> None:
+        """At the size of its first moment, which need not be the size that the file began at."""
+        if (source := edit.lead).info.has_picture:
+            cut = next(cut for cut in edit.cuts if cut.source is source)
+            shown = frame_at(source.path, source.info.origin, cut.start + 0.5 / source.rate)
+            size = shown.size(DisplayTransform.of(shown.frame).transposed)
+            edit = replace(edit, size=size)
+        with self._writing(target) as file:
+            render(edit, file, form_of(target.suffix), FOR_EDITING, advance)
+            check_render(Path(file.name), edit)
+
+    def _timeline(self, items: list[tuple[ExportItem, MediaSource]], target: Path) -> Edit:
+        # OTIO itself takes any rate, and so do the scripts that read it.
+        usual = (
+            allowed_rate if self._settings.editor and target.suffix.lower() == ".otio" else Fraction
+        )
+        choose_rate = _RATES.get(target.suffix.lower(), usual)
+        edit = assemble(titled(item.text for item, _ in items), items, choose_rate)
+        if edit.rate % edit.lead.rate:
+            warn(
+                f"{target.name}: editors make no such timeline at {float(edit.lead.rate):.5g} "
+                f"frames a second, so it is at {float(edit.rate):.5g}. Clips keep their speed."
+            )
+        return edit
 
     def _padded(self, item: ExportItem) -> ExportItem:
         moment, pad = item.moment, self._settings.pad
@@ -143,7 +177,7 @@ class Exporter:
         return f"{number}-{stem}-{cut.start:.1f}s{ending}"
 
     @contextmanager
-    def _writing(self, target: Path) -> Iterator[BinaryIO]:
+    def _writing(self, target: Path, remedy: str = "Try a timeline format.") -> Iterator[BinaryIO]:
         with atomic_write(target, replace=self._settings.overwrite) as file:
             try:
                 yield file
@@ -151,13 +185,10 @@ class Exporter:
                 if is_disk_full(error):
                     raise
                 raise VidwhenError(
-                    f"{target}: FFmpeg could not write it ({error.strerror}). "
-                    + ("Leave out --copy." if self._settings.copy else "Try a timeline format.")
+                    f"{target}: FFmpeg could not write it ({error.strerror}). {remedy}"
                 ) from error
-
-
-def _container(target: Path) -> str:
-    return _CONTAINERS.get(target.suffix.lower(), target.suffix.lower()[1:])
+            except WrongClip as error:
+                raise VidwhenError(f"{target}: was not kept, because {error}. {remedy}") from error
 
 
 def _check_free(target: Path, media: Sequence[Path], settings: ExportOptions) -> None:

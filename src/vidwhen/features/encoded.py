@@ -17,6 +17,7 @@ from vidwhen.features.quality import Quality
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
+from vidwhen.media.unsearched import warn_of_unsearched
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,7 @@ def encode_video(
         )
     damage = [time for n in numbers for time in chunks[n].damage if start <= time <= end]
     warn_of_damage(path, info, damage)
+    warn_of_unsearched(path, fingerprint.digest)
     encoded = sum(len(chunks[number].features.times) for number in missing)
     features = VideoFeatures.join(readable).between(start, end)
     recording = Recording(fingerprint.digest, os.path.abspath(path), False, info)

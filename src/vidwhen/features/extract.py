@@ -16,6 +16,7 @@ from vidwhen.encoders.base import Encoder
 from vidwhen.features.cache import VECTOR_TYPE, Chunk
 from vidwhen.features.quality import Quality
 from vidwhen.media.chunks import SampledChunk, sample_chunks
+from vidwhen.media.picture import Pixels
 from vidwhen.runtime.onnx import worker_count
 
 
@@ -44,6 +45,15 @@ def encode_chunks(
     workers, saver = ThreadPoolExecutor(worker_count()), ThreadPoolExecutor(1)
     unfinished: deque[Future[None]] = deque()
     side = encoder.info.side
+    last: tuple[Pixels, float, Future[NDArray[np.float32]]] | None = None
+
+    def embed(picture: Pixels, merged: float) -> Future[NDArray[np.float32]]:
+        """A frame that stays on screen for many chunks is not encoded for each."""
+        nonlocal last
+        if last is None or last[1] != merged or not np.array_equal(last[0], picture):
+            last = picture, merged, workers.submit(encoder.embed_frame, picture, merged)
+        return last[2]
+
     try:
         for stretch in _consecutive(numbers):
             chunks = sample_chunks(
@@ -52,10 +62,7 @@ def encode_chunks(
             with closing(chunks):
                 for chosen in chunks:
                     merged = quality.merged_if_steady if chosen.steady else quality.merged
-                    jobs = [
-                        workers.submit(encoder.embed_frame, picture, merged)
-                        for picture in chosen.pictures
-                    ]
+                    jobs = [embed(picture, merged) for picture in chosen.pictures]
                     unfinished.append(saver.submit(finish, chosen, jobs))
                     if len(unfinished) > 1:  # the decoder stays at most one chunk ahead
                         unfinished.popleft().result()

@@ -29,7 +29,7 @@ _LENIENT_TAGS: dict[str, Any] = (
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its main video stream."""
     with open_media(path) as container:
-        yield container, _main_stream(path, container)
+        yield container, main_stream(path, container)
 
 
 @contextmanager
@@ -57,7 +57,13 @@ def undecodable(path: Path) -> VidwhenError:
     )
 
 
-def _main_stream(path: Path, container: InputContainer) -> VideoStream:
+def moving_pictures(container: InputContainer) -> list[VideoStream]:
+    """Its video streams, less cover art and chapters' thumbnails."""
+    stills = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
+    return [stream for stream in container.streams.video if not stream.disposition & stills]
+
+
+def main_stream(path: Path, container: InputContainer) -> VideoStream:
     name = container.format.name
     if name in _TEXT_FORMATS:
         raise VidwhenError(f"{path}: is text, not a video. Name a video file.")
@@ -65,7 +71,7 @@ def _main_stream(path: Path, container: InputContainer) -> VideoStream:
         raise VidwhenError(f"{path}: is a playlist, not a video. Name one of the videos it lists.")
     if name == "image2" or name.endswith("_pipe"):
         raise VidwhenError(f"{path}: is a still image, not a video. Name a video file.")
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    streams = moving_pictures(container)
     if not streams:
         if container.streams.audio:
             raise SoundOnly(
@@ -75,13 +81,16 @@ def _main_stream(path: Path, container: InputContainer) -> VideoStream:
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise undecodable(path)
-    stream = max(
-        decodable, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height)
-    )
-    if stream.width * stream.height > MAX_PIXELS:
+    stream = max(decodable, key=lambda s: (bool(s.disposition & Disposition.default), _pixels(s)))
+    if _pixels(stream) > MAX_PIXELS:
+        codec = stream.codec_context
         raise VidwhenError(
-            f"{path}: its frames are {stream.width}x{stream.height}, over the limit of "
+            f"{path}: its frames are {codec.width}x{codec.height}, over the limit of "
             f"{MAX_PIXELS:,} pixels. Export a smaller copy to search."
         )
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     return stream
+
+
+def _pixels(stream: VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height

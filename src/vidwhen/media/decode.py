@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
+from vidwhen.media.clock import demux, frame_seconds, is_indexed
 from vidwhen.media.container import open_video, undecodable
 from vidwhen.runtime.cpu import core_count
 
@@ -23,20 +24,9 @@ Skim: TypeAlias = Callable[
 """Given packets with their times, picks those to decode. None resets the decoder, without which
 it would put lone key frames of an open GOP in the wrong order, and drop some."""
 
-# Only these have an index that makes a seek exact. The others are read through, undecoded.
-_INDEXED_FORMATS = {"mov", "matroska"}
 _SEEK_MARGIN_SECONDS = 1.0  # frames just after a key frame may refer to those before it
 _MAX_HELD_BYTES = 32 << 20
-CLOCK_JUMP_SECONDS = 10.0
 _MAX_THREADS = 6  # each holds frames of its own
-
-
-def is_indexed(container: InputContainer) -> bool:
-    return container.format.name.split(",")[0] in _INDEXED_FORMATS
-
-
-def restarts_clock(container: InputContainer) -> bool:
-    return av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
 
 
 @dataclass(frozen=True)
@@ -46,6 +36,12 @@ class TimedFrame:
     start: float
     end: float
     frame: VideoFrame
+    pixel_aspect: float
+
+    def size(self, transposed: bool) -> tuple[int, int]:
+        """As displayed. It can change in mid-stream, when a phone turns or a programme ends."""
+        size = round(self.frame.width * self.pixel_aspect), self.frame.height
+        return (size[1], size[0]) if transposed else size
 
 
 class Decoder:
@@ -54,31 +50,23 @@ class Decoder:
     def __init__(self, container: InputContainer, stream: VideoStream, origin: float = 0) -> None:
         self._container, self._stream, self._origin = container, stream, origin
         self._tick = float(stream.time_base or 0)
-        self.frame_seconds = 1 / float(stream.guessed_rate or stream.average_rate or 25)
+        self.frame_seconds = frame_seconds(stream)
         self.damage: list[float] = []
         """Times at which data could not be read, at most one a second."""
         self.reached = 0.0
         """The end of the last frame decoded so far."""
         self._skimmed_to = 0.0
+        # A container's pixel shape overrules the codec's.
+        stated = stream.sample_aspect_ratio
+        self._stated_aspect = None if stated == stream.codec_context.sample_aspect_ratio else stated
 
     def packets(self, start: float = 0) -> Iterator[VideoPacket]:
         """Packets in decoding order, from `start` or some key frame before it."""
         if start > 0 and is_indexed(self._container):
             self._seek(start)
-        may_restart = restarts_clock(self._container)
-        shift, expected, latest = 0, None, 0.0
+        latest = 0.0
         try:
-            for packet in self._container.demux(self._stream):
-                if packet.size == 0:
-                    continue
-                if may_restart and packet.dts is not None and packet.pts is not None:
-                    # Joined recordings restart their clock, and players run straight on.
-                    jump = 0 if expected is None else packet.dts + shift - expected
-                    if not -0.5 < jump * self._tick < CLOCK_JUMP_SECONDS:
-                        shift -= jump
-                    packet.dts += shift
-                    packet.pts += shift
-                    expected = packet.dts + round(self.packet_seconds(packet) / self._tick)
+            for packet in demux(self._container, self._stream):
                 latest = self.packet_time(packet) or latest
                 yield packet
         except (av.FFmpegError, IndexError):  # IndexError: noise that looks like a new stream
@@ -107,15 +95,23 @@ class Decoder:
             elif time <= previous.start:
                 continue
             else:
-                yield TimedFrame(previous.start, time, previous.frame)
+                self.reached = time  # it may have been held on screen for long
+                yield replace(previous, end=time)
             if frame.is_corrupt:
                 self._note_damage(time)
             seconds = (frame.duration or 0) * self._tick or self.frame_seconds
             self.reached = time + seconds
-            previous = TimedFrame(time, self.reached, frame)
+            # The decoder runs ahead of its frames, and a new pixel shape begins at a key frame.
+            aspect = (
+                self._aspect() if previous is None or frame.key_frame else previous.pixel_aspect
+            )
+            previous = TimedFrame(time, self.reached, frame, aspect)
         if previous is not None:
             self.reached = max(self.reached, self._skimmed_to)
-            yield TimedFrame(previous.start, self.reached, previous.frame)
+            yield replace(previous, end=self.reached)
+
+    def _aspect(self) -> float:
+        return float(self._stated_aspect or self._stream.codec_context.sample_aspect_ratio or 1)
 
     def _timed(self, packets: Iterator[VideoPacket]) -> Iterator[tuple[float | None, VideoPacket]]:
         for packet in packets:

@@ -17,6 +17,7 @@ from vidwhen.media.picture import DisplayTransform
 from vidwhen.media.sound import probe_sound
 
 _FILES_REMEMBERED = 16_384
+_RATE_UNSTATED = {"h264", "hevc", "dv"}  # FFmpeg says 25 for the first two, and 60,000 for DV
 
 
 def probe_recording(path: Path) -> VideoInfo:
@@ -29,7 +30,7 @@ def probe_recording(path: Path) -> VideoInfo:
 
 def probe(path: Path) -> VideoInfo:
     """A process measures each file once, for as long as the file is unchanged."""
-    return _measure(path.absolute(), file_stamp(require_file(path)))
+    return _measure(path, file_stamp(require_file(path)))
 
 
 @lru_cache(maxsize=_FILES_REMEMBERED)
@@ -40,12 +41,11 @@ def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
         if first is None:
             raise undecodable(path)
         appearance = DisplayTransform.of(first.frame)
-        width = round(first.frame.width * (stream.sample_aspect_ratio or 1))
-        height = first.frame.height
-        if appearance.transposed:
-            width, height = height, width
+        width, height = first.size(appearance.transposed)
         codec, has_audio = stream.codec_context.codec.canonical_name, bool(container.streams.audio)
         frame_rate = float(stream.average_rate or 1 / decoder.frame_seconds)
+        if container.format.name in _RATE_UNSTATED and first.frame.duration and stream.time_base:
+            frame_rate = 1 / float(first.frame.duration * stream.time_base)
         claimed = _claimed_end(container, stream)
 
     tail = max(0.0, (claimed or 0) - first.start - 10)

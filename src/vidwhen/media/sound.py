@@ -1,7 +1,8 @@
-"""A recording's sound, on the same clock as its pictures."""
+"""A recording's sound, every channel of it, on the same clock as its pictures."""
 
 import math
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,92 +10,152 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
-from av.stream import Disposition
-from numpy.typing import NDArray
+from av.stream import Stream
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoInfo
-from vidwhen.media.container import open_media
-from vidwhen.media.decode import CLOCK_JUMP_SECONDS, is_indexed, restarts_clock
+from vidwhen.media.clock import Packet, demux, is_indexed, packet_time, restarts_clock, seconds
+from vidwhen.media.container import main_stream, open_media
+from vidwhen.media.mix import Samples, stereo_gains
+from vidwhen.media.tracks import sound_streams, warn_of_undecodable_sound
 
-Samples = NDArray[np.float32]
+MAX_CHANNELS = 256
 
 _DRIFT_SECONDS = 0.05  # timestamps are rounded; only a larger step is a gap
-
-
-def main_sound(container: InputContainer) -> AudioStream | None:
-    streams = [stream for stream in container.streams.audio if stream.codec_context is not None]
-    return max(streams, key=lambda s: bool(s.disposition & Disposition.default), default=None)
+_WARM_UP_SECONDS = 1.0
+_MOST_LAG_SECONDS = 20  # a track this far behind the others has paused or ended
 
 
 def probe_sound(path: Path) -> VideoInfo:
     """For a file with no pictures. Its length is counted, since MP3 headers only estimate it."""
     with open_media(path) as container:
-        stream, first, last = main_sound(container), math.inf, -math.inf
-        with suppress(av.FFmpegError):
-            for packet in container.demux(stream) if stream else ():
-                if packet.size and packet.pts is not None:
+        streams, first, last = sound_streams(container), math.inf, -math.inf
+        with suppress(av.FFmpegError, IndexError):
+            for packet in demux(container, streams[0], streams) if streams else ():
+                if packet.pts is not None:
                     first = min(first, float(packet.pts * packet.time_base))
-                    last = max(
-                        last, float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                    )
-        if stream is None or not 0 < last - first < MAX_SECONDS:
+                    end = packet.pts + (packet.duration or 0)
+                    last = max(last, float(end * packet.time_base))
+        if not 0 < last - first < MAX_SECONDS:
             raise VidwhenError(f"{path}: its sound cannot be decoded. Export it again as WAV.")
-        if stream.start_time is not None and stream.time_base:
-            first = float(stream.start_time * stream.time_base)  # after the encoder's own delay
-        codec = stream.codec_context.codec.canonical_name
+        # These lie after the encoder's own delay.
+        starts = [
+            s.start_time * s.time_base for s in streams if s.time_base and s.start_time is not None
+        ]
+        first = float(min(starts, default=first))
+        codec = streams[0].codec_context.codec.canonical_name
         return VideoInfo(round(last - first, 6), 0, 0, 0, codec, True, False, first, None)
 
 
 def read_sound(
-    path: Path, origin: float, start: float, rate: int, layout: str
+    path: Path, origin: float, start: float, rate: int
 ) -> Generator[Samples, None, None]:
-    """Blocks of [channels, samples] that run without a break from `start`. Gaps are silence."""
+    """The channels of all tracks, in blocks that run on from `start`. Gaps are silence."""
     with open_media(path) as container:
-        if (stream := main_sound(container)) is None:
+        warn_of_undecodable_sound(path, container)
+        if not (streams := sound_streams(container)):
             return
-        if start > 1 and is_indexed(container):
+        if (channels := sum(stream.codec_context.channels for stream in streams)) > MAX_CHANNELS:
+            raise VidwhenError(
+                f"{path}: has {channels} channels of sound, over the limit of {MAX_CHANNELS}. "
+                "Export a copy with fewer."
+            )
+        if start > _WARM_UP_SECONDS and is_indexed(container):
             with suppress(av.FFmpegError):
-                container.seek(int((start - 1 + origin) * av.time_base))
-        given, shift = 0, 0.0
-        expected: float | None = None
-        for stamp, block in _blocks(container, stream, rate, layout):
-            time = (expected or 0.0) if stamp is None else stamp - origin + shift
-            if expected is not None:
-                jump = time - expected
-                restarted = restarts_clock(container) and not -0.5 < jump < CLOCK_JUMP_SECONDS
-                shift -= jump * restarted
-                if restarted or abs(jump) < _DRIFT_SECONDS:
-                    time = expected
-            expected = time + block.shape[1] / rate
-            place = round((time - start) * rate)
-            while given < place:
-                count = min(place - given, rate)
-                given += count
-                yield np.zeros((len(block), count), np.float32)
-            if (block := block[:, given - place :]).size:
-                given += block.shape[1]
-                yield block
+                container.seek(int((start - _WARM_UP_SECONDS + origin) * av.time_base))
+        tracks = {stream.index: _Track(stream, origin + start, rate) for stream in streams}
+        given = 0
+
+        def blocks(until: int) -> Iterator[Samples]:
+            nonlocal given
+            while given < until:
+                first, given = given, min(until, given + rate)
+                yield np.vstack([track.take(first, given) for track in tracks.values()])
+
+        with suppress(av.FFmpegError, IndexError):  # what cannot be read ends the sound
+            for packet in demux(container, _lead(path, container, streams), streams):
+                if track := tracks.get(packet.stream_index):
+                    track.decode(packet)
+                    reached = [own.reached for own in tracks.values()]
+                    yield from blocks(max(min(reached), max(reached) - _MOST_LAG_SECONDS * rate))
+        for track in tracks.values():
+            track.finish()
+        yield from blocks(max(track.reached for track in tracks.values()))
 
 
-def _blocks(
-    container: InputContainer, stream: AudioStream, rate: int, layout: str
-) -> Generator[tuple[float | None, Samples], None, None]:
-    """With the time of each on the stream's clock. What cannot be decoded is passed over."""
-    resampler, form = av.AudioResampler("fltp", layout, rate), None
-    with suppress(av.FFmpegError, IndexError):
-        for packet in container.demux(stream):
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                continue
-            for frame in frames:
-                own = (frame.format.name, frame.layout.name, frame.sample_rate)
-                if form not in (None, own):  # broadcasts switch between stereo and surround
-                    resampler = av.AudioResampler("fltp", layout, rate)
-                form = own
-                for block in resampler.resample(frame):
-                    yield block.time, np.asarray(block.to_ndarray(), np.float32)
-    for block in resampler.resample(None) if form else ():
-        yield block.time, np.asarray(block.to_ndarray(), np.float32)
+def _lead(path: Path, container: InputContainer, streams: list[AudioStream]) -> Stream:
+    """Where a clock may restart, sound follows the picture's."""
+    with suppress(SoundOnly):
+        if restarts_clock(container):
+            return main_stream(path, container)
+    return streams[0]
+
+
+class _Track:
+    """Decodes one track into blocks, each at its place in samples from `zero` seconds."""
+
+    def __init__(self, stream: AudioStream, zero: float, rate: int) -> None:
+        self._codec, self._channels = stream.codec_context, stream.codec_context.channels
+        self._zero, self._rate = zero, rate
+        self._resampler: av.AudioResampler | None = None
+        self._form: tuple[object, ...] = ()
+        self._blocks: deque[tuple[int, Samples]] = deque()
+        self._expected: float | None = None
+        self.reached = 0
+
+    def decode(self, packet: "Packet | None") -> None:
+        """What cannot be decoded is passed over."""
+        if packet is not None and self._is_long_before(packet):
+            return
+        with suppress(av.FFmpegError):
+            for frame in self._codec.decode(packet):
+                form = (frame.format.name, frame.layout.name, frame.sample_rate)
+                if self._resampler is None or form != self._form:
+                    self._resampler, self._form = av.AudioResampler("flt", None, self._rate), form
+                for block in self._resampler.resample(frame):
+                    self._place(block, packet is not None)
+
+    def finish(self) -> None:
+        self.decode(None)
+        with suppress(av.FFmpegError):
+            for block in self._resampler.resample(None) if self._resampler else ():
+                self._place(block, False)
+
+    def take(self, first: int, stop: int) -> Samples:
+        taken = np.zeros((self._channels, stop - first), np.float32)
+        while self._blocks and self._blocks[0][0] < stop:
+            place, samples = self._blocks.popleft()
+            begins = max(place, first)
+            own = samples[:, begins - place : stop - place]
+            taken[:, begins - first :][:, : own.shape[1]] = own
+            if place + samples.shape[1] > stop:
+                self._blocks.appendleft((stop, samples[:, stop - place :]))
+        return taken
+
+    def _is_long_before(self, packet: Packet) -> bool:
+        if (time := packet_time(packet)) is None or not packet.duration:
+            return False
+        return time + seconds(packet, packet.duration) < self._zero - _WARM_UP_SECONDS
+
+    def _place(self, block: av.AudioFrame, timed: bool) -> None:
+        time = self._expected or 0.0
+        stamp = block.time if timed else None
+        if stamp is not None and (self._expected is None or abs(stamp - time) > _DRIFT_SECONDS):
+            time = stamp
+        self._expected = time + block.samples / self._rate
+        place = round((time - self._zero) * self._rate)
+        if (overlap := max(self.reached - place, 0)) < block.samples:
+            self._blocks.append((place + overlap, self._fitted(block)[:, overlap:]))
+            self.reached = place + block.samples
+
+    def _fitted(self, block: av.AudioFrame) -> Samples:
+        samples = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1).T
+        samples = np.nan_to_num(samples, posinf=0, neginf=0)
+        if len(samples) == self._channels:
+            return samples
+        # Broadcasts switch between stereo and surround.
+        stereo = stereo_gains([channel.name for channel in block.layout.channels]) @ samples
+        if self._channels == 1:
+            return np.asarray(stereo.mean(axis=0, keepdims=True), np.float32)
+        return np.pad(np.asarray(stereo, np.float32), ((0, self._channels - 2), (0, 0)))

@@ -7,7 +7,8 @@ _TIMECODE = re.compile(r"(\d\d)[:;](\d\d)[:;]([0-5]\d)([:;.,])(\d{2,3})")
 
 
 def can_drop(rate: Fraction) -> bool:
-    return rate.denominator == 1001 and round(rate) % 30 == 0
+    """Phones' camera apps count drop-frame even where the file measures a flat 30."""
+    return round(rate) % 30 == 0
 
 
 def format_timecode(frame: int, rate: Fraction, drop: bool) -> str:
@@ -27,5 +28,5 @@ def parse_timecode(text: str, rate: Fraction) -> tuple[int, bool] | None:
         return None
     minutes, base = 60 * int(parts[1]) + int(parts[2]), round(rate)
     frame = (60 * minutes + int(parts[3])) * base + int(parts[5])
-    drop = parts[4] != ":" and can_drop(rate)
+    drop = can_drop(rate) and parts[4] in (";" if rate.denominator == 1 else ";.,")
     return frame - drop * (base // 15) * (minutes - minutes // 10), drop

@@ -17,9 +17,9 @@ from vidwhen.core.video import Recording
 from vidwhen.exports.edit import ExportItem, assemble
 from vidwhen.exports.render import FOR_PREVIEW, render
 from vidwhen.media.container import open_media
-from vidwhen.media.sound import main_sound
 from vidwhen.media.source import MediaSource, read_source
 from vidwhen.media.stills import still_at
+from vidwhen.media.tracks import sound_streams
 
 MAX_SECONDS = 300
 
@@ -43,11 +43,10 @@ def source_of(recording: Recording) -> MediaSource:
 def may_play(recording: Recording) -> bool:
     """Whether a browser is worth trying. They differ on where a late-starting file begins."""
     with open_media(Path(recording.path)) as container:
-        sound = main_sound(container)
-        codecs = {
-            recording.info.codec,
-            sound.codec_context.codec.canonical_name if sound else "aac",
-        }
+        sounds = [sound.codec_context.codec.canonical_name for sound in sound_streams(container)]
+    if len(sounds) > 1:  # a browser would play only the first
+        return False
+    codecs = {recording.info.codec, *sounds}
     known = not media_type(recording).startswith("application") and codecs <= _CODECS
     return known and abs(recording.info.origin) < _SAME_CLOCK_SECONDS
 

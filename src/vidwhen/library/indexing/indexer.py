@@ -25,6 +25,7 @@ from vidwhen.library.indexing import tasks
 from vidwhen.library.indexing.scan import Entry, scan
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint
+from vidwhen.media.unsearched import warn_of_unsearched
 from vidwhen.runtime.cluster import WorkerLost, connect
 from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, run_task
 from vidwhen.runtime.tasks import UnexpectedError
@@ -253,4 +254,5 @@ class _Pass:
         self._embeddings.finish(fingerprint.digest, encoding)
         if missing:
             warn_of_damage(fingerprint.path, info, list(itertools.chain(*damage.values())))
+            warn_of_unsearched(fingerprint.path, fingerprint.digest)
         return bool(missing)

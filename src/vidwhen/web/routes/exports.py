@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 import vidwhen
 from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
 from vidwhen.core.spans import MAX_TOP, Moment
+from vidwhen.exports.editors import Editor
 from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, WorkspaceDep
 
 router = APIRouter(tags=["Export"])
@@ -39,6 +40,7 @@ class ExportRequest(BaseModel):
     pad: Seconds = 0
     stream_copy: bool = False
     originals: LocalPath | None = None
+    editor: Editor | None = None
 
 
 class _Once(FileResponse):
@@ -67,7 +69,9 @@ def export(work: WorkspaceDep, request: ExportRequest) -> FileResponse:
         about = (listed.score, listed.matched, listed.quote, recording.missing)
         items.append((listed.text, Moment(recording.path, listed.start, end, *about)))
     clips, folder = request.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
-    write = partial(vidwhen.export, items, pad=request.pad, originals=request.originals)
+    write = partial(
+        vidwhen.export, items, pad=request.pad, originals=request.originals, editor=request.editor
+    )
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     try:
         with collecting_warnings() as warnings:

@@ -66,6 +66,7 @@ form.onsubmit = async (event) => {
       pad: Number(form.pad.value),
       stream_copy: form.copy.checked,
       originals: (!form.originals.parentNode.hidden && form.originals.value.trim()) || null,
+      editor: (!form.editor.parentNode.hidden && form.editor.value) || null,
       moments,
     });
     const download = response.headers.get("Content-Disposition").match(/"(.+)"/)[1];
