@@ -116,16 +116,19 @@ def test_a_damaged_file_gives_a_result_or_a_clear_error(name, tmp_path):
     (read, seed), chance, path = SEEDS[name], random.Random(0), tmp_path / name
     path.write_text(seed if isinstance(seed, str) else json.dumps(seed), "utf-8")
     assert read(path)
-    faults = {}
+    faults, still_read = {}, 0
     for _ in range(ROUNDS):
         path.write_bytes(data := damaged(seed, chance))
         try:
-            read(path)
+            still_read += bool(read(path))
         except VidwhenError:
             continue
         except Exception as error:
             faults[repr(error)[:60]] = data[:300]
     assert faults == {}
+    # Refusing everything would pass too. In a file of rows, damage should cost only its row.
+    has_rows = not name.endswith((".json", ".jsonl", ".toml", ".eaf"))
+    assert still_read > ROUNDS * (0.3 if has_rows else 0.01)
 
 
 def test_a_time_or_a_day_is_read_or_refused():
