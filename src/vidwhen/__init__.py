@@ -3,13 +3,38 @@
 The names in `__all__` are the public interface. Every submodule is internal.
 """
 
-from vidwhen.api.exporting import export
-from vidwhen.api.library import Library
-from vidwhen.api.training import train
-from vidwhen.api.video import Video, find, still
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from vidwhen.core.errors import VidwhenError, VidwhenWarning
-from vidwhen.core.spans import Label, Moment
-from vidwhen.core.video import Recording
+
+if TYPE_CHECKING:
+    from vidwhen.api.exporting import export
+    from vidwhen.api.library import Library
+    from vidwhen.api.training import train
+    from vidwhen.api.video import Video, find, still
+    from vidwhen.core.spans import Label, Moment
+    from vidwhen.core.video import Recording
+else:
+    # Each is imported on first use, so that the command is ready for Ctrl-C at once.
+    _MODULES = {
+        "api.exporting": ("export",),
+        "api.library": ("Library",),
+        "api.training": ("train",),
+        "api.video": ("Video", "find", "still"),
+        "core.spans": ("Label", "Moment"),
+        "core.video": ("Recording",),
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"vidwhen.{module}"), name))
+        raise AttributeError(f"module 'vidwhen' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Label",

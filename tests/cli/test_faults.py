@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.videos import write_cards, write_video
+from vidwhen.encoders.load import load_encoder
 
 
 @pytest.fixture
@@ -156,3 +157,35 @@ def test_what_follows_two_dashes_is_no_flag(cli, tiny, video, monkeypatch, argum
     monkeypatch.chdir(video.parent)
     answer = cli("find", "--json", *arguments).json
     assert (answer["query"], len(answer["moments"])) == (query, 1)
+
+
+# Runs the command as its script does, and signals it at a chosen event of Python's audit hook.
+SIGNALLED = """
+import os, signal, sys
+name, event, subject = (sys.argv.pop(1) for _ in range(3))
+def hook(happening, arguments, pending=[name]):
+    if pending and happening == event and str(arguments[0]).endswith(subject):
+        os.kill(os.getpid(), getattr(signal, pending.pop()))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # even in a background job
+sys.addaudithook(hook)
+from vidwhen.cli.main import main
+sys.exit(main())
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+@pytest.mark.parametrize(
+    ("when", "status"),
+    [
+        (("SIGINT", "import", "numpy"), 130),
+        (("SIGINT", "import", "av"), 130),
+        (("SIGTERM", "os.rename", ".part"), 143),
+    ],
+)
+def test_a_signal_at_any_time_gives_one_line_and_leaves_nothing(tiny, video, home, when, status):
+    load_encoder()
+    command = [sys.executable, "-c", SIGNALLED, *when, "find", video, "a dog"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert done.stderr == "vidwhen: interrupted. Run the same command again to carry on.\n"
+    assert not list(home.rglob(".vidwhen-*"))
