@@ -35,7 +35,7 @@ def health(library):
 def long_video(tmp_path):
     random = np.random.default_rng(0)
     colours = random.integers(255, size=(60, 3))
-    minute = write_video(tmp_path / "minute.mp4", 60, lambda t: card(colours[int(t)]), rate=4)
+    minute = write_video(tmp_path / "minute.mp4", 60, lambda t: card(colours[int(t)]), rate=1)
     return repeat(minute, tmp_path / "long.mp4", 25)
 
 
@@ -144,7 +144,8 @@ def test_a_killed_run_is_searchable_and_the_next_does_only_the_rest(
             time.sleep(0.01)
         indexer.kill()
     assert health(library) == (1, 0, 1)
-    assert library.search("anything")
+    with pytest.warns(vidwhen.VidwhenWarning, match="1 of the videos searched is not fully"):
+        assert library.search("anything")
     kept = len(contents(library.folder)[0])
     rest = library.index(long_video)["frames_encoded"]
     with vidwhen.Library(tmp_path / "whole") as whole:
@@ -153,6 +154,7 @@ def test_a_killed_run_is_searchable_and_the_next_does_only_the_rest(
     assert health(library) == (1, 0, 0)
 
 
+@pytest.mark.filterwarnings("ignore:.*not fully indexed")
 def test_two_indexers_and_a_searcher_at_once(footage, long_video, library, tmp_path, contents):
     command = [*VIDWHEN, "index", footage, long_video, "--library", library.folder]
     indexers, searches = [subprocess.Popen(command) for _ in range(2)], 0
@@ -179,7 +181,8 @@ def test_an_interrupted_change_of_quality_leaves_the_old_results(footage, librar
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Embeddings, "add", interrupted)
         library.index(footage / "day 2/long.mkv", quality="best")
-    assert library.search("anything") == before
+    with pytest.warns(vidwhen.VidwhenWarning, match="not fully indexed"):
+        assert library.search("anything") == before
     assert counts(library.index(footage / "day 2/long.mkv", quality="best")) == (1, 0, True)
     assert parts_done(library.folder) == 7
 

@@ -21,7 +21,7 @@ from vidwhen.library.features import LibraryFeatures
 from vidwhen.speech import text_match
 
 RELEASE = Path(__file__).parents[1] / "fixtures/release-0.1"
-KEPT = ("settings", "recordings", "files", "parts", "frames", "lines", "labels")
+KEPT = ("settings", "recordings", "parts", "frames", "lines", "labels")
 
 # The process dies when its last step is done, with all of them still uncommitted.
 KILLED = """
@@ -50,7 +50,10 @@ def rows(folder, query):
 def everything(folder):
     tables = {name: rows(folder, f"SELECT * FROM {name}") for name in KEPT}
     return tables | {
-        "encodings": rows(folder, "SELECT id, digest, quality, complete FROM encodings")
+        "encodings": rows(folder, "SELECT id, digest, quality, complete FROM encodings"),
+        "files": rows(
+            folder, "SELECT path, digest, size, modified, inode, root, volume, sidecars FROM files"
+        ),
     }
 
 

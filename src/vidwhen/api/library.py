@@ -1,5 +1,6 @@
 """The public `Library`."""
 
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -27,7 +28,7 @@ from vidwhen.core.files import default_library
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import DEFAULT_TOP, Label, Moment
 from vidwhen.core.video import Recording
-from vidwhen.library.db import maintenance
+from vidwhen.library.db import damage, maintenance
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.labels import LabelStore
@@ -39,6 +40,11 @@ if TYPE_CHECKING:
     from vidwhen.library.search import Searcher
 
 _MAX_CURVE_SECONDS = 4 * 3600
+
+
+def _as_scope(folder: object, since: object, until: object) -> Scope:
+    within = as_absolute_path("folder", folder)
+    return Scope(str(within) if within else None, as_day("since", since), as_day("until", until))
 
 
 class Library:
@@ -133,11 +139,20 @@ class Library:
             verify: As in `vidwhen.find`.
         """
         query, ranks = as_query(text, like, without, verify), as_ranks(top, offset)
-        within = as_absolute_path("folder", folder)
-        scope = Scope(
-            str(within) if within else None, as_day("since", since), as_day("until", until)
-        )
-        return self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
+        scope = _as_scope(folder, since, until)
+        moments = self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
+        self._warn_of_gaps(scope, moments)
+        return moments
+
+    def incomplete(
+        self,
+        *,
+        folder: AnyPath | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+    ) -> int:
+        """How many of the videos that `search` would cover are not fully indexed."""
+        return maintenance.incomplete(self._store(), _as_scope(folder, since, until))
 
     def search_each(
         self, texts: Iterable[str], top: int = DEFAULT_TOP, **options: Any
@@ -220,6 +235,15 @@ class Library:
         """What `status --json` prints."""
         return maintenance.status(self._store())
 
+    def check(self) -> None:
+        """Read the whole library, and raise `VidwhenError` if it is damaged."""
+        damage.check(self._store(), self._progress)
+
+    def rescue(self) -> dict[str, Any]:
+        """Begin a damaged library afresh, with its labels. Returns what `rescue --json` prints."""
+        self.close()
+        return damage.rescue(self.folder, self._progress)
+
     def remove(self, paths: AnyPath | Iterable[AnyPath]) -> dict[str, int]:
         """Forget these files and folders. The media is not touched."""
         return maintenance.remove(self._store(), as_paths("paths", paths))
@@ -240,6 +264,16 @@ class Library:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _warn_of_gaps(self, scope: Scope, moments: list[Moment]) -> None:
+        if count := maintenance.incomplete(self._store(), scope):
+            warn(
+                f"{count} of the videos searched {'is' if count == 1 else 'are'} not fully "
+                "indexed, so moments may be missed. Let indexing finish, or run it again."
+            )
+        for video in dict.fromkeys(moment.video for moment in moments if moment.missing):
+            if os.path.isfile(video):
+                warn(f"{video}: has changed, and its moments are of what it was. Index it again.")
 
     def _store(self, *, create: bool = False) -> Store:
         with self._lock:

@@ -6,6 +6,8 @@ from vidwhen import Library, VidwhenError
 from vidwhen.cli import arguments, exports, queries
 from vidwhen.cli.terminal import show_progress
 
+_SCOPE = ("folder", "since", "until")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -35,4 +37,5 @@ def run(options: argparse.Namespace) -> int:
         else:
             each = library.search_each(sentences, options.top, **shared)
             answers = list(zip(sentences, each, strict=True))
-    return queries.report(options, answers, first_rank=offset + 1, with_video=True)
+        more = {"incomplete": library.incomplete(**{n: shared[n] for n in _SCOPE})}
+    return queries.report(options, answers, more, first_rank=offset + 1, with_video=True)

@@ -2,8 +2,10 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +18,31 @@ from vidwhen.core.unfinished import unfinished
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Links are not followed, so that a path stays as its user knows it."""
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def as_on_disk(path: str) -> str:
+    """An absolute path in the disk's own spelling. macOS and Windows take a name in any case."""
+    parent, name = os.path.split(path)
+    if not name:
+        return path.upper() if path[1:2] == ":" else path  # a Windows drive's letter
+    parent = as_on_disk(parent)
+    with suppress(OSError, ValueError):
+        if name != name.swapcase() and os.path.lexists(os.path.join(parent, name.swapcase())):
+            spellings = _names_in(parent, os.stat(parent).st_mtime_ns).get(caseless(name), [name])
+            name = name if name in spellings else spellings[0]
+    return os.path.join(parent, name)
+
+
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+@lru_cache(maxsize=64)
+def _names_in(folder: str, modified: int) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        names.setdefault(caseless(name), []).append(name)
+    return names
 
 
 def cache_home() -> Path:

@@ -5,20 +5,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from vidwhen.core.files import as_on_disk
 from vidwhen.core.video import Recording, VideoInfo
 from vidwhen.library.db.embeddings import PICTURE
+from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there, sample_of
 from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing.scan import Entry
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.folding import spaced
-
-
-def is_there(path: bytes, size: int) -> bool:
-    try:
-        return os.stat(path).st_size == size
-    except OSError:
-        return False
 
 
 class Catalogue:
@@ -31,24 +26,25 @@ class Catalogue:
         """With `folder`, only copies in it count."""
         condition, values = under(folder) if folder else ("1", [])
         copies = self._store.rows(
-            "SELECT path, size, info FROM files JOIN recordings USING (digest) "
+            f"SELECT info, {COLUMNS} FROM files JOIN recordings USING (digest) "
             f"WHERE digest = ? AND {condition} ORDER BY files.rowid",
             *(digest, *values),
         )
         if not copies:
             return None
-        present = next((copy for copy in copies if is_there(*copy[:2])), None)
-        path, _, info = present or copies[-1]
+        present = next((copy for copy in copies if is_there(StoredFile(*copy[1:]))), None)
+        info, path, *_ = present or copies[-1]
         return Recording(
             digest, os.fsdecode(path), not present, VideoInfo.from_json(json.loads(info))
         )
 
     def digest_at(self, path: str | os.PathLike[str]) -> str | None:
-        query = "SELECT digest FROM files WHERE path = ?"
-        return next(
-            filter(None, (self._store.value(query, spelling) for spelling in path_spellings(path))),
-            None,
-        )
+        """Of the recording that was indexed there, unless another has taken its place."""
+        for spelling in path_spellings(path):
+            for row in self._store.rows(f"SELECT {COLUMNS} FROM files WHERE path = ?", spelling):
+                file = StoredFile(*row)
+                return file.digest if is_there(file) or not os.path.exists(file.path) else None
+        return None
 
     def digests(self, name: str, count: int, offset: int) -> list[str]:
         """Of the recordings with `name` in a path, in the order of their paths."""
@@ -91,16 +87,19 @@ class Catalogue:
 
     def recognise(self, entry: Entry) -> str | None:
         """Its content, if it is unchanged or was only moved, so that it need not be read."""
-        for path, inode, digest in self._store.rows(
-            "SELECT path, inode, digest FROM files WHERE size = ? AND modified = ? "
+        for inode, *row in self._store.rows(
+            f"SELECT inode, {COLUMNS} FROM files WHERE size = ? AND modified = ? "
             "AND (path = ? OR inode = ?)",
             *(entry.size, entry.modified, entry.key, entry.inode),
         ):
+            file = StoredFile(*row)
             # Memory cards hand out inodes afresh, so the name must agree as well.
-            if os.path.basename(path) == os.path.basename(entry.key) and (
-                path == entry.key or inode != "0"
+            if (
+                os.path.basename(file.path) == os.path.basename(entry.key)
+                and (file.path == entry.key or inode != "0")
+                and is_there(file._replace(path=entry.key))
             ):
-                return str(digest)
+                return file.digest
         return None
 
     def add_recording(
@@ -114,19 +113,24 @@ class Catalogue:
             self.set_cues(digest, "inside", None, subtitles)
 
     def add_file(self, entry: Entry, digest: str, sidecars: list[Cue]) -> None:
+        sample = sample_of(entry.key, entry.size)
+        file = StoredFile(entry.key, digest, entry.size, entry.modified, entry.changed, sample)
         with self._store.writing() as db:
             for path, inode in self._store.rows(
                 "SELECT path, inode FROM files WHERE digest = ? AND size = ? AND modified = ?",
                 *(digest, entry.size, entry.modified),
             ):
-                if inode == entry.inode and not os.path.exists(path):  # where it was moved from
+                # Where it was moved from, or its path as it was once typed in another case.
+                if inode == entry.inode and (
+                    not os.path.exists(path) or as_on_disk(os.fsdecode(path)) == entry.path
+                ):
                     db.execute("DELETE FROM files WHERE path = ?", [path])
             db.execute("DELETE FROM files WHERE path = ?", [entry.key])
             place = (os.fsencode(entry.root), os.fsencode(entry.volume), entry.sidecar_stamp)
             db.execute(
-                "INSERT INTO files (path, digest, size, modified, inode, root, volume, sidecars) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (entry.key, digest, entry.size, entry.modified, entry.inode, *place),
+                f"INSERT INTO files ({COLUMNS}, inode, root, volume, sidecars) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*file, entry.inode, *place),
             )
             self.set_cues(digest, "beside", entry.key, sidecars)
 
@@ -165,8 +169,9 @@ class Catalogue:
                 "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
                 f"AND stream = '{PICTURE}' AND quality = coalesce(?5, quality) "
                 "AND (?6 IS NULL OR transcriber = ?6) "
-                "AND path NOT IN (SELECT path FROM outdated_subtitles)",
+                "AND changed = ?7 AND path NOT IN (SELECT path FROM outdated_subtitles)",
                 *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
+                entry.changed,
             )
         )
 

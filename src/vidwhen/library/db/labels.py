@@ -6,6 +6,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import check_sentence
 from vidwhen.core.spans import Label, iou
 from vidwhen.core.video import Recording
+from vidwhen.library.db import label_log
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.store import Store
 
@@ -33,16 +34,20 @@ class LabelStore:
             if self._store.value("SELECT count(*) FROM labels") >= MAX_LABELS:
                 raise VidwhenError(f"A library holds at most {MAX_LABELS:,} labels. Delete some.")
             query = "SELECT id, start, end FROM labels WHERE digest = ? AND text = ?"
-            for number, *other in self._store.rows(query, recording.digest, text):
-                if iou(span, other) >= _CORRECTS:
-                    self.remove(number)
+            alike = self._store.rows(query, recording.digest, text)
+            replaced = [number for number, *other in alike if iou(span, other) >= _CORRECTS]
+            db.executemany("DELETE FROM labels WHERE id = ?", ([number] for number in replaced))
             row = (recording.digest, os.fsencode(recording.path), *span, text)
             insert = "INSERT INTO labels (digest, path, start, end, text) VALUES (?, ?, ?, ?, ?)"
-            number = db.execute(insert, row).lastrowid
-        return Label(number or 0, recording.digest, recording.path, *span, text, recording.missing)
+            number = db.execute(insert, row).lastrowid or 0
+        label_log.append(self._store.folder, replaced, [(number, *row)])
+        return Label(number, recording.digest, recording.path, *span, text, recording.missing)
 
     def remove(self, number: int) -> None:
-        self._store.rows("DELETE FROM labels WHERE id = ?", number)
+        with self._store.writing() as db:
+            removed = db.execute("DELETE FROM labels WHERE id = ?", [number]).rowcount
+        if removed:
+            label_log.append(self._store.folder, [number])
 
     def all(self) -> list[Label]:
         rows = self._store.rows("SELECT id, digest, path, start, end, text FROM labels ORDER BY id")

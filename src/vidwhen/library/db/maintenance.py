@@ -6,36 +6,46 @@ from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.library.db.catalogue import is_there
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there
 from vidwhen.library.db.schema import DATABASE
-from vidwhen.library.db.scope import under
+from vidwhen.library.db.scope import Scope, under
 from vidwhen.library.db.store import Store
 
 
 def status(store: Store) -> dict[str, float]:
     """Copies of one recording are one video."""
     with store.reading():
-        files = store.rows(
-            "SELECT path, size, digest, duration FROM files JOIN recordings USING (digest)"
-        )
-        incomplete = store.value(
-            "SELECT count(*) FROM (SELECT digest FROM searched JOIN files USING (digest) "
-            "WHERE NOT complete "
-            "UNION SELECT coalesce(digest, path) FROM pending LEFT JOIN files USING (path))"
-        )
+        rows = store.rows(f"SELECT duration, {COLUMNS} FROM files JOIN recordings USING (digest)")
+        unfinished = incomplete(store, Scope())
         outdated = Embeddings(store).outdated()
-    seconds = {digest: duration for _, _, digest, duration in files}
-    present = {digest for path, size, digest, _ in files if is_there(path, size)}
+    files = [StoredFile(*row[1:]) for row in rows]
+    seconds = {file.digest: row[0] for file, row in zip(files, rows, strict=True)}
+    present = {file.digest for file in files if is_there(file)}
     return {
         "videos": len(seconds),
         "seconds": round(sum(seconds.values()), 3),
         "missing": len(seconds.keys() - present),
-        "incomplete": incomplete,
+        "incomplete": unfinished,
         "outdated": len(outdated & seconds.keys()),
         "files": len(files),
         "bytes": (store.folder / DATABASE).stat().st_size,
     }
+
+
+def incomplete(store: Store, scope: Scope) -> int:
+    """How many videos indexing has not finished or reached. The latter have no date yet."""
+    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    condition, paths = under(scope.folder) if scope.folder else ("1", [])
+    return int(
+        store.value(
+            "SELECT count(*) FROM (SELECT digest FROM searched "
+            f"WHERE NOT complete AND digest IN ({digests}) UNION SELECT coalesce(digest, path) "
+            f"FROM pending LEFT JOIN files USING (path) WHERE {condition})",
+            *values,
+            *paths,
+        )
+    )
 
 
 def remove(store: Store, paths: Sequence[Path]) -> dict[str, int]:
@@ -49,8 +59,9 @@ def remove(store: Store, paths: Sequence[Path]) -> dict[str, int]:
             removed = 0
             for condition, values in named.values():
                 db.execute(f"DELETE FROM pending WHERE {condition}", values)
-                gone = db.execute(f"DELETE FROM files WHERE {condition} RETURNING digest", values)
-                for (digest,) in gone.fetchall():
+                gone = store.rows(f"SELECT digest FROM files WHERE {condition}", *values)
+                db.execute(f"DELETE FROM files WHERE {condition}", values)
+                for (digest,) in gone:
                     db.execute(f"{_FORGET_UNHELD} AND digest = ?", [digest])
                     removed += 1
         store.give_back_space()

@@ -64,9 +64,16 @@ def _fold_words(db: sqlite3.Connection) -> None:
     )
 
 
+def _note_more_of_files(db: sqlite3.Connection) -> None:
+    """3 to 4. The next `index` fills them in."""
+    db.execute("ALTER TABLE files ADD COLUMN changed INTEGER")
+    db.execute("ALTER TABLE files ADD COLUMN sample TEXT")
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
     2: _fold_words,
+    3: _note_more_of_files,
 }
 """By the version that each starts from."""
 

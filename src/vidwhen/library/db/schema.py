@@ -3,7 +3,7 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 3
+FORMAT = 4
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -26,7 +26,9 @@ STATEMENTS = (
         inode TEXT NOT NULL,
         root BLOB NOT NULL,       -- the folder that was named to `index`
         volume BLOB NOT NULL,     -- where its drive was mounted
-        sidecars TEXT NOT NULL DEFAULT ''
+        sidecars TEXT NOT NULL DEFAULT '',
+        changed INTEGER,          -- its ctime, which a program cannot put back
+        sample TEXT               -- see presence.py
     )""",
     "CREATE INDEX files_by_digest ON files (digest)",
     "CREATE INDEX files_by_stamp ON files (size, modified)",

@@ -7,6 +7,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.files import as_on_disk
 
 _YEARS = range(1971, 3000)  # what every system can turn into a timestamp
 
@@ -51,9 +52,9 @@ def under(path: str | os.PathLike[str]) -> tuple[str, list[bytes]]:
 
 
 def path_spellings(path: str | os.PathLike[str]) -> list[bytes]:
-    """As typed, and with links followed. Accents may be typed in another form than is stored."""
+    """As typed, as on the disk, and with links followed. Accents may be stored in either form."""
     whole = os.path.abspath(path)
-    forms = [whole, os.path.realpath(whole)]
+    forms = [whole, as_on_disk(whole), as_on_disk(os.path.realpath(whole))]
     for other in (unicodedata.normalize("NFC", whole), unicodedata.normalize("NFD", whole)):
         # On Linux the two forms can be two folders, and then only the one named is meant.
         if not (os.path.exists(whole) and os.path.exists(other)) or os.path.samefile(whole, other):

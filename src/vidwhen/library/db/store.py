@@ -4,79 +4,128 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.progress import Progress, silent
+from vidwhen.library.db import database, label_log
 from vidwhen.library.db.migrations import STEPS, migrate
-from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT, STATEMENTS
+from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT
 
-_PAGE_BYTES = 8192  # five frames to a page, with little left over
-_BUSY_SECONDS = 60.0
+_CREATE_LOCK = "create.lock"
 
 
 class LibraryError(VidwhenError):
     """A fault of the library itself, which stops the job. One bad recording does not."""
 
 
+class LibraryDamaged(LibraryError):
+    """Its file is not as it was written."""
+
+    def __init__(self, folder: Path, sign: str) -> None:
+        super().__init__(folder, sign)  # both, so that it survives the way back from a worker
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}: the library is damaged ({self.args[1]}). Restore it from a backup, "
+            "or run `vidwhen rescue` to keep its labels, and then index again."
+        )
+
+
 class Store:
     """One connection, which threads take turns at. Other processes read while this one writes."""
 
     def __init__(self, folder: Path, *, create: bool = False, progress: Progress = silent) -> None:
-        self._progress = progress
-        self.folder, self._lock = folder, threading.RLock()
+        self.folder, self._progress, self._lock = folder, progress, threading.RLock()
+        if sqlite3.sqlite_version_info < database.OLDEST_SQLITE:
+            raise LibraryError(
+                f"A library needs SQLite {'.'.join(map(str, database.OLDEST_SQLITE))} or newer, "
+                f"and this Python has {sqlite3.sqlite_version}. Install another Python."
+            )
         if folder.exists() and not folder.is_dir():
             raise LibraryError(f"{folder}: is a file, and a library is a folder. Name another.")
-        # An empty folder is what a kill leaves, just as the first `index` begins.
-        if not (
-            create or (folder / DATABASE).exists() or (folder.is_dir() and not os.listdir(folder))
-        ):
-            raise LibraryError(f"{folder}: holds no library. Make one with `vidwhen index FOLDER`.")
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise write_error(folder, error) from error
         with self._explained():
+            if not (folder / DATABASE).exists():
+                self._create(asked=create)
+            # Checked first, because SQLite would take it for a new one and delete its journal.
+            if not (folder / DATABASE).stat().st_size:
+                raise LibraryDamaged(folder, f"{DATABASE} is empty")
+            self.read_only = not database.is_writable(folder)
             try:
-                self._open("NORMAL")
+                self._open()
             except sqlite3.OperationalError as error:
-                if "SHM" not in error.sqlite_errorname:
+                cause = error.sqlite_errorname
+                if "SHM" in cause:  # sharing needs a scratch file, and a full disk has no room
+                    self._open(alone=True)
+                elif "READONLY" in cause or "CANTOPEN" in cause:  # Windows does not say beforehand
+                    self.read_only = True
+                    self._open()
+                else:
                     raise
-                # Sharing needs a small scratch file, for which a full disk has no room.
-                self._connection.close()
-                self._open("EXCLUSIVE")
 
-    def _open(self, locking: str) -> None:
-        self._connection = connection = sqlite3.connect(
-            self.folder / DATABASE, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        connection.execute(f"PRAGMA locking_mode = {locking}")
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA synchronous = FULL")
-        if self._is_blank():
-            with self.sole_writer(name="create.lock"):  # changing the journal does not queue
-                connection.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
-                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-                connection.execute("PRAGMA journal_mode = WAL")
-                with self.writing():
-                    for statement in STATEMENTS if self._is_blank() else ():
-                        connection.execute(statement)
-        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
+    def _create(self, *, asked: bool) -> None:
+        def only_begun() -> bool:  # as a kill leaves it, at the start of the first `index`
+            names = os.listdir(self.folder)
+            return all(name == _CREATE_LOCK or name.startswith(".vidwhen-") for name in names)
+
+        if not (asked or (self.folder.is_dir() and only_begun())):
+            if (self.folder / DATABASE).exists():  # another process has just made it
+                return
+            raise LibraryError(
+                f"{self.folder}: holds no library. Make one with `vidwhen index FOLDER`."
+            )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with sole_writer(self.folder, name=_CREATE_LOCK):
+                if not (self.folder / DATABASE).exists():
+                    database.create(self.folder)
+        except OSError as error:
+            raise write_error(self.folder, error) from error
+
+    def _open(self, *, alone: bool = False) -> None:
+        if self.read_only:
+            self._connection = database.connect_read_only(self.folder)
+        else:
+            self._connection = database.connect(self.folder / DATABASE)
+        try:
+            if alone:
+                self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._connection.execute("PRAGMA foreign_keys = ON")
+            self._connection.execute("PRAGMA synchronous = FULL")
+            self._bring_up_to_date()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _bring_up_to_date(self) -> None:
+        def ask(query: str) -> Any:
+            return self._connection.execute(query).fetchone()[0]
+
+        if not ask("SELECT count(*) FROM sqlite_master"):
+            raise LibraryDamaged(self.folder, "it has no tables")
+        if ask("PRAGMA application_id") != APPLICATION:
             raise LibraryError(f"{self.folder}: its {DATABASE} is another program's. Name another.")
-        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        if (version := ask("PRAGMA user_version")) > FORMAT:
             raise LibraryError(
                 f"{self.folder}: has format {version}, from a newer vidwhen. Upgrade to open it."
             )
         if version not in (*STEPS, FORMAT):
-            raise LibraryError(f"{self.folder}: {_DAMAGED}")
+            raise LibraryDamaged(self.folder, f"there is no format {version}")
+        if self.read_only:
+            if version < FORMAT:
+                self._connection = database.private_copy(self._connection)
+                migrate(self._connection)
+            self._connection.execute("PRAGMA query_only = ON")
+            return
         if version < FORMAT:
             with self.sole_writer(self._progress):  # an older vidwhen may be indexing
-                migrate(connection)
-
-    def _is_blank(self) -> bool:
-        return not self._connection.execute("SELECT 1 FROM sqlite_master").fetchone()
+                migrate(self._connection)
+        if not (self.folder / label_log.NAME).exists() and ask("SELECT count(*) FROM labels"):
+            with self.writing() as db, suppress(VidwhenError):  # a full disk can still be searched
+                labels = db.execute(f"SELECT {label_log.COLUMNS} FROM labels").fetchall()
+                label_log.write_all(self.folder, labels)
 
     def close(self) -> None:
         with self._lock:
@@ -129,24 +178,10 @@ class Store:
                 "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);"
             )
 
-    @contextmanager
-    def sole_writer(self, progress: Progress = silent, name: str = "index.lock") -> Iterator[None]:
-        """One job at a time changes what is indexed. Another waits here for its turn."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.folder / name)
-        with progress("Waiting for another indexer", 1) as advance:
-            while not lock.is_locked:
-                try:
-                    lock.acquire(timeout=0.25)
-                except Timeout:
-                    advance(0)
-                except OSError as error:
-                    raise write_error(self.folder, error) from error
-        try:
-            yield
-        finally:
-            lock.release()
+    def sole_writer(self, progress: Progress = silent) -> AbstractContextManager[None]:
+        if self.read_only:
+            raise LibraryError(f"{self.folder}: {_READ_ONLY}")
+        return sole_writer(self.folder, progress)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -154,20 +189,41 @@ class Store:
             yield
         except sqlite3.DatabaseError as error:
             name = getattr(error, "sqlite_errorname", "")
+            if "CORRUPT" in name or "NOTADB" in name:
+                raise LibraryDamaged(self.folder, str(error)) from error
             cause = next((text for code, text in _CAUSES.items() if code in name), None)
             if cause is None:
                 raise
             raise LibraryError(f"{self.folder}: {cause}") from error
 
 
-_DAMAGED = "the library is damaged. Restore it from a backup, or index into a new folder."
-_LOCKED = "the library cannot be opened for writing. Check its permissions and its drive."
+@contextmanager
+def sole_writer(
+    folder: Path, progress: Progress = silent, name: str = "index.lock"
+) -> Iterator[None]:
+    """One job at a time changes what is indexed. Another waits here for its turn."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / name)
+    with progress("Waiting for another indexer", 1) as advance:
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.25)
+            except Timeout:
+                advance(0)
+            except OSError as error:
+                raise write_error(folder, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+_READ_ONLY = "the library is read-only. It can be searched; to change it, copy it to another disk."
 _CAUSES = {
     "FULL": "the disk is full. What was indexed is kept. Free some space and run this again.",
     "IOERR": "the disk is full or failing. What was indexed is kept. Check it and run this again.",
     "BUSY": "another program is holding the library. Close it and run this again.",
-    "CORRUPT": _DAMAGED,
-    "NOTADB": _DAMAGED,
-    "READONLY": _LOCKED,
-    "CANTOPEN": _LOCKED,
+    "READONLY": _READ_ONLY,
+    "CANTOPEN": "the library cannot be opened. Check its permissions and its drive.",
 }

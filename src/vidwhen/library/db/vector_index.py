@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.library.db.codes import LEVELS, rotate
+from vidwhen.library.db.code_scan import CodeScan, scan_of
+from vidwhen.library.db.codes import rotate
 from vidwhen.library.db.embeddings import PICTURE, Embeddings
 from vidwhen.library.db.store import Store
 
@@ -30,7 +31,7 @@ class _Shard:
     chunks: Ids
     """[chunks, 4]: first frame, count, encoding and number."""
     ids: Ids
-    index: Any
+    index: CodeScan
 
 
 class VectorIndex:
@@ -108,19 +109,10 @@ class VectorIndex:
 
 
 def _shard(rows: list[tuple[Any, ...]]) -> _Shard:
-    import faiss
-
     chunks = np.array([row[:4] for row in rows], np.int64)
     ids = _frame_ids(chunks)
     codes = np.frombuffer(b"".join(row[4] for row in rows), np.uint8).reshape(len(ids), -1)
-    # A product quantiser whose every sixteen centroids are the pairs of our four levels.
-    pairs = 2 * codes.shape[1]
-    plain = faiss.IndexPQ(2 * pairs, pairs, 4, faiss.METRIC_INNER_PRODUCT)
-    centroids = np.column_stack([np.tile(LEVELS, 4), np.repeat(LEVELS, 4)])
-    faiss.copy_array_to_vector(np.tile(centroids.ravel(), pairs), plain.pq.centroids)
-    plain.is_trained = True
-    plain.add_sa_codes(codes)
-    return _Shard(chunks, ids, faiss.IndexPQFastScan(plain))  # type: ignore[arg-type]
+    return _Shard(chunks, ids, scan_of(codes))
 
 
 def _frame_ids(chunks: Ids) -> Ids:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.files import as_on_disk
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
@@ -72,6 +73,7 @@ def index(
     ready: Callable[[Entry], bool] = lambda entry: True,
 ) -> IndexReport:
     """A file that is not `ready` is left for a later pass."""
+    roots = [Path(as_on_disk(str(root))) for root in roots]
     found, catalogue = scan(roots), Catalogue(store)
     transcriber = whisper_name() if options.speech else None
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]

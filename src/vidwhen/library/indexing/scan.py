@@ -51,6 +51,8 @@ class Entry:
     sidecars: tuple[Path, ...]
     sidecar_stamp: str
     """Changes when any of them does."""
+    changed: int | None = field(default=None, compare=False)
+    """Its ctime. Some network drives make one up, so it does not tell two entries apart."""
 
     @property
     def key(self) -> bytes:
@@ -151,7 +153,7 @@ def _add(found: Scan, path: str, root: str, sidecars: list[Path]) -> None:
     else:
         stamp = " ".join(map(_stamp, sidecars))
         own = (status.st_size, status.st_mtime_ns, str(status.st_ino))
-        found.entries[path] = Entry(path, *own, root, tuple(sidecars), stamp)
+        found.entries[path] = Entry(path, *own, root, tuple(sidecars), stamp, status.st_ctime_ns)
 
 
 def _stamp(path: Path) -> str:

@@ -45,6 +45,8 @@ class SearchResult:
     moments: list[MomentResult]
     more: bool
     warnings: list[str]
+    incomplete: int
+    """How many of the videos searched are not fully indexed."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def search(
     """
     library = work.library
     model = None if like else library.chosen_model()
+    within = library.recording(video).path if video else folder
     with collecting_warnings() as warnings:
         moments = library.search(
             text,
@@ -93,7 +96,7 @@ def search(
             model=model.folder if model else None,
             like=Moment(library.recording(like).path, start, end, 1) if like else None,
             without=without,
-            folder=library.recording(video).path if video else folder,
+            folder=within,
             since=since,
             until=until,
             verify=verify,
@@ -108,7 +111,8 @@ def search(
         for moment in moments
     ]
     found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_OFFSET
-    return Json(asdict(SearchResult(text, found, results, more, warnings)))
+    incomplete = library.incomplete(folder=within, since=since, until=until)
+    return Json(asdict(SearchResult(text, found, results, more, warnings, incomplete)))
 
 
 @router.get("/verifier")

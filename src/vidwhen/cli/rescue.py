@@ -1,0 +1,23 @@
+"""Begin a damaged library afresh, keeping its labels."""
+
+import argparse
+
+from vidwhen.api.library import Library
+from vidwhen.cli import arguments
+from vidwhen.cli.terminal import print_json, show_progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_library(parser)
+    arguments.add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    with Library(options.library, progress=show_progress) as library:
+        outcome = library.rescue()
+    if options.json:
+        print_json(outcome)
+    else:
+        print(f"Labels rescued: {outcome['labels']}. Index your footage again to search it.")
+        print(f"The damaged file is kept as {outcome['damaged']}.")
+    return 0
