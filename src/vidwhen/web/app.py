@@ -14,14 +14,15 @@ from starlette.exceptions import HTTPException
 
 import vidwhen
 from vidwhen.core.errors import NotInLibrary, VidwhenError
-from vidwhen.library.db.store import LibraryError
+from vidwhen.library.db.store import LibraryDamaged, LibraryError
+from vidwhen.web.abandoning import DropAbandoned
 from vidwhen.web.guard import Guard
 from vidwhen.web.routes import exports, indexing, learning, searching, videos
 from vidwhen.web.schemas import Json
 from vidwhen.web.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
-_STATUSES: dict[type, int] = {NotInLibrary: 404, LibraryError: 503}
+_STATUSES: dict[type, int] = {NotInLibrary: 404, LibraryError: 503, LibraryDamaged: 503}
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
@@ -50,6 +51,7 @@ def make_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     app.get("/docs", include_in_schema=False)(lambda: FileResponse(_STATIC / "docs.html"))
     for kind in (VidwhenError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
+    app.add_middleware(DropAbandoned, stopping=workspace.stopping)
     app.add_middleware(Guard, token=token)
     return app
 

@@ -2,9 +2,11 @@
 
 import io
 import os
-import tempfile
 import threading
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +14,9 @@ from PIL import Image
 
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.files import atomic_write
+from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
+from vidwhen.core.unfinished import scratch_folder
 from vidwhen.core.video import Recording
 from vidwhen.exports.edit import ExportItem, assemble
 from vidwhen.exports.render import FOR_PREVIEW, render
@@ -62,28 +66,45 @@ def jpeg_at(recording: Recording, time: float, height: int) -> bytes:
     return file.getvalue()
 
 
+@dataclass
+class _Preview:
+    making: threading.Lock = field(default_factory=threading.Lock)
+    users: int = 0
+
+
 class Previews:
     """The last few converted stretches, in a folder that goes with the server."""
 
     def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="vidwhen-", ignore_cleanup_errors=True)
-        self._made: OrderedDict[Path, threading.Lock] = OrderedDict()
+        self._open = ExitStack()
+        self._folder = self._open.enter_context(scratch_folder())
+        self._made: OrderedDict[Path, _Preview] = OrderedDict()
         self._lock = threading.Lock()
 
-    def convert(self, recording: Recording, start: float, end: float) -> Path:
-        path = Path(self._folder.name, f"{recording.digest}-{start:.3f}-{end:.3f}.mp4")
+    @contextmanager
+    def converted(
+        self, recording: Recording, start: float, end: float, progress: Progress
+    ) -> Iterator[Path]:
+        """The file is kept at least until the block ends."""
+        path = self._folder / f"{recording.digest}-{start:.3f}-{end:.3f}.mp4"
         with self._lock:
-            making = self._made.setdefault(path, threading.Lock())
+            preview = self._made.setdefault(path, _Preview())
+            preview.users += 1
             self._made.move_to_end(path)
-            while len(self._made) > _KEPT:
-                self._made.popitem(last=False)[0].unlink(missing_ok=True)
-        with making, collecting_warnings():
-            if not path.exists():
-                item = ExportItem(Moment(recording.path, start, end, 0), "")
-                with atomic_write(path) as file:
+            for old in [own for own in list(self._made)[:-_KEPT] if not self._made[own].users]:
+                del self._made[old]
+                old.unlink(missing_ok=True)
+        try:
+            with preview.making, collecting_warnings():
+                if not path.exists():
+                    item = ExportItem(Moment(recording.path, start, end, 0), "")
                     edit = assemble("", [(item, source_of(recording))])
-                    render(edit, file, "mp4", FOR_PREVIEW, lambda _: None)
-        return path
+                    with progress("Converting", edit.length) as advance, atomic_write(path) as file:
+                        render(edit, file, "mp4", FOR_PREVIEW, advance)
+            yield path
+        finally:
+            with self._lock:
+                preview.users -= 1
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._open.close()

@@ -1,6 +1,8 @@
 """What the routes have in common."""
 
 import json
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -27,6 +29,14 @@ async def _workspace(request: Request) -> Workspace:
     workspace: Workspace = request.app.state.workspace
     return workspace
 
+
+async def _until_sent() -> AsyncIterator[ExitStack]:
+    with ExitStack() as stack:
+        yield stack
+
+
+UntilSent = Annotated[ExitStack, Depends(_until_sent)]
+"""What is entered into it lasts until the response has been sent, or the client has left."""
 
 WorkspaceDep = Annotated[Workspace, Depends(_workspace)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]

@@ -1,8 +1,10 @@
 """Listening, on loopback unless there is a token."""
 
 import ipaddress
+import os
 import re
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,6 +17,22 @@ from vidwhen.web.workspace import Workspace
 
 _TOKEN = re.compile(r"[\w.~-]{16,200}", re.ASCII)
 _GRACE_SECONDS = 2  # a paused player holds its request open for ever
+_LAST_SECONDS = 8  # for work that cannot be told to stop, such as a stalled download
+
+
+class _Server(uvicorn.Server):
+    """Tells the work in hand to stop as soon as a signal comes, and does not wait long for it."""
+
+    def __init__(self, config: uvicorn.Config, stopping: threading.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        deadline = threading.Timer(_LAST_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        await super().shutdown(sockets)
 
 
 def serve(
@@ -55,4 +73,4 @@ def serve(
         secret = f"?token={token}" if token else ""
         announce(f"http://{shown}:{listener.getsockname()[1]}/{secret}")
         with suppress(KeyboardInterrupt):  # it raises that again, once it has stopped
-            uvicorn.Server(config).run([listener])
+            _Server(config, workspace.stopping).run([listener])

@@ -7,6 +7,7 @@ from pathlib import Path
 from vidwhen import Library, Recording
 from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings
 from vidwhen.core.progress import Progress
+from vidwhen.web.abandoning import Abandoned, while_wanted
 from vidwhen.web.jobs import Jobs
 from vidwhen.web.previews import Previews
 
@@ -15,7 +16,11 @@ class Workspace:
     """The routes reach the library only through its public interface."""
 
     def __init__(self, folder: Path, encoder: str | None = None) -> None:
-        self.library, self._encoder = Library(folder, encoder=encoder, create=True), encoder
+        self.stopping = threading.Event()
+        self.progress = while_wanted(self.stopping)
+        """For all work that is done within a request."""
+        self._encoder = encoder
+        self.library = Library(folder, encoder=encoder, progress=self.progress, create=True)
         self.jobs, self.previews = Jobs(), Previews()
 
     def library_for_job(self, progress: Progress) -> Library:
@@ -34,12 +39,14 @@ class Workspace:
         """Loads the encoder and the index, so that the first search is as quick as the rest."""
 
         def search() -> None:
-            with suppress(Exception), collecting_warnings():  # a real search will say what is wrong
+            # A real search will say what is wrong.
+            with suppress(Exception, Abandoned), collecting_warnings():
                 self.library.search("a person", 1)
 
         threading.Thread(target=search, daemon=True).start()
 
     def close(self) -> None:
+        self.stopping.set()
         self.jobs.close()
         self.previews.close()
         with suppress(VidwhenError):

@@ -1,8 +1,6 @@
 """Exporting a list of moments."""
 
 import json
-import shutil
-import tempfile
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -11,13 +9,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
-from starlette.types import Receive, Scope, Send
 
 import vidwhen
 from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
+from vidwhen.core.progress import Progress
 from vidwhen.core.spans import MAX_TOP, Moment
+from vidwhen.core.unfinished import scratch_folder
 from vidwhen.exports.editors import Editor
-from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, WorkspaceDep
+from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, UntilSent, WorkspaceDep
 
 router = APIRouter(tags=["Export"])
 
@@ -43,18 +42,8 @@ class ExportRequest(BaseModel):
     editor: Editor | None = None
 
 
-class _Once(FileResponse):
-    """Its folder goes when it has been sent, or when the client has left."""
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            shutil.rmtree(Path(self.path).parent, ignore_errors=True)
-
-
 @router.post("/export", response_class=FileResponse)
-def export(work: WorkspaceDep, request: ExportRequest) -> FileResponse:
+def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileResponse:
     """A timeline, a list, a supercut (`mp4`) or a zip of `clips`, in the order given.
 
     The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
@@ -68,31 +57,29 @@ def export(work: WorkspaceDep, request: ExportRequest) -> FileResponse:
             )
         about = (listed.score, listed.matched, listed.quote, recording.missing)
         items.append((listed.text, Moment(recording.path, listed.start, end, *about)))
-    clips, folder = request.format == "clips", Path(tempfile.mkdtemp(prefix="vidwhen-"))
+    clips, folder = request.format == "clips", kept.enter_context(scratch_folder())
     write = partial(
         vidwhen.export, items, pad=request.pad, originals=request.originals, editor=request.editor
     )
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
-    try:
-        with collecting_warnings() as warnings:
-            if clips:
-                _zip(write(clips=folder, copy=request.stream_copy), target)
-            else:
-                write(target)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+    with collecting_warnings() as warnings:
+        if clips:
+            files = write(clips=folder, copy=request.stream_copy, progress=work.progress)
+            _zip(files, target, work.progress)
+        else:
+            write(target, progress=work.progress)
     told = json.dumps([text[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]])
-    return _Once(
+    return FileResponse(
         target, 200, {"Vidwhen-Warnings": told}, "application/octet-stream", None, target.name
     )
 
 
-def _zip(files: list[Path], target: Path) -> None:
+def _zip(files: list[Path], target: Path, progress: Progress) -> None:
     try:
-        with zipfile.ZipFile(target, "w") as archive:
+        with zipfile.ZipFile(target, "w") as archive, progress("Packing", len(files)) as advance:
             for file in files:
                 archive.write(file, file.name)
                 file.unlink()
+                advance(1)
     except OSError as error:
         raise write_error(target, error) from error

@@ -12,9 +12,10 @@ from anyio import to_thread
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 
-from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import absolute, atomic_write
+from vidwhen.core.errors import VidwhenError, write_error
+from vidwhen.core.files import absolute
 from vidwhen.core.progress import Progress
+from vidwhen.core.unfinished import unfinished
 from vidwhen.media.kinds import is_recording
 from vidwhen.web.jobs import Job
 from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep
@@ -65,18 +66,23 @@ async def upload(request: Request, work: WorkspaceDep, name: str, speech: bool =
     )
     if int(request.headers.get("content-length", 0)) > room:
         raise too_large
-    folder, name = _new_folder(work.library.folder / "uploads"), _safe_name(name)
+    root, name = work.library.folder / "uploads", _safe_name(name)
     try:
-        with atomic_write(folder / name) as file:
-            async for block in request.stream():
-                if file.tell() + len(block) > room:
-                    raise too_large
-                await to_thread.run_sync(file.write, block)
-            await to_thread.run_sync(os.fsync, file.fileno())  # or it would block every request
-        await to_thread.run_sync(_check_recording, folder / name)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+        root.mkdir(exist_ok=True)
+        with unfinished(root) as aside:
+            aside.mkdir()
+            with (aside / name).open("xb") as file:
+                async for block in request.stream():
+                    if file.tell() + len(block) > room:
+                        raise too_large
+                    await to_thread.run_sync(file.write, block)
+                file.flush()
+                await to_thread.run_sync(os.fsync, file.fileno())  # or it would block every request
+            await to_thread.run_sync(_check_recording, aside / name)
+            folder = _new_folder(root)
+            (aside / name).rename(folder / name)
+    except OSError as error:
+        raise write_error(root, error) from error
     return _start(work, [folder / name], speech)
 
 
@@ -105,8 +111,7 @@ def _start(work: Workspace, paths: list[Path], speech: bool) -> Json:
 
 def _new_folder(root: Path) -> Path:
     """One to an upload, so that no name can replace an earlier one."""
-    root.mkdir(exist_ok=True)
-    for number in itertools.count(len(os.listdir(root)) + 1):
+    for number in itertools.count(sum(map(str.isdecimal, os.listdir(root))) + 1):
         try:
             (folder := root / str(number)).mkdir()
         except FileExistsError:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated
 
 from anyio import CapacityLimiter, to_thread
@@ -17,6 +18,7 @@ from vidwhen.web.schemas import (
     MAX_PATH_CHARACTERS,
     Json,
     Seconds,
+    UntilSent,
     VideoId,
     VideoSummary,
     WorkspaceDep,
@@ -82,15 +84,17 @@ def media(work: WorkspaceDep, id: VideoId) -> FileResponse:
 
 @router.get("/videos/{id}/preview", response_class=FileResponse)
 async def preview(
-    request: Request, work: WorkspaceDep, id: VideoId, start: Seconds, end: Seconds
+    request: Request, work: WorkspaceDep, kept: UntilSent, id: VideoId, start: Seconds, end: Seconds
 ) -> FileResponse:
     """A stretch of up to five minutes, converted to H.264. Range requests work."""
     if not 0 < end - start <= previews.MAX_SECONDS + 1:
         raise VidwhenError(f"A preview covers up to {previews.MAX_SECONDS} seconds.")
-    path = await to_thread.run_sync(
-        lambda: work.previews.convert(work.present_recording(id), start, end),
-        limiter=_decoders(request, "converters"),
-    )
+
+    def convert() -> Path:
+        recording = work.present_recording(id)
+        return kept.enter_context(work.previews.converted(recording, start, end, work.progress))
+
+    path = await to_thread.run_sync(convert, limiter=_decoders(request, "converters"))
     return FileResponse(path, media_type="video/mp4")
 
 
