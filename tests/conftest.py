@@ -19,6 +19,18 @@ settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("VIDWHEN_SHARED") or ROOT.parent / "shared")
+SLOW_FIRST = ("training/test_tuning.py", "training", "experiments", "web", "library", "test_real")
+
+
+def pytest_collection_modifyitems(items):
+    """Quick files come last, so that the test processes finish together."""
+
+    def place(item):
+        name = item.nodeid.partition("tests/")[2]
+        return [not name.startswith(slow) for slow in SLOW_FIRST]
+
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        items.sort(key=place)
 
 
 @pytest.fixture(scope="session")
