@@ -37,7 +37,7 @@ def faiss_scan(codes: NDArray[np.uint8]) -> CodeScan:
     faiss.copy_array_to_vector(np.tile(centroids.ravel(), pairs), plain.pq.centroids)
     plain.is_trained = True
     plain.add_sa_codes(codes)
-    return faiss.IndexPQFastScan(plain)  # type: ignore[arg-type, return-value]
+    return faiss.IndexPQFastScan(plain)  # type: ignore[arg-type]
 
 
 class TableScan:
