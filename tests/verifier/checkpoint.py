@@ -20,7 +20,9 @@ def write_tiny_verifier(folder):
     trainer = trainers.BpeTrainer(
         special_tokens=SPECIAL, initial_alphabet=alphabet, show_progress=False
     )
-    tokenizer.train_from_iterator(["User: Does this show a dog? Assistant: Yes No"], trainer)
+    tokenizer.train_from_iterator(
+        ["User: Is it true that it shows a dog? Assistant: Yes No"], trainer
+    )
     tokenizer.save(str(folder / "tokenizer.json"))
 
     vision = {"hidden_size": siglip.WIDTH, "intermediate_size": siglip.INNER}

@@ -15,7 +15,8 @@ def publishers_log_odds(folder, picture, sentences):
     image = f"<fake_token_around_image><global-img>{'<image>' * across**2}<fake_token_around_image>"
     yes, no = tokenizer.encode(" Yes No").ids
     for sentence in sentences:
-        text = f"<|im_start|>User:{image}Does this show {sentence}?<end_of_utterance>\nAssistant:"
+        asked = f"Question: Is it true that the image shows {sentence}?\nGive a very brief answer."
+        text = f"<|im_start|>User:{image}{asked}<end_of_utterance>\nAssistant:"
         ids = torch.tensor([tokenizer.encode(text).ids])
         logits = model(input_ids=ids, pixel_values=pixels, logits_to_keep=1).logits[0, -1]
         yield float(logits[yes] - logits[no])

@@ -1,4 +1,4 @@
-"""The question put to the model, in its chat format: "Does this show a dog jumps?" """
+"""The question put to the model, in its chat format."""
 
 from pathlib import Path
 
@@ -9,6 +9,10 @@ from vidwhen.core.sentence import quote
 
 MAX_SENTENCE_TOKENS = 96
 
+# Of seven wordings, this one told present from absent best on the tuning sets.
+_OPENING = "Question: Is it true that the image shows"
+_CLOSING = "?\nGive a very brief answer."
+
 
 class Prompt:
     """Token ids. The frame comes first, so that every question about it shares one prefix."""
@@ -17,8 +21,8 @@ class Prompt:
         # Read here, because the library cannot open every non-ASCII path.
         self._tokenizer = Tokenizer.from_buffer(vocabulary.read_bytes())
         self.before_frame = self._ids("<|im_start|>User:<fake_token_around_image><global-img>")
-        self.after_frame = self._ids("<fake_token_around_image>Does this show")
-        self._ending = self._ids("?<end_of_utterance>\nAssistant:")
+        self.after_frame = self._ids(f"<fake_token_around_image>{_OPENING}")
+        self._ending = self._ids(f"{_CLOSING}<end_of_utterance>\nAssistant:")
         (yes,), (no,) = self._ids(" Yes"), self._ids(" No")
         self.answers = yes, no
         # From here on it reads only users' text, in which "<end_of_utterance>" is plain words.
