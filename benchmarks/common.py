@@ -22,6 +22,7 @@ class Run:
     seconds: float
     peak_megabytes: float
     output: str
+    cpu_seconds: float
 
 
 def run(*command, environment=None) -> Run:
@@ -36,7 +37,7 @@ def run(*command, environment=None) -> Run:
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
         unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-        return Run(seconds, usage.ru_maxrss / unit, output.read())
+        return Run(seconds, usage.ru_maxrss / unit, output.read(), usage.ru_utime + usage.ru_stime)
 
 
 @contextmanager

@@ -50,14 +50,16 @@ class Verifier:
     def log_odds(self, frames: Sequence[Frame], sentence: str) -> Iterator[float | Unreadable]:
         """That each frame shows the sentence, in order, as each is ready."""
         question = self.model.prompt.question(sentence)
+        paths = [_cache_path(self.model, frame, short_key(repr(question))) for frame in frames]
         pool = ThreadPoolExecutor(worker_count())
         try:
-            yield from pool.map(partial(self._ask, question), frames)
+            if not all(path.exists() for path in paths):
+                pool.submit(self.model.load_language)  # while another thread sees the first frame
+            yield from pool.map(partial(self._ask, question), frames, paths)
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _ask(self, question: tuple[int, ...], frame: Frame) -> float | Unreadable:
-        path = _cache_path(self.model, frame, short_key(repr(question)))
+    def _ask(self, question: tuple[int, ...], frame: Frame, path: Path) -> float | Unreadable:
         if (answer := _read(path)) is None:
             try:
                 answer = np.array(self.model.ask(self._prefix(frame), question))

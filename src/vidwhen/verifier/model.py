@@ -56,9 +56,9 @@ class SmolVlm:
         log_odds, _ = self._session(LANGUAGE).run(tokens=self._embed(list(question)), past=prefix)
         return float(log_odds.item())
 
-    def close(self) -> None:
-        while self._sessions:
-            self._sessions.popitem()[1].close()
+    def load_language(self) -> None:
+        """Ahead of need, since it takes a second."""
+        self._session(LANGUAGE)
 
     def _embed(self, ids: list[int]) -> NDArray[np.float32]:
         return np.asarray(open_numpy(self._folder / TOKEN_TABLE)[ids], np.float32)
