@@ -33,7 +33,6 @@ def taken(tmp_path):
         ("take.mov", "Proxies/take_Proxy.mov", "proxies"),
         ("Original Media/a.mov", "Transcoded Media/Proxy Media/a.mov", "proxies"),
         (LENS.format("00"), "LRV_20240501_101500_11_001.insv", "proxies"),
-        (LENS.format("00"), LENS.format("10"), "lenses"),
         ("Proxy/A001.mp4", "A001.braw", "raw"),
         ("DSC_0001.MP4", "DSC_0001.NEV", "raw"),
     ],
@@ -49,6 +48,7 @@ def test_one_of_two_twins_is_taken_unless_it_is_alone_or_named(taken, kept, twin
     [
         ["a.mp4", "a.mov", "a.wav"],
         ["a.wav", "a_proxy.mp4"],
+        [LENS.format("00"), LENS.format("10")],
         ["card1/C0001.MP4", "card2/SUB/C0001S03.MP4", "card2/C0001.wav"],
         ["a.mp4", "sub/a.mp4"],
         ["show1.mp4", "show1s02.mp4"],

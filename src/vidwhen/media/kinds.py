@@ -55,9 +55,3 @@ def original_stems(name: str) -> list[str]:
 def has_proxy_ending(name: str) -> bool:
     """Such a file is never an original."""
     return name.lower().endswith(_PROXY_ENDINGS)
-
-
-def first_lens(name: str) -> str | None:
-    """For the file of an Insta360's second lens: the plain stem of the first lens's file."""
-    match = re.fullmatch(r"((?:pro_)?vid_\d{8}_\d{6})_10_(\d+)", plain_stem(name))
-    return match.expand(r"\1_00_\2") if match else None

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, read_error
-from vidwhen.library.indexing.twins import proxies_and_originals, second_lenses
+from vidwhen.library.indexing.twins import proxies_and_originals
 from vidwhen.media.kinds import is_raw, is_recording
 from vidwhen.speech.subtitles import SUBTITLE_ENDINGS, match_sidecars, sidecars_in
 
@@ -22,7 +22,6 @@ REASONS = {
     "caches": "folders of previews and renders",
     "proxies": "proxies of indexed files",
     "raw": "raw files with a proxy",
-    "lenses": "second lenses, indexed only if named",
 }
 _FOLDERS = {
     "deleted": re.compile(
@@ -103,7 +102,7 @@ def scan(roots: Iterable[Path]) -> Scan:
 
 def _pass_over_twins(found: Scan, named: set[str]) -> None:
     entries = found.entries
-    twins = dict.fromkeys(second_lenses(entries), "lenses")
+    twins = {}
     for proxy, original in proxies_and_originals(entries).items():
         if is_raw(original):  # which cannot be decoded
             twins[original] = "raw"

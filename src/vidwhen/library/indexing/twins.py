@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from vidwhen.media.kinds import (
-    first_lens,
     has_only_sound,
     has_proxy_ending,
     is_raw,
@@ -48,13 +47,6 @@ def proxies_and_originals(paths: Iterable[str]) -> dict[str, str]:
                 pairs[path] = option
                 break
     return pairs
-
-
-def second_lenses(paths: Iterable[str]) -> list[str]:
-    """Those whose first lens is beside them."""
-    split = [os.path.split(path) for path in paths]
-    there = {(folder, plain_stem(name)) for folder, name in split}
-    return [os.path.join(*own) for own in split if (own[0], first_lens(own[1])) in there]
 
 
 def _home(folder: str, names: set[str]) -> str:
