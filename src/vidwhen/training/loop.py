@@ -1,7 +1,9 @@
 """The one training loop."""
 
 import io
+import math
 import pickle
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,6 +21,8 @@ from vidwhen.training.config import Config
 from vidwhen.training.trainer import Trainer
 from vidwhen.training.validation import Validation
 
+_LEAST_SECONDS_BETWEEN_SAVES = 2.0  # with few labels, saving takes longer than an epoch
+
 
 @dataclass
 class Record:
@@ -30,16 +34,22 @@ class Record:
 
 
 class ResumeFile:
-    """The state after the last whole epoch. `run` tells this run's from any other's."""
+    """The state after a whole epoch. `run` tells this run's from any other's."""
 
     def __init__(self, path: Path, run: str) -> None:
         self.path, self._run = path, run
+        self.epoch = 0
+        """The one that it holds."""
+        self._saved_at = -math.inf
 
     def save(self, trainer: Trainer, record: Record) -> None:
+        if time.monotonic() - self._saved_at < _LEAST_SECONDS_BETWEEN_SAVES:
+            return
         buffer = io.BytesIO()  # torch's own writer reports a full disk as a RuntimeError
         torch.save({"run": self._run, "record": vars(record)} | trainer.snapshot(), buffer)
         with atomic_write(self.path) as file:
             file.write(buffer.getbuffer())
+        self.epoch, self._saved_at = len(record.history), time.monotonic()
 
     def resume(self, trainer: Trainer) -> Record:
         if not self.path.exists():
@@ -48,7 +58,9 @@ class ResumeFile:
             saved = torch.load(self.path, "cpu", weights_only=True)
             if saved["run"] == self._run:
                 trainer.restore(saved)
-                return Record(**saved["record"])
+                record = Record(**saved["record"])
+                self.epoch = len(record.history)
+                return record
             cause = "is of a run with other data or settings"
         except (OSError, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
             cause = "cannot be read"
@@ -84,10 +96,10 @@ def fit(
                     losses = trainer.step(loader.batch(network, numbers, others), done)
                 except FloatingPointError as error:
                     example = loader.dataset.samples[numbers[0]].example
-                    kept = f" Epoch {epoch - 1} is kept in {checkpoint.path}." * (epoch > 1)
+                    kept = f" Epoch {checkpoint.epoch} is kept in {checkpoint.path}."
                     raise VidwhenError(
                         f"Training stopped in epoch {epoch}: {error}, in the batch that begins "
-                        f"with {example.video} ({example.place}).{kept} "
+                        f"with {example.video} ({example.place}).{kept * bool(checkpoint.epoch)} "
                         "Lower learning_rate, or look for extreme feature values."
                     ) from error
                 for name, loss in losses.items():

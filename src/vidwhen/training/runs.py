@@ -50,6 +50,7 @@ class Run:
     """Tells the features, words and tagger from any others."""
     root: Path
     with_bias: bool = False
+    keeps_history: bool = True
 
     @cached_property
     def folder(self) -> Path:
@@ -96,7 +97,13 @@ def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Prog
     if (run.model / UNFINISHED).exists() or not (run.model / MANIFEST).exists():
         began = time.perf_counter()
         job = TrainJob(
-            run.config, source, fold.train, fold.validation, encoder, also_known=fold.test
+            run.config,
+            source,
+            fold.train,
+            fold.validation,
+            encoder,
+            also_known=fold.test,
+            keeps_history=run.keeps_history,
         )
         train_model(job, run.model, progress)
         _write_json(run.folder / TIMING, {"seconds": time.perf_counter() - began})

@@ -53,6 +53,8 @@ class TrainJob:
     calibration: tuple[float, ...] = UNCALIBRATED
     notes: Mapping[str, Any] = field(default_factory=dict)
     """For the manifest."""
+    keeps_history: bool = True
+    """A trial's model is thrown away, and its curves would take longer than its training."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def train_model(
         write_network(ready.trainer.network, staged, ready.manifest.grid)
         outcome: dict[str, Any] = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
         if record.history:
-            write_history(record.history, record.best_epoch, staged)
+            if job.keeps_history:
+                write_history(record.history, record.best_epoch, staged)
             outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
         (staged / SENTENCES).write_text(json.dumps(ready.sentences))
         if isinstance(ready.words, WordTable):

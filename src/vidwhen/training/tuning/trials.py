@@ -70,7 +70,7 @@ class Trials:
         if halved:
             folds = [replace(f, train=hold_out(f.train, 0.5, config.seed)[0]) for f in folds]
         inputs = describe_inputs(config, self._features, job.encoder)
-        runs = [Run(config, fold, inputs, self._root) for fold in folds]
+        runs = [Run(config, fold, inputs, self._root, keeps_history=False) for fold in folds]
         with self._progress(f"Trying {label}", len(runs)) as advance:
             for run in runs:
                 with warnings.catch_warnings(action="ignore"):  # the final run gives them, once
