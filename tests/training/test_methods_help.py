@@ -1,19 +1,17 @@
-"""Where a bias is planted, each paper's method must do what it is for."""
+"""Where a bias is planted, each paper's method must do what it is for, at its usual settings."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from tests.made_data import LENGTH, MadeData
+from vidwhen.training.recipes import METHOD_DEFAULTS
 from vidwhen.training.train import train_model
 
 SEEDS = (0, 1, 2)
 BACKDROP, NOTHING = slice(4, 6), 9
 QUICK = {"backbone": "vslbase", "dropout": 0, "learning_rate": 1e-2}
-QUICK["options"] = {
-    "vslbase": {"blocks": 0},
-    "scene-robust": {"kernel": "scale-free", "weight": 3, "gamma": 0.4},
-}
+QUICK["options"] = METHOD_DEFAULTS["options"] | {"vslbase": {"blocks": 0}}
 
 
 def recalls(made, train, tests, folder, **settings):
@@ -75,4 +73,4 @@ def test_the_debiased_model_takes_a_planted_shortcut_less(tmp_path):
     right, taken = recalls(made, train, tests, tmp_path, methods=["debias"], **shared)
     assert plain_lured > 0.9
     assert taken < plain_lured - 0.05
-    assert right > plain_right
+    assert right > plain_right + 0.05
