@@ -64,7 +64,7 @@ def _draw_strip(
     count = int(np.clip(np.ceil(slots), 1, 24))
     height = min(slots / count, 1)
     bounds = np.linspace(start, end, count + 1)
-    for left, right in itertools.pairwise(bounds):
+    for left, right in itertools.pairwise(bounds.tolist()):
         time, width = (left + right) / 2, (right - left) * min(count / slots, 1) * 0.98
         extent = (time - width / 2, time + width / 2, 0, height)
         if best and left <= (best.start + best.end) / 2 < right:
