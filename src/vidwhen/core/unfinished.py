@@ -17,17 +17,21 @@ from pathlib import Path
 
 _NAME = re.compile(r"(\.vidwhen-[0-9a-f]{16})\.(part|lock)")
 _SWEEP_EVERY_SECONDS = 60
+_TRIES = 3
 
 
 @contextmanager
 def unfinished(folder: Path) -> Iterator[Path]:
     """A new name in `folder`. Whatever has that name when the block ends is removed."""
     _sweep(folder, time.monotonic() // _SWEEP_EVERY_SECONDS)
-    path = folder / f".vidwhen-{secrets.token_hex(8)}.part"
     with ExitStack() as stack:
         # Without locks, nothing there is ever swept. Any other fault shows on writing.
         with suppress(OSError, NotImplementedError):
-            stack.enter_context(_claim(path))
+            for _ in range(_TRIES):
+                path = folder / f".vidwhen-{secrets.token_hex(8)}.part"
+                with suppress(TimeoutError):  # a sweep saw the new lock before it was held
+                    stack.enter_context(_claim(path))
+                    break
         try:
             yield path
         finally:

@@ -19,7 +19,7 @@ _BUSY_SECONDS = 60.0
 
 def connect(target: Path | str, *, uri: bool = False) -> sqlite3.Connection:
     return sqlite3.connect(
-        target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
+        target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
     )
 
 
