@@ -25,7 +25,9 @@ from tests.videos import (
 from vidwhen import VidwhenError
 from vidwhen.exports import write
 from vidwhen.media.probe import probe, probe_recording
+from vidwhen.media.source import read_source
 from vidwhen.media.stills import still_at
+from vidwhen.media.tracks import heard_together
 
 FILM = Fraction(24000, 1001)
 
@@ -192,3 +194,20 @@ def test_a_full_disk_is_named_without_a_traceback(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.stdout.count("the disk is full"), done.stderr) == (3, "")
     assert not list(out.iterdir())
+
+
+def test_one_programme_in_two_codecs_is_not_mixed_with_itself(tmp_path):
+    def setup(file):
+        file.add_stream("flac", 48_000, layout="mono")
+
+    video = write_recording(tmp_path / "a.mkv", range(5), [[BEEP], [BEEP]], setup=setup)
+    groups = heard_together(read_source(video).tracks)
+    assert [[track.index for track in group] for group in groups] == [[1, 2], [3]]
+
+
+def test_a_broadcast_of_several_programmes_does_not_mix_their_sound(tmp_path):
+    video = write_recording(
+        tmp_path / "a.ts", sounds=[[beep(4, 1, 1.5)], [BEEP]], lenses=2, sound_codec="mp2"
+    )
+    (clip,) = exporter((video, 0, 3)).write_clips(tmp_path / "clips")
+    assert [*heard(clip, 0), *heard(clip, 1)] == pytest.approx([1, 1.5, 2, 2.5], abs=0.03)

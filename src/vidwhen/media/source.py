@@ -75,14 +75,17 @@ class MediaSource:
 
 
 def read_source(path: Path) -> MediaSource:
-    info, rate, raster = probe_recording(path), None, None
+    info, rate, raster, picture = probe_recording(path), None, None, -1
     if info.has_picture:
         with open_video(path) as (container, stream):
             rate = _timeline_rate(path, float(stream.guessed_rate or 0), info.frame_rate)
-            raster = _raster(Decoder(container, stream), stream)
+            raster, picture = _raster(Decoder(container, stream), stream), stream.index
     with open_media(path) as container:
         rate = rate or _recorder_rate(DeviceXml(path, container))
-        reel, tracks = lowered_tags(container).get("reel_name", ""), sound_tracks(container)
+        reel, tracks = (
+            lowered_tags(container).get("reel_name", ""),
+            sound_tracks(container, picture),
+        )
         return MediaSource(
             path, info, rate, read_start(path, container, rate), reel, raster, tracks
         )

@@ -20,7 +20,9 @@ class SoundTrack:
     """FFmpeg's names for them, such as FL and LFE. Many files give none."""
     sample_rate: int
     language: str
-    commentary: bool
+    codec: str
+    apart: bool
+    """A commentary, or one programme's in a broadcast of several."""
     default: bool
 
 
@@ -33,26 +35,38 @@ def sound_streams(container: InputContainer) -> list[AudioStream]:
     ]
 
 
-def sound_tracks(container: InputContainer) -> tuple[SoundTrack, ...]:
+def sound_tracks(container: InputContainer, picture: int = -1) -> tuple[SoundTrack, ...]:
+    """`picture` is the index of the video stream that is used."""
+    streams = sound_streams(container)
+    # A broadcast lists each programme's sound after its picture.
+    programmes = container.format.name == "mpegts" and len(container.streams.video) > 1
+    own = next((stream.index for stream in streams if stream.index > picture), None)
     return tuple(
         SoundTrack(
             index=stream.index,
             channels=tuple(channel.name for channel in stream.codec_context.layout.channels),
             sample_rate=stream.codec_context.sample_rate,
             language=(stream.language or "").replace("und", ""),
-            commentary=bool(stream.disposition & _SPOKEN_OVER),
-            default=bool(stream.disposition & Disposition.default),
+            codec=stream.codec_context.name,
+            apart=programmes or bool(stream.disposition & _SPOKEN_OVER),
+            default=stream.index == own
+            if programmes
+            else bool(stream.disposition & Disposition.default),
         )
-        for stream in sound_streams(container)
+        for stream in streams
     )
 
 
 def heard_together(tracks: tuple[SoundTrack, ...]) -> list[list[SoundTrack]]:
-    """The default track's group is first. Another language or a commentary is heard instead."""
+    """The default track's group is first.
+
+    A device records all its microphones in one codec. A track in another codec or language is the
+    same programme again, to be heard instead.
+    """
     groups: dict[object, list[SoundTrack]] = {}
-    ranked = sorted(tracks, key=lambda track: (track.commentary, not track.default))
+    ranked = sorted(tracks, key=lambda track: (track.apart, not track.default))
     for track in ranked:
-        key = track.index if track.commentary else track.language or ranked[0].language
+        key = track.index if track.apart else (track.language or ranked[0].language, track.codec)
         groups.setdefault(key, []).append(track)
     return list(groups.values())
 
