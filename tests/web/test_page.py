@@ -142,12 +142,16 @@ def test_index_search_play_trim_label_and_export(page, tmp_path):
     page.reload()
     page.click("#tab-list")
     page.select_option("[name=format]", "otio")
+    page.select_option("[name=editor]", "kdenlive")
+    shoot(page, "export")
     with page.expect_download() as download:
         page.click("#do-export")
     (track,) = json.loads(Path(download.value.path()).read_text())["tracks"]["children"]
     ranges = [clip["source_range"] for clip in track["children"]]
     frames = [(own["start_time"]["value"], own["duration"]["value"]) for own in ranges]
     assert frames == [(620, 40), (61, 23)]
+    (media,) = track["children"][0]["media_references"].values()
+    assert media["target_url"].startswith("file:")
     (label,) = page.client.get("/api/labels").json()
     assert (label["start"], label["end"], label["text"]) == (6.1, 8.4, "a plain red screen")
 
