@@ -1,8 +1,8 @@
-"""Fit the constants in src/vidwhen/localize/zero_shot/params.py, and print them.
+"""Fit the weights that place spans, in src/vidwhen/localize/zero_shot/params.py, and print them.
 
-Boundaries and relevance are logistic regressions on the reels' train and val splits. Spans are a
+Boundaries are a logistic regression on the reels' train and val splits. Spans are a
 softmax over candidates, fitted to those reels and to the stand-ins in tuning_sets.py at once, so
-that one setting serves edited and single-take footage.
+that one setting serves edited and single-take footage. Run fit_relevance.py afterwards.
 """
 
 from dataclasses import replace
@@ -113,22 +113,6 @@ def fit_spans(sets):
     return fitted.x.reshape(START.shape)
 
 
-def relevance_cases(reels, localizer):
-    """Each reel is asked its own sentences, and those of the next reel."""
-    rows, truth = [], []
-    for reel, following in zip(reels, [*reels[1:], reels[0]], strict=True):
-        locate = localizer.prepare(reel.video)
-        for present, source in ((True, reel), (False, following)):
-            for sentence in source.sentences:
-                (best,) = locate(sentence, 1)
-                features = localizer.relevance(sentence).features(
-                    reel.video, (best.start, best.end)
-                )
-                rows.append(table(features, DEFAULT.relevance))
-                truth.append(present)
-    return np.concatenate(rows), np.array(truth)
-
-
 def rounded(values):
     return tuple(float(f"{value:.3g}") for value in values)
 
@@ -152,8 +136,6 @@ def main():
     sets = {name: list(span_cases(own, localizer)) for name, own in made.items()}
     sets["single takes"] = list(tuning_sets.single_takes(random))
     weights = replace(weights, span=named(SPAN_FEATURES, map(rounded, fit_spans(sets).T)))
-    rows, truth = relevance_cases(reels, ZeroShotLocalizer(encoder, weights))
-    weights = replace(weights, relevance=named(DEFAULT.relevance, rounded(logistic(rows, truth))))
 
     print(weights)
     print("On the data that they were fitted to:")
@@ -167,8 +149,6 @@ def main():
             ]
         )
         print(f"{name}: R@1 {np.mean(overlaps >= 0.5):.1%} / {np.mean(overlaps >= 0.7):.1%}")
-    logits = rows @ list(weights.relevance.values())
-    print(f"present or absent: {np.mean((logits >= 0) == truth):.1%}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip.encoder import SiglipEncoder
 from vidwhen.localize.trained.manifest import ModelManifest
-from vidwhen.localize.zero_shot import query_bank
+from vidwhen.localize.zero_shot import localizer, query_bank
+from vidwhen.localize.zero_shot.params import RELEASE_0_1
 from vidwhen.training.save import read_network
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -47,7 +48,12 @@ def released(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("command", RECORDED)
-def test_what_release_0_1_stored_gives_the_answers_that_it_gave(released, cli, command):
+def test_what_release_0_1_stored_gives_the_answers_that_it_gave(
+    released, cli, monkeypatch, command
+):
+    if "--model" not in command:
+        # A library stores no scorer, and the default has improved. With the old one, nothing moves.
+        monkeypatch.setattr(localizer, "params_for", lambda _: RELEASE_0_1)
     if command.startswith("predict"):
         assert cli(*shlex.split(command), "--out", "out.jsonl").status == 0
         documents = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
@@ -60,6 +66,18 @@ def test_what_release_0_1_stored_gives_the_answers_that_it_gave(released, cli, c
     clear = recorded[:, 2] > 0.3
     assert answers[clear] == pytest.approx(recorded[clear], abs=1e-3)
     assert answers[:, 2] == pytest.approx(recorded[:, 2], abs=0.01)
+
+
+def test_todays_scorer_finds_the_same_matches_in_a_released_library(released):
+    with vidwhen.Library("library") as library:
+        red, dog = (
+            library.search(text) for text in ("a plain red screen", "a dog jumps into a lake")
+        )
+    assert sorted((moment.start, moment.end) for moment in red if moment.found) == [
+        (3, 7),
+        (33, 37),
+    ]
+    assert not dog[0].found
 
 
 def test_a_model_keeps_the_scorer_that_its_manifest_holds(released):

@@ -14,6 +14,9 @@ class ScoredSpan:
     start: float
     end: float
     score: float
+    shows: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    """Of the things that the sentence names: those that were seen, and those that were not."""
 
 
 Locate = Callable[[str, int], list[ScoredSpan]]

@@ -1,6 +1,7 @@
 """Answering with a model that adds a residual to the zero-shot localizer's logits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.proposal_grid import LOGIT, ProposalGrid, ProposalWindows
-from vidwhen.localize.zero_shot.relevance import ranked_scores
-from vidwhen.localize.zero_shot.spans import choose_spans
+from vidwhen.localize.zero_shot.relevance import Judgement, ranked_scores, vetoed_last
+from vidwhen.localize.zero_shot.spans import in_order
 
 UNCALIBRATED = (0.0, 1.0, 0.0)
+_TAUGHT = 0.5  # a span that the model lifts by this much keeps its place, whatever part is missed
 
 
 class ResidualModel(TrainedModel):
@@ -37,11 +39,16 @@ class ResidualModel(TrainedModel):
                 _, logits = self.run(clips[window] | query | {"proposals": rows})
                 residuals[members] += (logits - rows[:, LOGIT])[: len(members)]
             residuals /= np.maximum(seen, 1)
-            chosen = choose_spans(laid_out.spans, described[:, LOGIT] + residuals, top)
-            spans = laid_out.spans[chosen]
-            relevance = scorer.relevance(sentence).logits(video, spans.tolist())
-            terms = [np.ones(len(spans)), relevance, residuals[chosen] - residuals.mean()]
-            return spans, np.column_stack(terms)
+            ranked = in_order(laid_out.spans, described[:, LOGIT] + residuals)
+            residuals, relevance = residuals - residuals.mean(), scorer.relevance(sentence)
+
+            def judge(number: int) -> tuple[int, Judgement]:
+                own = relevance.judge(video, tuple(laid_out.spans[number]))
+                return number, replace(own, vetoed=own.vetoed and residuals[number] < _TAUGHT)
+
+            judged = vetoed_last(map(judge, ranked), top)
+            terms = [[1, own.logit, residuals[number]] for number, own in judged]
+            return laid_out.spans[[number for number, _ in judged]], np.array(terms)
 
         return weigh
 

@@ -9,9 +9,9 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.localize.base import Locate, ScoredSpan
-from vidwhen.localize.zero_shot.params import DEFAULT, ScorerParams
+from vidwhen.localize.zero_shot.params import ScorerParams, params_for
 from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer, ranked_scores, vetoed_last
 from vidwhen.localize.zero_shot.spans import SpanScorer
 
 _BANK_SHARPNESS = 50
@@ -22,18 +22,23 @@ class ZeroShotLocalizer:
     """A `Localizer` in three steps: a similarity curve, its best spans, and their relevance."""
 
     def __init__(
-        self, encoder: Encoder, params: ScorerParams = DEFAULT, progress: Progress = silent
+        self, encoder: Encoder, params: ScorerParams | None = None, progress: Progress = silent
     ) -> None:
-        self.encoder, self.params = encoder, params
-        self.bank = query_bank(encoder, params.query_bank, progress)
+        self.encoder, self.params = encoder, params or params_for(encoder.info.id)
+        self.bank = query_bank(encoder, self.params.query_bank, progress)
 
     def prepare(self, video: VideoFeatures) -> Locate:
         curve, scorer = self.curves(video), SpanScorer(video, self.params)
 
         def locate(sentence: str, top: int) -> list[ScoredSpan]:
-            spans = scorer.best(curve(sentence), top)
-            scores = self.relevance(sentence).scores(video, spans)
-            return [ScoredSpan(*span, score) for span, score in zip(spans, scores, strict=True)]
+            relevance = self.relevance(sentence)
+            spans = scorer.ranked(curve(sentence))
+            judged = vetoed_last(((span, relevance.judge(video, span)) for span in spans), top)
+            scores = ranked_scores(np.array([judgement.logit for _, judgement in judged]))
+            return [
+                ScoredSpan(*span, score, judgement.shows, judgement.lacks)
+                for (span, judgement), score in zip(judged, scores, strict=True)
+            ]
 
         return locate
 
@@ -48,4 +53,4 @@ class ZeroShotLocalizer:
         return lambda sentence: video.vectors @ self.encoder.embed_text(sentence) - hubness
 
     def relevance(self, sentence: str) -> RelevanceScorer:
-        return RelevanceScorer(self.encoder.embed_text(sentence), self.bank, self.params)
+        return RelevanceScorer(sentence, self.encoder.embed_text(sentence), self.bank, self.params)

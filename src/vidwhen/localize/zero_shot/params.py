@@ -1,17 +1,27 @@
 """The zero-shot localizer's weights, each keyed by the name of the feature that it weighs.
 
 A saved model keeps a copy of the ones that it was trained with. So a feature, with the constants
-inside it, is never redefined: a changed one gets a new name. benchmarks/fit_weights.py fits them.
+inside it, is never redefined: a changed one gets a new name. In benchmarks/, fit_weights.py and
+fit_relevance.py fit them.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vidwhen.core.numeric import Floats
+
+
+class Detector(NamedTuple):
+    """A logistic regression: whether one part of a sentence is in the picture."""
+
+    slope: float
+    midpoint: float
+    doubt: float
+    """The sentence's logit is at most the part's plus this, which allows for a missed part."""
 
 
 @dataclass(frozen=True)
@@ -26,14 +36,18 @@ class ScorerParams:
     relevance: Mapping[str, float]
     """A logistic regression: whether a span shows the sentence at all."""
     query_bank: str
+    vocabulary: str | None = None
+    """The concepts by which a sentence's parts are checked, if they are."""
+    detectors: Mapping[str, Detector] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
+        detectors = {name: list(weights) for name, weights in self.detectors.items()}
         return {
             "boundary": dict(self.boundary),
             "span": {name: list(weights) for name, weights in self.span.items()},
             "relevance": dict(self.relevance),
             "query_bank": self.query_bank,
-        }
+        } | ({"vocabulary": self.vocabulary, "detectors": detectors} if self.vocabulary else {})
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "ScorerParams":
@@ -43,6 +57,11 @@ class ScorerParams:
             {name: tuple(map(_weight, weights)) for name, weights in fields["span"].items()},
             {name: _weight(weight) for name, weight in fields["relevance"].items()},
             fields["query_bank"],
+            fields.get("vocabulary"),
+            {
+                name: Detector(*map(_weight, own))
+                for name, own in fields.get("detectors", {}).items()
+            },
         )
         if params._form() not in [shipped._form() for shipped in _SHIPPED]:
             raise ValueError("the scorer's features are unknown")
@@ -50,7 +69,8 @@ class ScorerParams:
 
     def _form(self) -> object:
         components = {name: len(weights) for name, weights in self.span.items()}
-        return set(self.boundary), components, set(self.relevance), self.query_bank
+        names = [set(weights) for weights in (self.boundary, self.relevance, self.detectors)]
+        return names, components, self.query_bank, self.vocabulary
 
 
 def weigh(features: Mapping[str, Any], weights: Mapping[str, Any]) -> Floats:
@@ -95,6 +115,39 @@ RELEASE_0_1 = ScorerParams(
 )
 """Models of format 1 store no scorer, and keep this one. It never changes."""
 
-DEFAULT = RELEASE_0_1
+DEFAULT = replace(
+    RELEASE_0_1,
+    relevance={
+        "constant": -2.53,
+        "colour_lead": 54.6,
+        "colour_lag": 60.0,
+        "edited_brevity": 0.919,
+        "edited_pooled_similarity": 34.1,
+        "edited_centred_peak": 26.4,
+        "edited_rival_similarity": -22.6,
+        "edited_bank_spread": -60.2,
+        "edited_mean_thing": 0.621,
+        "take_constant": 1.5,
+        "take_best_of_bank": -7.1,
+        "take_brevity": 0.972,
+        "take_pooled_similarity": 28.3,
+        "take_weakest_thing": 0.904,
+        "take_lone_thing": 1.19,
+        "take_action_lag": 28.2,
+    },
+    vocabulary="concepts-1",
+    detectors={
+        "subject": Detector(2.1, 3.06, doubt=3.5),
+        "object": Detector(1.5, 2.52, doubt=4.5),
+        "person": Detector(85.8, 0.0801, doubt=3.0),
+        "gender": Detector(187.0, 0.0168, doubt=4.0),
+    },
+)
 
 _SHIPPED = (RELEASE_0_1, DEFAULT)
+_DEFAULT_ENCODER_ID = "811fd1b2407da56cd565b172a9572984cebd7024debd1bc33fb3f217de50d9fb"
+
+
+def params_for(encoder_id: str) -> ScorerParams:
+    """The vocabulary's embeddings are the default encoder's. Any other scores sentences whole."""
+    return DEFAULT if encoder_id == _DEFAULT_ENCODER_ID else RELEASE_0_1

@@ -1,6 +1,7 @@
 """Choosing spans from a curve of how well each segment fits a query."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -24,11 +25,14 @@ class SpanScorer:
 
     def best(self, curve: Floats, top: int) -> list[Span]:
         """Up to `top` that do not overlap, best first."""
-        every, logits = (
-            self.proposals.spans,
-            span_logits(self.proposals.features(curve), self._params),
-        )
-        return [(start, end) for start, end in every[choose_spans(every, logits, top)].tolist()]
+        return list(itertools.islice(self.ranked(curve), top))
+
+    def ranked(self, curve: Floats) -> Iterator[Span]:
+        """The same, for as long as they are asked for."""
+        every = self.proposals.spans
+        for choice in in_order(every, span_logits(self.proposals.features(curve), self._params)):
+            start, end = every[choice].tolist()
+            yield start, end
 
 
 def span_logits(features: Mapping[str, Floats], params: ScorerParams) -> Floats:
@@ -38,13 +42,16 @@ def span_logits(features: Mapping[str, Floats], params: ScorerParams) -> Floats:
 
 def choose_spans(spans: Floats, logits: Floats, top: int) -> list[int]:
     """Up to `top` spans that do not overlap, best first."""
+    return list(itertools.islice(in_order(spans, logits), top))
+
+
+def in_order(spans: Floats, logits: Floats) -> Iterator[int]:
+    """The same, for as long as they are asked for."""
     ranked = np.argsort(-logits, kind="stable")
-    choices: list[int] = []
-    while len(ranked) and len(choices) < top:
+    while len(ranked):
         # Of the likeliest spans, the one that agrees most with the others.
         rivals = ranked[:_RIVALS]
         chances = np.exp(logits[rivals] - logits[rivals[0]])
         choice = rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)]
-        choices.append(int(choice))
+        yield int(choice)
         ranked = ranked[iou(spans[ranked], spans[choice]) == 0]
-    return choices
