@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from tests.made_data import MadeData
+from tests.made_data import CLIPS, MadeData
 from vidwhen import VidwhenWarning
 from vidwhen.core.progress import silent
+from vidwhen.datasets.read import read_labels
 from vidwhen.experiments.catalogue import EXPERIMENTS
 from vidwhen.experiments.data import Location, load_data
 from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
@@ -32,6 +33,21 @@ def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, mon
     assert " <b>" not in (out / name / "report.md").read_text()
     monkeypatch.setattr(runs, "train_model", None)
     assert cli("experiment", name, "--out", out, *made.flags).json["runs"] == report["runs"]
+
+
+def test_tacos_gets_the_columns_of_its_paper(made, cli, tmp_path):
+    for split in ("train", "test"):
+        entries = {
+            e.video: {"fps": 1, "num_frames": CLIPS, "timestamps": e.spans, "sentences": [e.text]}
+            for e in read_labels(made.folder / f"{split}.csv").examples
+        }
+        (tmp_path / f"{split}.json").write_text(json.dumps(entries))
+    flags = ("--data", tmp_path, "--features", made.features, "--config", made.folder / "c.json")
+    report = cli("experiment", "debias", "--out", tmp_path / "out", "--seeds", 1, "--json", *flags)
+    ours, *_, published = (table["rows"] for table in report.json["tables"])
+    columns = {"R1@0.3", "R1@0.5", "R5@0.3", "R5@0.5"}
+    assert columns <= ours["dtsg + debias"].keys()
+    assert all(row.keys() == columns for row in published.values())
 
 
 def test_the_average_weighs_scenes_alike_and_processes_agree(made, cli, tmp_path):

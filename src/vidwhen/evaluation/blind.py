@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Moment, Span, iou
 from vidwhen.datasets.labels import Example
-from vidwhen.evaluation.metrics import Conventions, Floats
+from vidwhen.evaluation.metrics import Conventions
 
 _GRID_STEPS = 30
 

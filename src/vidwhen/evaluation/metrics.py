@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Moment, Span, iou, suppress_overlaps
 from vidwhen.datasets.labels import Example
 
-Floats = NDArray[np.float64]
-
-RECALLS = ((1, 0.3), (1, 0.5), (1, 0.7), (5, 0.5), (5, 0.7))
+RECALLS = ((1, 0.3), (1, 0.5), (1, 0.7), (5, 0.3), (5, 0.5), (5, 0.7))
 METRICS = (*(f"R{top}@{level}" for top, level in RECALLS), "mIoU", "mAP")
 _DISCOUNTED = ((1, 0.5), (1, 0.7), (5, 0.5))
 DISCOUNTED = tuple(f"dR{top}@{level}" for top, level in _DISCOUNTED)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.blind import blind_answers
-from vidwhen.evaluation.metrics import Conventions, Floats, score_queries
+from vidwhen.evaluation.metrics import Conventions, score_queries
 
 Answers = Sequence[Sequence[Moment]]
 Scores = dict[str, Floats]

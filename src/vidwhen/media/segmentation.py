@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from vidwhen.core.numeric import Floats
 
 _LAYOUT_SIDE = 8
 _LAYOUT_SCALE = 0.25  # RMS difference at which two layouts count as unrelated
