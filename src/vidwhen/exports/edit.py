@@ -22,6 +22,8 @@ class ExportItem:
 
 @dataclass(frozen=True)
 class Cut:
+    """One moment in whole frames: where it is in its source, and where in the edit."""
+
     item: ExportItem
     source: MediaSource
     first: int
@@ -50,6 +52,8 @@ class Cut:
 
 @dataclass(frozen=True)
 class Edit:
+    """Cuts laid end to end, at one rate and size."""
+
     title: str
     lead: MediaSource
     """The first source with pictures."""

@@ -20,6 +20,8 @@ _SAME_LENGTH_SECONDS = 1
 
 
 class Originals:
+    """The camera files in a folder, to be paired with their proxies."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._by_stem = folder, defaultdict[str, list[Path]](list)
         for parent, _, names in os.walk(folder.absolute()):

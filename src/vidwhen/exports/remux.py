@@ -43,6 +43,8 @@ _WARM_UP_SECONDS = 0.1  # a sound's decoder needs the packets before
 
 @dataclass(frozen=True)
 class Copied:
+    """What went into a copied clip, for checking it afterwards."""
+
     lead_in: float
     """Seconds that a player shows before the moment."""
     sound_tracks: int

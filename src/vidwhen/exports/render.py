@@ -30,6 +30,8 @@ _LIMITED_RANGE = 1
 
 @dataclass(frozen=True)
 class EncodePreset:
+    """x264's options and the size, for one use of a rendered video."""
+
     options: dict[str, str]
     most_lines: int | None = None
     """Of the shorter side."""

@@ -48,6 +48,8 @@ ENDINGS = (*_TIMELINES, *_LISTS, *_SUPERCUTS)
 
 @dataclass(frozen=True)
 class ExportOptions:
+    """What the user chose for an export."""
+
     pad: float = 0
     copy: bool = False
     originals: Path | None = None
@@ -74,6 +76,8 @@ def check_request(files: Sequence[Path], clips: Path | None, settings: ExportOpt
 
 
 class Exporter:
+    """Writes moments as a list, a timeline, clips or one video."""
+
     def __init__(
         self, items: Sequence[ExportItem], settings: ExportOptions, progress: Progress = silent
     ) -> None:

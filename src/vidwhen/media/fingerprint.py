@@ -17,6 +17,8 @@ _BLOCK_BYTES = 1 << 22
 
 @dataclass(frozen=True)
 class FileFingerprint:
+    """A file's content hash, and the stamp that it had when it was hashed."""
+
     path: Path
     digest: str
     """SHA-256 of the whole file. Samples would miss an edit to constant-size frames."""

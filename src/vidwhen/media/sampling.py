@@ -16,6 +16,8 @@ THUMBNAIL_SIDE = 32
 
 @dataclass(frozen=True)
 class FrameSample:
+    """One of the evenly spaced looks at a video, from which keyframes are chosen."""
+
     tick: int
     """It shows the frame on screen at tick / LOOKS_PER_SECOND seconds."""
     start: float

@@ -27,6 +27,8 @@ _EXPOSURE_LEVEL = 0.08  # a camera's own exposure changes its backdrop this much
 
 @dataclass(frozen=True)
 class Sampling:
+    """How densely a quality chooses frames."""
+
     price: float
     """Seconds of unlike footage that one more encoded frame must account for."""
     pace: float
@@ -37,6 +39,8 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Segments:
+    """A chunk's segments, as numbers of its samples."""
+
     firsts: NDArray[np.intp]
     """The sample at which each segment begins."""
     chosen: NDArray[np.intp]

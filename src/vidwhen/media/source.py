@@ -42,6 +42,8 @@ class Raster:
 
 @dataclass(frozen=True)
 class MediaSource:
+    """A file as an editor sees it."""
+
     path: Path
     info: VideoInfo
     rate: Fraction

@@ -27,6 +27,8 @@ _DROP_BIT = 0x40  # of a timecode's frames, as SMPTE 12M packs them
 
 @dataclass(frozen=True)
 class Start:
+    """The timecode of a recording's first frame."""
+
     seconds: Fraction
     drop_frame: bool = False
     private: bool = False

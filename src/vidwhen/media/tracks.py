@@ -14,6 +14,8 @@ _SPOKEN_OVER = Disposition.comment | Disposition.visual_impaired | Disposition.d
 
 @dataclass(frozen=True)
 class SoundTrack:
+    """One sound stream of a file."""
+
     index: int
     """Among the file's streams."""
     channels: tuple[str, ...]

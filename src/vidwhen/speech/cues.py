@@ -9,6 +9,8 @@ MAX_CUE_CHARACTERS = 2_000
 
 @dataclass(frozen=True, order=True)
 class Cue:
+    """One timed line of subtitles or of a transcript."""
+
     start: float
     end: float
     text: str

@@ -61,6 +61,8 @@ def load_whisper(folder: Path) -> "Whisper":
 
 
 class Whisper:
+    """The speech recogniser, loaded from a checkpoint's folder."""
+
     def __init__(self, folder: Path) -> None:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         import torch

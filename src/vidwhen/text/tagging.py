@@ -36,6 +36,8 @@ class Tagged:
 
 
 class Tagger(Protocol):
+    """Finds each word's part of speech, and perhaps the sentence's parse."""
+
     name: str
     parses: bool
 
@@ -43,6 +45,8 @@ class Tagger(Protocol):
 
 
 class SpacyTagger:
+    """Tags and parses with spaCy's English model."""
+
     parses = True
 
     def __init__(self) -> None:
