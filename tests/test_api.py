@@ -31,7 +31,7 @@ def test_find_and_search_take_the_same_options_and_give_the_same_answers(video, 
     def both(*flags):
         found = cli("find", video, *flags, "--top", 3, "--json").json
         del found["frames_encoded"], found["stopped_early"]
-        assert cli("search", *flags, "--top", 3, "--json").json == found
+        assert cli("search", *flags, "--top", 3, "--json").json == found | {"incomplete": 0}
         return found
 
     assert spans(both("--like", tmp_path / "blue.png")["moments"])[0] == (12, 16)
