@@ -27,7 +27,7 @@ FeaturesOf = Callable[[Hit], VideoFeatures | None]
 
 @dataclass(frozen=True)
 class Blend:
-    """A verified score's log-odds, as a weighted sum. benchmarks/verify.py fits it."""
+    """A verified score's log-odds, as a weighted sum. benchmarks/fit_blend.py fits it."""
 
     constant: float
     search: float
@@ -38,7 +38,7 @@ class Blend:
         return round(0.5 + 0.5 * math.tanh(logit / 2), 6)
 
 
-BLEND = Blend(constant=0.45, search=0.45, verifier=1.0)
+BLEND = Blend(constant=0.19, search=0.53, verifier=0.74)
 
 
 def logit_of(score: float) -> float:
