@@ -125,12 +125,12 @@ def test_a_video_can_hold_two_streams_of_embeddings(footage, library, tiny):
 def test_more_footage_asks_more_of_a_match_up_to_a_limit(footage, library, tiny, monkeypatch):
     library.index(footage / "red.mp4")
     logits = []
-    for seconds in (20, 240, 240 * np.e, 1e9):
+    for seconds in (20, 120, 120 * np.e, 1e9):
         monkeypatch.setattr(Catalogue, "seconds", lambda *_, seconds=seconds: seconds)
         library.close()
         score = library.search("a man is talking", 1)[0].score
         logits.append(np.log(score / (1 - score)))
-    assert logits[0] - np.array(logits) == pytest.approx([0, 0, 0.5, 1], abs=0.01)
+    assert logits[0] - np.array(logits) == pytest.approx([0, 0, 0.5, 1.5], abs=0.01)
 
 
 def test_codes_are_those_of_format_one():

@@ -22,9 +22,10 @@ SAME_MOMENT = 0.3
 """Spans that overlap by more than this show one thing."""
 
 _SURE = 1e-6
-# The more footage, the likelier a chance resemblance. On the training reels, the best cut-off rose
-# by about this much for each e-fold of footage. It is capped, or nothing in an archive would match.
-_PENALTY, _MOST_PENALTY, _UNPENALISED_SECONDS = 0.5, 1.0, 240.0
+# The more footage, the likelier a chance resemblance. benchmarks/fit_library_size.py finds that the
+# best cut-off rises by about this much for each e-fold of footage. It is capped, or nothing in an
+# archive would match.
+_PENALTY, _MOST_PENALTY, _UNPENALISED_SECONDS = 0.5, 1.5, 120.0
 _ROUND_STRETCHES, _ROUND_HITS = 14, 10
 _MOST_BARREN_ROUNDS = 20
 
