@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.common import DATA
-from vidwhen.localize.zero_shot.concepts import spellings, without_article
+from vidwhen.core.verdict import without_article
+from vidwhen.localize.zero_shot.concepts import spellings
 from vidwhen.localize.zero_shot.params import DEFAULT
 from vidwhen.localize.zero_shot.parts import split_parts
 

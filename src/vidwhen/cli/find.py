@@ -13,6 +13,7 @@ from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.core.files import check_output
 from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
+from vidwhen.core.verdict import format_score, verdict_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,6 +77,6 @@ def _look_ahead(
             tell("stopped at the first match. There may be better ones.")
             return stretch
         where = f"{format_time(moment.start)} to {format_time(moment.end)}"
-        kind = "match" if moment.found else "guess"
-        tell(f"best so far: {where}, a {kind} at {moment.score:.2f}. Still looking.")
+        kind = verdict_of(moment.score).replace("possibly", "possible match")
+        tell(f"best so far: {where}, a {kind} at {format_score(moment.score)}. Still looking.")
     return None

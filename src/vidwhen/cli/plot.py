@@ -16,6 +16,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
 from vidwhen.core.timeparse import format_time
+from vidwhen.core.verdict import HEADINGS, format_score, verdict_of
 from vidwhen.evaluation.figures import saved_figure
 
 MAX_SENTENCES = 12
@@ -83,14 +84,14 @@ def _draw_answer(axes: Axes, curve: Curve, sentence: str, moments: Sequence[Mome
         axes.axvspan(moment.start, moment.end, facecolor=colour, alpha=alpha, edgecolor="black")
         if rank <= _LABELLED_MOMENTS:
             place = ((moment.start + moment.end) / 2, 0.97)
-            label = f"#{rank}\n{moment.score:.2f}"
+            label = f"#{rank}\n{format_score(moment.score)}"
             axes.text(*place, label, transform=axes.get_xaxis_transform(), ha="center", va="top")
     low, high = axes.get_ylim()
     middle, half = (low + high) / 2, max((high - low) / 2, 0.01)
     axes.set(
         xlim=(edges[0], edges[-1]), ylim=(middle - half, middle + 1.7 * half), ylabel="similarity"
     )
-    verdict = "Found" if any(moment.found for moment in moments) else "Not here"
+    verdict = HEADINGS[verdict_of(max((moment.score for moment in moments), default=0))]
     axes.set_title(f"{verdict}: {quote(sentence, 130)}", loc="left")
     seconds = edges[-1] - edges[0]
     step = next((s for s in _TICK_STEPS if seconds / s <= 12), 3600 * np.ceil(seconds / 36_000))

@@ -84,5 +84,12 @@ def report(
         for number, (query, moments) in enumerate(answers):
             if number:
                 print()
-            print_moments(query, moments, first_rank, with_video=with_video, verify=options.verify)
+            print_moments(
+                query,
+                moments,
+                first_rank,
+                with_video=with_video,
+                verify=options.verify,
+                by_example=bool(options.like),
+            )
     return 0 if found else 1

@@ -12,6 +12,7 @@ from vidwhen.core.progress import Advance
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Moment
 from vidwhen.core.timeparse import format_time
+from vidwhen.core.verdict import HEADINGS, describe_parts, format_score, verdict_of
 
 _QUIET_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 10.0
@@ -69,32 +70,37 @@ def print_moments(
     *,
     with_video: bool = False,
     verify: bool = False,
+    by_example: bool = False,
 ) -> None:
     asked = quote(query, 200)
     if not moments:
         print(f"Not here: {asked}." if first == 1 else f"No more for {asked}.")
         return
-    if moments[0].found:
-        print(f"Found: {asked}")
-    else:
+    best, verdict = moments[0], verdict_of(moments[0].score)
+    if verdict == "guess":
         print(f"{'Not here' if first == 1 else 'No more matches'}: {asked}. The best guesses:")
+    elif verdict == "possibly" and best.matched == "picture" and not (verify or by_example):
+        print(f"Possibly: {asked}. Add --verify for a second opinion.")
+    else:
+        print(f"{HEADINGS[verdict]}: {asked}")
     rows = [["#", "start", "end", "length", "score", "", "video" * with_video]]
     for rank, moment in enumerate(moments, first):
         notes = [moment.video] * with_video + ["(missing)"] * moment.missing
         notes += ["verified" if moment.verified else "(unchecked)"] * verify
         notes += [f"said: {quote(moment.quote, 120)}"] if moment.quote else []
+        notes += filter(None, [describe_parts(moment)])
         rows.append(
             [
                 str(rank),
                 format_time(moment.start),
                 format_time(moment.end),
                 f"{moment.end - moment.start:.1f} s",
-                f"{moment.score:.2f}",
-                "match" if moment.found else "guess",
+                format_score(moment.score),
+                verdict_of(moment.score),
                 "  ".join(notes),
             ]
         )
-    print_table(rows, left=(6,))
+    print_table(rows, left=(5, 6))
 
 
 def print_json(document: object) -> None:

@@ -32,6 +32,10 @@ class Moment:
     """The SHA-256 of the file, by which a library knows it."""
     verified: bool = field(default=False, repr=False)
     """Whether the verifier looked at it, so that `score` includes its opinion."""
+    shows: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The people and things named in the sentence that were seen here, such as "a bottle"."""
+    lacks: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Those that were looked for and not seen. One that is in doubt is in neither."""
 
     @property
     def found(self) -> bool:

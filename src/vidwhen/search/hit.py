@@ -20,6 +20,8 @@ class Hit:
     matched: str = "picture"
     quote: str | None = None
     verified: bool = False
+    shows: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
 
     @property
     def span(self) -> Span:
@@ -41,6 +43,8 @@ class Hit:
             missing=recording.missing,
             id=recording.digest or None,
             verified=self.verified,
+            shows=self.shows,
+            lacks=self.lacks,
         )
 
 

@@ -61,7 +61,14 @@ def search(retriever: Retriever, plan: QueryPlan, spans_a_stretch: int) -> Itera
 def localize(stretch: Stretch, plan: QueryPlan, top: int) -> list[Hit]:
     start, end = stretch.core
     return [
-        Hit(stretch.recording, round(span.start, 6), round(span.end, 6), span.score)
+        Hit(
+            stretch.recording,
+            round(span.start, 6),
+            round(span.end, 6),
+            span.score,
+            shows=span.shows,
+            lacks=span.lacks,
+        )
         for span in plan.locate(stretch, top)
         if span.end > start and span.start < end
     ]

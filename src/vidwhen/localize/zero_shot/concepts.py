@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.arrays import read_archive
+from vidwhen.core.verdict import without_article
 from vidwhen.encoders.base import Embedding
 
 Vectors = NDArray[np.float32]
@@ -48,10 +49,6 @@ def spellings(vocabulary: str) -> dict[str, list[Concept]]:
             for spelling in (without_article(name), *others):
                 meanings.setdefault(spelling, []).append(Concept(kind, name, row))
     return meanings
-
-
-def without_article(name: str) -> str:
-    return name.removeprefix("a ").removeprefix("an ")
 
 
 @cache

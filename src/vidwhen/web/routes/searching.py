@@ -12,6 +12,7 @@ from vidwhen import Moment
 from vidwhen.api.arguments import MAX_OFFSET
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.spans import DEFAULT_TOP, MAX_TOP
+from vidwhen.core.verdict import describe_parts, verdict_of
 from vidwhen.verifier.load import is_prepared
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
 
@@ -34,6 +35,12 @@ class MomentResult:
     missing: bool
     has_picture: bool
     verified: bool
+    shows: tuple[str, ...]
+    lacks: tuple[str, ...]
+    verdict: str
+    """How sure the score is: "match", "possibly" or "guess"."""
+    note: str | None
+    """Which parts of the sentence fit, such as "a bottle, but no cat"."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,8 @@ def search(
         MomentResult(
             name=os.path.basename(moment.video),
             found=moment.found,
+            verdict=verdict_of(moment.score),
+            note=describe_parts(moment),
             has_picture=library.recording(str(moment.id)).info.has_picture,
             **asdict(moment),
         )

@@ -4,6 +4,7 @@ import { address, get, still } from "./api.js";
 import { announce, formatSpan, iconButton, make } from "./dom.js";
 
 const HOVER_MS = 400;
+const VERDICTS = { match: "Match", possibly: "Possibly", guess: "Guess" };
 
 export function makeCard(moment, others) {
   const thumb = make("button", { className: "thumb", ariaLabel: `Play ${moment.name}, ${formatSpan(moment)}` });
@@ -19,6 +20,7 @@ export function makeCard(moment, others) {
     make("div", { className: "about" },
       make("strong", { className: "cut", title: moment.video }, moment.name),
       moment.quote && make("q", {}, moment.quote),
+      make("span", { className: "hint note" }),
       make("div", { className: "row" },
         make("span", { className: "badge" }),
         make("span", { className: "hint grow cut" }, moment.matched),
@@ -41,8 +43,9 @@ export function makeCard(moment, others) {
 // `moment.check` is how far the verifier has got with it, if the verifier was asked.
 export function showScore(card, moment) {
   const [badge, state] = [card.querySelector(".badge"), card.querySelector(".check-state")];
-  badge.textContent = `${moment.found ? "Match" : "Guess"} ${Math.floor(100 * moment.score)}%`;
-  badge.classList.toggle("match", moment.found);
+  badge.textContent = `${VERDICTS[moment.verdict]} ${Math.floor(100 * moment.score)}%`;
+  badge.className = `badge ${moment.verdict}`;
+  card.querySelector(".note").textContent = moment.note ?? "";
   state.textContent = state.dataset.state = (moment.matched === "picture" && moment.check) || "";
 }
 

@@ -96,9 +96,10 @@ async function loadPage() {
 }
 
 const divider = () => make("li", { className: "divider" }, "Less likely");
+const isLikely = (moment) => moment.verdict !== "guess";
 
 function addCard(moment) {
-  if (!moment.found && results.at(-1)?.found && !$("cards").querySelector(".divider")) $("cards").append(divider());
+  if (!isLikely(moment) && results.length && isLikely(results.at(-1)) && !$("cards").querySelector(".divider")) $("cards").append(divider());
   results.push(moment);
   // While indexing goes on, a later page can repeat a moment.
   if (cards.has(keyOf(moment))) return;
@@ -132,18 +133,18 @@ async function verifyResults() {
   showInOrder();
 }
 
-function takeVerdict(verdict) {
-  const { moment } = cards.get(keyOf(verdict)) ?? {};
+function takeVerdict(answer) {
+  const { moment } = cards.get(keyOf(answer)) ?? {};
   if (!moment) return;
-  const { found, score, verified } = verdict;
+  const { found, score, verified, verdict, note } = answer;
   const outcome = found ? "confirmed" : moment.found ? "demoted" : "checked";
-  Object.assign(moment, { found, score, verified, check: verified ? outcome : "unchecked" });
+  Object.assign(moment, { found, score, verified, verdict, note, check: verified ? outcome : "unchecked" });
 }
 
 function showInOrder() {
   const sorted = [...cards.values()].sort((a, b) => b.moment.score - a.moment.score);
   const items = sorted.map(({ moment, card }) => (showScore(card, moment), card));
-  const matches = sorted.filter(({ moment }) => moment.found).length;
+  const matches = sorted.filter(({ moment }) => isLikely(moment)).length;
   if (matches && matches < items.length) items.splice(matches, 0, divider());
   const focused = document.activeElement;
   $("cards").replaceChildren(...items);
@@ -158,12 +159,15 @@ function checkingNote() {
 }
 
 function showVerdict() {
-  const matches = results.filter((moment) => moment.found).length;
+  const [matches, possible] = ["match", "possibly"].map((verdict) => results.filter((moment) => moment.verdict === verdict));
   const [more, notes] = [!$("more").hidden, [checkingNote(), ...warnings]];
   const subject = asked.text ? `“${asked.text.slice(0, 200)}”` : "that moment";
-  if (matches) {
-    const count = `${matches}${more && matches === results.length ? "+" : ""}`;
-    say("", `${count} ${matches === 1 ? "match" : "matches"} for ${subject}`, ...notes);
+  if (matches.length) {
+    const count = `${matches.length}${more && matches.length === results.length ? "+" : ""}`;
+    say("", `${count} ${matches.length === 1 ? "match" : "matches"} for ${subject}`, ...notes);
+  } else if (possible.length) {
+    const advice = asked.text && !verifies() && possible[0].matched === "picture" ? " Switch on Verify for a second opinion." : "";
+    say("unsure", "Possibly", `Something may fit ${subject}, but not clearly.${advice}`, ...notes);
   } else if (videos === 0) {
     welcome();
   } else {
