@@ -117,10 +117,13 @@ class Cases:
         return own._replace(slope=rounded(slope), midpoint=rounded(-constant / slope))
 
 
+def auc(values, truth):
+    return mannwhitneyu(values[truth], values[~truth]).statistic / truth.sum() / (~truth).sum()
+
+
 def summary(logits, truth):
-    found, refused = np.mean(logits[truth] >= 0), np.mean(logits[~truth] < 0)
-    auc = mannwhitneyu(logits[truth], logits[~truth]).statistic / truth.sum() / (~truth).sum()
-    return f"{50 * (found + refused):.1f} ({100 * found:.0f} and {100 * refused:.0f}), {auc:.2f}"
+    found, refused = 100 * np.mean(logits[truth] >= 0), 100 * np.mean(logits[~truth] < 0)
+    return f"{(found + refused) / 2:.1f} ({found:.0f} and {refused:.0f}), {auc(logits, truth):.2f}"
 
 
 def main(encoder):
