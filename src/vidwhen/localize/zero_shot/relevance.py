@@ -23,7 +23,7 @@ _EXPLAINED_AWAY = 0.4
 # length is at most 0.86 in edited footage, and at least 0.90 in single takes.
 _CONTEXT_SECONDS, _ONE_SCENE, _ONE_SCENE_SPREAD = 30, 0.87, 0.01
 _MORE_DOUBT_IF_EDITED = 1.5  # there, people also describe what is only heard, or is off screen
-_SEEN, _MISSING = -1.0, -2.0  # a part's logit, above and below which people are told of it
+_SEEN, _MISSING = -1.0, -3.0  # a part's logit, above and below which people are told of it
 _MOST_VETOES_IN_A_ROW = 8
 
 T = TypeVar("T")
