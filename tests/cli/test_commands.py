@@ -17,9 +17,9 @@ def test_find_prints_a_table_and_the_fixed_json(cli, video):
     assert "0:12.0  0:16.0" in cli("find", video, "a plain red screen").out.splitlines()[2]
     document = cli("find", "--top", 2, video, "a plain red screen", "--json").json
     assert document["query"] == "a plain red screen"
-    assert [list(moment) for moment in document["moments"]] == [
-        ["video", "start", "end", "score", "matched", "quote", "missing", "id", "verified"]
-    ] * 2
+    released = ["video", "start", "end", "score", "matched", "quote", "missing"]
+    keys = [*released, "id", "verified", "shows", "lacks"]
+    assert [list(moment) for moment in document["moments"]] == [keys] * 2
     assert document["moments"][0]["video"] == str(video)
 
 
