@@ -22,7 +22,9 @@ _EXPLAINED_AWAY = 0.4
 # The mean of the embeddings round a span is shorter the more they differ. In the training sets its
 # length is at most 0.86 in edited footage, and at least 0.90 in single takes.
 _CONTEXT_SECONDS, _ONE_SCENE, _ONE_SCENE_SPREAD = 30, 0.87, 0.01
-_MORE_DOUBT_IF_EDITED = 1.5  # there, people also describe what is only heard, or is off screen
+# Of edited footage, people also describe what is only heard, or is off screen or drawn. There a
+# veto by anything but a being or a vehicle ranked the training reels worse.
+_MORE_DOUBT_IF_EDITED = {"subject": 1.5, "object": 8.0, "person": 8.0, "gender": 8.0}
 _SEEN, _MISSING = -1.0, -3.0  # a part's logit, above and below which people are told of it
 _MOST_VETOES_IN_A_ROW = 8
 
@@ -35,7 +37,7 @@ class Judgement:
 
     logit: float
     vetoed: bool = False
-    """Whether a part is so plainly missing that the span cannot be a match."""
+    """Whether a part is so plainly missing that the span should go after the others."""
     shows: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
 
@@ -101,7 +103,7 @@ class RelevanceScorer:
         ceiling, logits = math.inf, dict[str, float]()
         for part in evidence:
             slope, midpoint, doubt = params.detectors[part.detector]
-            doubt += _MORE_DOUBT_IF_EDITED * features["edited_constant"]
+            doubt += _MORE_DOUBT_IF_EDITED[part.detector] * features["edited_constant"]
             logit = slope * float(part.value - midpoint)
             ceiling = min(ceiling, logit if self.names_only_people else logit + doubt)
             # "A woman" stands for "a person" too, unless there is nobody.
@@ -113,7 +115,8 @@ class RelevanceScorer:
         whole = math.inf if self.names_only_people else weigh(features, params.relevance)
         return Judgement(
             min(float(whole), ceiling),
-            vetoed=ceiling < 0,
+            # In edited footage, the spans of a whole sentence are better left in their order.
+            vetoed=ceiling < 0 and (self.names_one_thing or features["take_constant"] > 0.5),
             shows=tuple(name for name, logit in logits.items() if logit > _SEEN),
             lacks=tuple(name for name, logit in logits.items() if logit < _MISSING),
         )
