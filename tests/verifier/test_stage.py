@@ -7,7 +7,10 @@ import pytest
 
 import vidwhen
 from tests.videos import BLUE, GREEN, RED, write_cards
-from vidwhen.search.verify import RERANKED
+from vidwhen.core.progress import silent
+from vidwhen.encoders.load import load_encoder
+from vidwhen.search.hit import Hit
+from vidwhen.search.verify import RERANKED, Verification
 from vidwhen.verifier.model import SmolVlm
 
 SENTENCE = "a red screen"
@@ -115,6 +118,13 @@ def test_a_video_that_no_longer_decodes_is_unchecked_with_a_warning(library, mon
     monkeypatch.setattr("vidwhen.media.stills.still_at", fail)
     with pytest.warns(vidwhen.VidwhenWarning, match="cards.mp4: cannot be read.*unchecked"):
         assert library.search(SENTENCE, verify=True) == library.search(SENTENCE)
+
+
+def test_a_confirmed_moment_lacks_nothing(video, likes_red):
+    recording, stage = vidwhen.Video(video).recording, Verification(load_encoder(), {}.get, silent)
+    hits = [Hit(recording, start, start + 4, 0.4, lacks=("a cat",)) for start in (5, 15)]
+    page = stage.page(hits, slice(0, 2), SENTENCE)
+    assert [(hit.start, hit.lacks) for hit in page] == [(15, ()), (5, ("a cat",))]
 
 
 def test_words_that_are_said_keep_their_score(video, likes_red):

@@ -9,6 +9,7 @@ import numpy as np
 
 from vidwhen.core.errors import warn
 from vidwhen.core.progress import Progress
+from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.search.hit import Hit
@@ -57,14 +58,8 @@ class Verification:
         Only the first few change pages, so that pages neither repeat nor skip a hit.
         """
         first = 0 if ranks.start < RERANKED else ranks.start
-        checked = [
-            hit
-            if log_odds is None
-            else replace(hit, score=BLEND.score(hit.score, log_odds), verified=True)
-            for hit, log_odds in zip(
-                hits[first:], self.log_odds(hits[first:], sentence, first), strict=True
-            )
-        ]
+        answers = self.log_odds(hits[first:], sentence, first)
+        checked = list(map(_rescored, hits[first:], answers))
         if first == 0:
             checked[:RERANKED] = _best_first(checked[:RERANKED])
         return _best_first(checked[ranks.start - first : ranks.stop - first])
@@ -99,6 +94,14 @@ class Verification:
             times = [time for time in ranked.tolist() if hit.start <= time < hit.end]
         middle = round((hit.start + hit.end) / 2, 2)
         return [Frame(hit.recording, time) for time in times[:most] or [middle]]
+
+
+def _rescored(hit: Hit, log_odds: float | None) -> Hit:
+    if log_odds is None:
+        return hit
+    score = BLEND.score(hit.score, log_odds)
+    overruled = log_odds > 0 and score >= MATCH_SCORE  # it saw what the encoder took to be missing
+    return replace(hit, score=score, verified=True, lacks=() if overruled else hit.lacks)
 
 
 def _best_first(hits: list[Hit]) -> list[Hit]:
