@@ -1,6 +1,7 @@
 """A split of the reels as one library: the right video and the right seconds, at rank 1.
 
 python -m benchmarks.library_accuracy [test | val | train]
+python -m benchmarks.library_accuracy verify [N]    with --verify, for N test reels' sentences
 """
 
 import sys
@@ -12,6 +13,7 @@ from PIL import Image
 
 import vidwhen
 from benchmarks.common import DATA
+from benchmarks.verdict_sets import sample_of_test_reels
 from vidwhen.core.spans import iou
 from vidwhen.datasets.read import read_labels
 from vidwhen.features.sources import locate_videos
@@ -39,8 +41,7 @@ def by_picture(library, example, folder):
     return library.search(like=picture)[0]
 
 
-if __name__ == "__main__":
-    split = (sys.argv[1:] or ["test"])[0]
+def measure(split):
     examples, others = labels(split), labels("train" if split == "val" else "val")
     videos = sorted({example.video for example in examples})
     with tempfile.TemporaryDirectory() as folder, vidwhen.Library(folder) as library:
@@ -59,3 +60,21 @@ if __name__ == "__main__":
         show("by a frame of it, found", [moment.found for moment, _ in own])
         absent = [by_picture(library, example, Path(folder)).found for example in others[:120]]
         show("by another split's frame, found", absent)
+
+
+def measure_verified(count=None):
+    examples, reels = labels("test"), {reel.name for reel in sample_of_test_reels(count)}
+    asked = [example for example in examples if Path(example.video).name in reels]
+    with tempfile.TemporaryDirectory() as folder, vidwhen.Library(folder) as library:
+        library.index(sorted({example.video for example in examples}))
+        for verify in (False, True):
+            right = [is_hit(library.search(e.text, 1, verify=verify)[0], e) for e in asked]
+            show("right at rank 1" + ", verified" * verify, right)
+
+
+if __name__ == "__main__":
+    split, *rest = sys.argv[1:] or ["test"]
+    if split == "verify":
+        measure_verified(*map(int, rest))
+    else:
+        measure(split)

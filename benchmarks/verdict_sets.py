@@ -55,6 +55,13 @@ def reported():
     }
 
 
+def sample_of_test_reels(count):
+    """For what is too slow to ask of them all. A larger sample holds every smaller one."""
+    reels = sorted((DATA / "reels/test").glob("*.mp4"))
+    random.Random(0).shuffle(reels)
+    return reels[:count]
+
+
 def tuning():
     """From the train and val splits only."""
     rng, both = random.Random(0), ("train", "val")

@@ -1,6 +1,6 @@
 """How often what is there is found, and what is not is refused, on each kind of footage.
 
-python -m benchmarks.verdicts [--verify] [--plot docs/reliability.png]
+python -m benchmarks.verdicts [--verify] [--reels N] [--plot docs/reliability.png]
 
 Nothing is fitted to these sets. A guess that never sees the video scores 50, and an AUC of 0.5.
 """
@@ -25,6 +25,7 @@ from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import RELEASE_0_1
 
 BINS = (0, 0.15, CLEAR_MISS, MATCH_SCORE, CLEAR_MATCH, 0.85, 1.01)
+UNVERIFIED = ("reels: nouns of captions",)  # large, and its labels are the noisiest
 
 open_video = cache(vidwhen.Video)
 
@@ -78,19 +79,24 @@ def draw(results, path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--verify", action="store_true", help="add its column, in about two hours")
+    parser.add_argument(
+        "--verify", action="store_true", help="add its column, in about half an hour"
+    )
+    parser.add_argument("--reels", type=int, help="ask only a seeded sample of the test reels")
     parser.add_argument("--plot", type=Path)
     options, results = parser.parse_args(), {}
     header = ["Set", "Cases", "Cosine's AUC", "Whole sentences only", "Default", "Clear verdicts"]
     header += ["`--verify`"] * options.verify
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for name, cases in verdict_sets.reported().items():
+    reels = verdict_sets.sample_of_test_reels(options.reels)
+    for name, every in verdict_sets.reported().items():
+        cases = [case for case in every if case.video in reels or not name.startswith("reels")]
         truth, own = np.array([case.present for case in cases]), scores(cases)
         whole, cosines = baselines(cases)
         row = [name, str(len(cases)), f"{auc(cosines, truth):.2f}"]
         row += [summary(each - MATCH_SCORE, truth) for each in (whole, own)]
         row.append(clear_verdicts(own, truth))
-        if options.verify:
+        if options.verify and name not in UNVERIFIED:
             row.append(summary(scores(cases, verify=True) - MATCH_SCORE, truth))
         print("|", " | ".join(row), "|", flush=True)
         results[name] = own, truth
