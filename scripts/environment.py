@@ -35,6 +35,10 @@ def set_up(extra=None, pip_flags=()):
 
 def run(*command, cwd=ROOT):
     """Run it, and stop with the command's exit status if it fails."""
-    status = subprocess.run(command, cwd=cwd, check=False).returncode
+    with subprocess.Popen(command, cwd=cwd) as process:
+        try:
+            status = process.wait()
+        except KeyboardInterrupt:  # Ctrl-C reaches the command too, which says what it has to
+            status = process.wait() or 130
     if status:
         sys.exit(status)
