@@ -23,6 +23,7 @@ def resolves(python, system, minor):
     # uv, because pip reads dependencies' markers for the machine that it is running on.
     command = [python, "-m", "uv", "pip", "compile", "pyproject.toml", "--only-binary", ":all:"]
     command += ["--python-platform", system, "--python-version", f"3.{minor}"]
+    command += ["--python", python, "--no-python-downloads"]  # resolving needs no such Python
     variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}
     done = subprocess.run(
         command, cwd=environment.ROOT, env=variables, capture_output=True, text=True
