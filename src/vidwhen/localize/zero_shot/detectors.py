@@ -46,9 +46,11 @@ class PartDetectors:
             # would match, with a glimpse of someone at its end.
             median = np.quantile(each, 0.5, weights=np.diff(shown.edges), method="inverted_cdf")
             share = 0 if parts.alone else single_take
-            found.append(Evidence("person", "a person", share * median + (1 - share) * each.max()))
+            seen = float(share * median + (1 - share) * each.max())
+            found.append(Evidence("person", "a person", seen))
         if parts.gender:
-            found.append(Evidence("gender", f"a {parts.gender}", (frames @ self.gender).max()))
+            seen = float((frames @ self.gender).max())
+            found.append(Evidence("gender", f"a {parts.gender}", seen))
         if parts.things:
             fits = frames @ self._concepts.things.T
             spread = np.maximum(fits.std(axis=1, keepdims=True), 1e-6)
