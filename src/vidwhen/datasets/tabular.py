@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.formulas import unguarded
 from vidwhen.core.sentence import quote
 from vidwhen.core.text_files import MAX_BYTES
 
@@ -23,7 +24,6 @@ MAX_ROWS = 2_000_000
 _MAX_COLUMNS = 1_000
 _HEADER_WITHIN_ROWS = 100
 _SEPARATORS = ",;\t|"
-_GUARDED = re.compile(r"'+\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def delimited_table(path: Path, text: str, is_header: IsHeader) -> Table:
                 (_, header), *rows = split_rows(path, [line, *lines], number, separator)
                 _refuse_swallowed_rows(path, rows, separator)
                 for _, row in rows:
-                    row[:] = map(_unguarded, row)
+                    row[:] = map(unguarded, row)
                 return Table(above, header, rows)
             above.append(cells)
     raise _no_header(path)
@@ -97,11 +97,6 @@ def _refuse_swallowed_rows(path: Path, rows: list[Row], separator: str) -> None:
                 f"{path}, row {number}: has a quotation mark that is closed only in a later row. "
                 "Remove it, or quote the whole cell and write the mark twice."
             )
-
-
-def _unguarded(cell: str) -> str:
-    """Our own CSV puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return cell[1:].strip() if cell[:1] == "'" and _GUARDED.match(cell) else cell
 
 
 def workbook_tables(path: Path, data: bytes, is_header: IsHeader) -> list[Table]:

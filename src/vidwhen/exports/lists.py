@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from vidwhen.core.errors import warn
-from vidwhen.exports.edit import Edit, ExportItem, one_line
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+from vidwhen.core.formulas import guarded
+from vidwhen.exports.edit import Edit, ExportItem
 
 
 def write_vtt(edit: Edit) -> str:
@@ -55,8 +54,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def _as_text(cell: object) -> object:
     if not isinstance(cell, str):
         return f"{cell:.6f}".rstrip("0").rstrip(".") if isinstance(cell, float) else cell
-    # The reader of labels takes one apostrophe off, so text that is already guarded gets another.
-    return f"'{cell}" if one_line(cell).lstrip("'").startswith(_FORMULA_STARTS) else cell
+    return guarded(cell)
 
 
 def _clock(seconds: float) -> str:
