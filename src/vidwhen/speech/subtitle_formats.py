@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import pysubs2
 from pysubs2.formats.subrip import SubripFormat
@@ -17,13 +18,26 @@ _DIALOGUE = re.compile(r"(?im)^[ \t]*dialogue:(.*)")
 _ASS_FIELDS = 10
 
 
+class _StartAndEnd:
+    """A pattern that finds both times of a line, or neither.
+
+    Any line with markup has what looks like an end, and pysubs2 1.9 warns of a lone time.
+    """
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern)
+
+    def findall(self, line: str) -> list[str]:
+        return times if len(times := self._pattern.findall(line)) == 2 else []
+
+
 class _Timed(SubripFormat):
     """Any line with a clock time and an arrow starts a subtitle, even if its times are spoilt.
 
     pysubs2 would take such a line for text, and give its words to the subtitle before.
     """
 
-    TIMESTAMP = re.compile(
+    TIMESTAMP: Any = _StartAndEnd(
         r"^(?=.*\d ?[:\uff1a] ?\d)[^<>]{0,40}?(?=[-\u2013\u2014]+ ?>|\u2192|(?<=\d{3}) - \d)"
         r"|(?:(?<=[>\u2192])|(?<=\d{3} - )(?=\d)).*\n"
     )
