@@ -38,10 +38,11 @@ def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, page, tm
     matched = {(m["id"], m["start"]) for m in ask(False) if m["found"]}
     verified = ask(True)
     assert len(verified) > 5 and all(moment["verified"] for moment in verified)
-    assert states.all_inner_texts() == [
-        "confirmed" if m["found"] else "demoted" if (m["id"], m["start"]) in matched else "checked"
-        for m in verified
-    ]
+    for moment, state in zip(verified, states.all_inner_texts(), strict=True):
+        assert (state == "confirmed") == (moment["verdict"] == "match")
+        assert (state == "demoted") == (
+            (moment["id"], moment["start"]) in matched and not moment["found"]
+        )
     for badge, moment in zip(page.locator(".card .badge").all(), verified, strict=True):
         expect(badge).to_contain_text(f"{int(100 * moment['score'])}%")
 

@@ -137,7 +137,7 @@ function takeVerdict(answer) {
   const { moment } = cards.get(keyOf(answer)) ?? {};
   if (!moment) return;
   const { found, score, verified, verdict, note } = answer;
-  const outcome = found ? "confirmed" : moment.found ? "demoted" : "checked";
+  const outcome = verdict === "match" ? "confirmed" : moment.found && !found ? "demoted" : "checked";
   Object.assign(moment, { found, score, verified, verdict, note, check: verified ? outcome : "unchecked" });
 }
 
