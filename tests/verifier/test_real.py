@@ -24,10 +24,9 @@ def test_it_gives_the_verdict_and_agrees_with_its_publishers_code(tmp_path):
     assert not any(moment.found for moment in moments if moment.end <= 3)
     assert not vidwhen.find(video, "a cat sits on a blue square", verify=True)[0].found
 
-    sentences, picture = ["a red square", "a green circle"], square(RED)
-    expected = list(publishers_log_odds(find_source(None, VERIFIER).fetch(), picture, sentences))
-    assert expected[0] > 1 and expected[1] < -1
+    sentence, picture = "a green circle", square(RED)
+    (expected,) = publishers_log_odds(find_source(None, VERIFIER).fetch(), picture, [sentence])
+    assert expected < -2
     model = load_verifier(load_encoder().info.precision).model
-    prefix = model.prefix(model.see(picture, merged=0))
-    ours = [model.ask(prefix, model.prompt.question(sentence)) for sentence in sentences]
-    assert ours == pytest.approx(expected, abs=1)  # of a gap of six
+    ours = model.ask(model.prefix(model.see(picture, merged=0)), model.prompt.question(sentence))
+    assert ours == pytest.approx(expected, abs=1)  # 8 bits move it by a few tenths

@@ -91,13 +91,13 @@ def test_every_front_end_gives_the_same_scores(video, library, cli, tmp_path):
     assert report == cli("eval", labels, "--predictions", out, "--json").json
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 7])
-def test_pages_neither_repeat_nor_skip(library, size):
+def test_pages_neither_repeat_nor_skip(library):
     whole = library.search(SENTENCE, 20, verify=True)
     assert len(whole) > RERANKED
-    pages = [library.search(SENTENCE, size, offset=n, verify=True) for n in range(0, 20, size)]
-    paged = [moment for page in pages for moment in page]
-    assert sorted(paged, key=lambda moment: -moment.score) == whole
+    for size in (1, 2, 3, 7):
+        pages = [library.search(SENTENCE, size, offset=n, verify=True) for n in range(0, 20, size)]
+        paged = [moment for page in pages for moment in page]
+        assert sorted(paged, key=lambda moment: -moment.score) == whole
 
 
 def test_without_the_media_the_answer_is_unchecked(video, library, cli, home):
