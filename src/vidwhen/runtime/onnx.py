@@ -67,8 +67,12 @@ def _passes_trial(provider: str) -> bool:
         onnxruntime.set_default_logger_severity(_WARNINGS)
 
 
-def _start(graph: str | bytes, gpu: str | None, log_level: int = _ERRORS) -> Any:
+def _start(
+    graph: str | bytes, gpu: str | None, log_level: int = _ERRORS, *, optimise: bool = True
+) -> Any:
     options = onnxruntime.SessionOptions()
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = log_level
     options.enable_mem_pattern = gpu is None  # DirectML requires it off
@@ -95,16 +99,16 @@ class Session:
     Its weights stay mapped until it is closed, or nothing refers to it.
     """
 
-    def __init__(self, graph: Path, *, on_cpu: bool = False) -> None:
+    def __init__(self, graph: Path, *, on_cpu: bool = False, optimise: bool = True) -> None:
         with _deciding:
             self._turns = _turns()
         gpu = None if on_cpu else gpu_provider()
         try:
-            self._session = _start(str(graph), gpu)
+            self._session = _start(str(graph), gpu, optimise=optimise)
         except Exception as error:
             if gpu is None:
                 raise
-            self._session = _start(str(graph), None)
+            self._session = _start(str(graph), None, optimise=optimise)
             warn(f"{gpu} cannot load {graph.name} ({str(error)[:200]}), so the CPU runs it.")
         self.shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
         """Of its inputs."""

@@ -66,5 +66,6 @@ class SmolVlm:
     def _session(self, graph: str) -> Session:
         with self._loading[graph]:
             if graph not in self._sessions:
-                self._sessions[graph] = Session(self._folder / graph)
+                # Optimising the language graph takes 0.4 s, and makes it no quicker.
+                self._sessions[graph] = Session(self._folder / graph, optimise=graph == VISION)
             return self._sessions[graph]
