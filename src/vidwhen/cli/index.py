@@ -5,9 +5,10 @@ import json
 import os
 from typing import Any
 
-from vidwhen import Library, VidwhenError
+import vidwhen
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, show_progress, tell
+from vidwhen.core.errors import VidwhenError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +29,9 @@ def run(options: argparse.Namespace) -> int:
             f"{options.paths[0]}: no such file or folder. Check the path, and its drive."
         )
     given = {name: getattr(options, name) for name in ("quality", "speech", "ray", "refresh")}
-    with Library(options.library, encoder=options.encoder, progress=show_progress) as library:
+    with vidwhen.Library(
+        options.library, encoder=options.encoder, progress=show_progress
+    ) as library:
         if options.watch:
             tell("watching for new files. Ctrl-C stops it.")
             for report in library.watch(options.paths, **given):

@@ -3,6 +3,7 @@
 It imports little at first, so that it is ready for Ctrl-C before anything slow is loaded.
 """
 
+import gc
 import io
 import os
 import sys
@@ -24,6 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("vidwhen: interrupted. Run the same command again to carry on.", file=sys.stderr)
         return _SIGNALLED + (received or [_SIGINT])[0]
+    finally:
+        if arguments is None:
+            gc.freeze()  # spares Python a search of every object for garbage as it exits
 
 
 def _run(arguments: list[str], signals: list[int]) -> int:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from vidwhen.api.library import Library
+import vidwhen
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Library(options.library) as library:
+    with vidwhen.Library(options.library) as library:
         counts = library.prune(unplugged=options.unplugged)
     if options.json:
         print_json(counts)

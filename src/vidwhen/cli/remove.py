@@ -2,7 +2,7 @@
 
 import argparse
 
-from vidwhen.api.library import Library
+import vidwhen
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Library(options.library) as library:
+    with vidwhen.Library(options.library) as library:
         counts = library.remove(options.paths)
     if options.json:
         print_json(counts)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from vidwhen.api.library import Library
+import vidwhen
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, show_progress
 
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Library(options.library, progress=show_progress) as library:
+    with vidwhen.Library(options.library, progress=show_progress) as library:
         outcome = library.rescue()
     if options.json:
         print_json(outcome)

@@ -2,9 +2,10 @@
 
 import argparse
 
-from vidwhen import Library, VidwhenError
+import vidwhen
 from vidwhen.cli import arguments, exports, queries
 from vidwhen.cli.terminal import show_progress
+from vidwhen.core.errors import VidwhenError
 
 _SCOPE = ("folder", "since", "until")
 
@@ -31,7 +32,9 @@ def run(options: argparse.Namespace) -> int:
     names = ("model", "without", "folder", "since", "until", "verify")
     shared = {name: getattr(options, name) for name in names}
     shared["offset"] = offset = (options.page - 1) * options.top
-    with Library(options.library, encoder=options.encoder, progress=show_progress) as library:
+    with vidwhen.Library(
+        options.library, encoder=options.encoder, progress=show_progress
+    ) as library:
         if like:
             answers = [(str(options.like), library.search(top=options.top, like=like, **shared))]
         else:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from vidwhen.api.library import Library
+import vidwhen
 from vidwhen.cli import arguments
 from vidwhen.cli.terminal import print_json, print_table, show_progress
 from vidwhen.core.timeparse import format_time
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Library(options.library, progress=show_progress) as library:
+    with vidwhen.Library(options.library, progress=show_progress) as library:
         if options.check:
             library.check()
         status = library.status()

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
 from vidwhen.core.errors import warn
 from vidwhen.core.sentence import quote
 
@@ -18,6 +16,8 @@ class Prompt:
     """Token ids. The frame comes first, so that every question about it shares one prefix."""
 
     def __init__(self, vocabulary: Path) -> None:
+        from tokenizers import Tokenizer  # a plain search never loads it
+
         # Read here, because the library cannot open every non-ASCII path.
         self._tokenizer = Tokenizer.from_buffer(vocabulary.read_bytes())
         self.before_frame = self._ids("<|im_start|>User:<fake_token_around_image><global-img>")

@@ -96,6 +96,7 @@ class SiglipEncoder:
         return self._towers.session("vision").unit_vector(pixels=pixels, merged=share)
 
     def embed_text(self, sentence: str) -> NDArray[np.float32]:
+        self._towers.session("text")  # first, since the vocabulary may still be loading
         pieces = self._tokenizer.pieces(sentence)
         if len(pieces) >= self._tokenizer.length:
             warn(

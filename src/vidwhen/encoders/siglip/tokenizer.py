@@ -3,6 +3,7 @@
 import string
 import unicodedata
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,25 +29,24 @@ class _Vocabulary:
     is_siglip1: bool
 
 
-def _read_sentencepiece(path: Path) -> _Vocabulary:
-    # Read here, because SentencePiece cannot open every non-ASCII path on Windows.
-    pieces = SentencePieceProcessor(model_proto=path.read_bytes())
-    is_siglip1 = path.name == SIGLIP1_VOCABULARY
+def _read_sentencepiece(name: str, content: bytes) -> _Vocabulary:
+    pieces = SentencePieceProcessor(model_proto=content)
+    is_siglip1 = name == SIGLIP1_VOCABULARY
     padding = pieces.eos_id() if is_siglip1 else pieces.pad_id()
     return _Vocabulary(pieces.encode, pieces.eos_id(), padding, pieces.unk_id(), is_siglip1)
 
 
-def _read_json(path: Path) -> _Vocabulary:
+def _read_json(name: str, content: bytes) -> _Vocabulary:
     import tokenizers
 
-    pieces = tokenizers.Tokenizer.from_buffer(path.read_bytes())
+    pieces = tokenizers.Tokenizer.from_buffer(content)
     pieces.no_padding()
     pieces.no_truncation()
     pieces.encode_special_tokens = True  # so that "<eos>" in a sentence stays text
     is_siglip1 = pieces.token_to_id("<eos>") is None
     end, padding = map(pieces.token_to_id, ("</s>", "</s>") if is_siglip1 else ("<eos>", "<pad>"))
     if end is None or padding is None:
-        raise ValueError(f"{path.name} lacks SigLIP's marks for the end and for padding")
+        raise ValueError(f"{name} lacks SigLIP's marks for the end and for padding")
 
     def encode(text: str) -> list[int]:
         return list(pieces.encode(text, add_special_tokens=False).ids)
@@ -59,8 +59,16 @@ class Tokenizer:
 
     def __init__(self, vocabulary: Path, length: int) -> None:
         read = _read_json if vocabulary.name == JSON_VOCABULARY else _read_sentencepiece
-        self._vocabulary = read(vocabulary)
+        # Given as bytes, because SentencePiece cannot open every non-ASCII path on Windows.
+        # Parsing them takes a tenth of a search, so it runs while the text tower loads.
+        pool = ThreadPoolExecutor(1)
+        self._parsed = pool.submit(read, vocabulary.name, vocabulary.read_bytes())
+        pool.shutdown(wait=False)
         self.length = length
+
+    @property
+    def _vocabulary(self) -> _Vocabulary:
+        return self._parsed.result()
 
     def pieces(self, sentence: str) -> list[int]:
         sentence = unicodedata.normalize("NFC", sentence).lower()
