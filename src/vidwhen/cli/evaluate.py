@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.cli import arguments, scores
+from vidwhen.cli.predict import add_scope, stretch_of
 from vidwhen.cli.terminal import print_json, show_progress
 from vidwhen.core.errors import VidwhenError
+from vidwhen.datasets.queries import TABLE, as_queries
 from vidwhen.datasets.read import read_labels
 
 
@@ -21,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tie", choices=(">=", ">"), default=">=", help="how IoU meets a threshold (%(default)s)")
     add("--no-clamp", action="store_true", help="let labels run past the end of the video")
     add("--nms", metavar="IOU", type=arguments.share, help="first drop answers that overlap more")
+    add_scope(parser)
     arguments.add_verify(parser)
     arguments.add_model(parser)
     arguments.add_features(parser)
@@ -32,6 +35,7 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
     from vidwhen.evaluation.predictions import read_predictions
     from vidwhen.evaluation.report import evaluate
+    from vidwhen.evaluation.stretch import WHOLE, cut_answers, cut_examples, labels_within
     from vidwhen.features.durations import with_durations
 
     if options.predictions and (options.model or options.bias or options.verify):
@@ -40,8 +44,12 @@ def run(options: argparse.Namespace) -> int:
         )
     if options.bias and options.verify:
         raise VidwhenError("--bias tests a localizer on altered features. Leave out --verify.")
+    if (stretch := stretch_of(options)) != WHOLE and options.bias:
+        raise VidwhenError("--bias alters whole videos. Leave out --from and --to.")
     labels = read_labels(options.labels, split=options.split)
     labels.examples = with_durations(labels)
+    labels = as_queries(labels if stretch == WHOLE else labels_within(labels, stretch))
+    min_score = options.min_score if labels.kind == TABLE else None
     conventions = Conventions(options.tie, not options.no_clamp, options.nms, options.split)
     rival = read_predictions(options.compare, labels) if options.compare else None
     extras: dict[str, Any] = {"dataset": labels.kind, "skipped": labels.skipped}
@@ -58,14 +66,18 @@ def run(options: argparse.Namespace) -> int:
         trained_on = model.training_sentences() if model and options.bias else None
         if options.trained_on:
             trained_on = Counter(e.text for e in read_labels(options.trained_on).examples)
-        answers = answer_examples(
-            *job, MOMENTS_SCORED, show_progress, subtitles=True, verify=options.verify
-        )
+        asked = {"verify": options.verify, "min_score": min_score, "stretch": stretch}
+        answers = answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True, **asked)
         if model:
             extras["model"] = model.summary()
         if options.bias:
             extras["bias"] = bias_report(*job, conventions, trained_on, show_progress)
-    report = evaluate(labels.examples, answers, conventions, rival) | extras
+    examples = labels.examples
+    if stretch != WHOLE:
+        examples, answers = cut_examples(examples, stretch), cut_answers(answers, stretch)
+        rival = rival and cut_answers(rival, stretch)
+        extras["stretch"] = {"from": stretch[0], "to": options.end}
+    report = evaluate(examples, answers, conventions, rival, min_score=min_score) | extras
     if options.json:
         print_json(report)
     else:

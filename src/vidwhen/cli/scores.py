@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from vidwhen.cli.terminal import print_table
+from vidwhen.core.sentence import quote
 
 _HEADLINE = "R1@0.5"
 
@@ -25,6 +26,9 @@ def print_report(report: dict[str, Any]) -> None:
         rows += _interval_rows(comparison["intervals"])
     rows += [_row(f"blind: {name}", metrics) for name, metrics in report["blind"].items()]
     print_table(rows, left=[0])
+    if "list" in report:
+        print()
+        _print_list(report["list"], comparison)
     if "scenes" in report:
         print()
         _print_scenes(report["scenes"])
@@ -43,6 +47,26 @@ def _range(bounds: list[float] | None) -> str:
 
 def _interval_rows(intervals: Mapping[str, list[float]] | None) -> list[list[str]]:
     return [["  95% interval", *map(_range, intervals.values())]] if intervals else []
+
+
+def _print_list(listed: dict[str, Any], comparison: dict[str, Any] | None) -> None:
+    counts = ("labelled", "listed", "right")
+
+    def row(name: str, part: dict[str, Any]) -> list[str]:
+        return [*_row(name, part["metrics"]), *(str(part[count]) for count in counts)]
+
+    print(
+        f"Every match (a score of {listed['min_score']:g} or more), at IoU 0.5. "
+        "The count's error is the mean over queries."
+    )
+    rows = [["", "precision", "recall", "F1", "count error", *counts], row("result", listed)]
+    rows += [own + [""] * len(counts) for own in _interval_rows(listed["intervals"])]
+    if comparison:
+        rows.append(row(comparison["name"], comparison["list"]))
+    rows += [row(f"blind: {name}", part) for name, part in listed["blind"].items()]
+    if listed["labelled"] > len(sentences := listed.get("sentences", {})):  # something repeats
+        rows += [row(quote(text, 40), part) for text, part in sentences.items()]
+    print_table(rows, left=[0])
 
 
 def _print_scenes(scenes: Mapping[str, Any]) -> None:

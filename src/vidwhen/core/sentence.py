@@ -24,6 +24,12 @@ def check_sentence(sentence: str) -> None:
         raise VidwhenError(f'The sentence {fault}. Say what to look for, such as "a dog jumps".')
 
 
+def plain_sentence(sentence: str) -> str:
+    """The same for spellings that differ only in letter case, spacing or a closing full stop."""
+    folded = unicodedata.normalize("NFKC", sentence).casefold()
+    return " ".join(folded.split()).rstrip(". \N{IDEOGRAPHIC FULL STOP}")
+
+
 def is_non_latin(sentence: str) -> bool:
     """Whether most of its letters are of another script."""
     latin = [unicodedata.name(c, "").startswith("LATIN") for c in sentence if c.isalpha()]

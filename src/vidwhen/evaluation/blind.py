@@ -29,11 +29,17 @@ def blind_answers(
     owners = np.repeat(np.arange(len(truths)), [len(truth) for truth in truths])
 
     def best_window(grid: Floats, scales: Floats) -> Span:
-        scaled = spans / scales[owners, None]
-        return max(
-            itertools.combinations(grid.tolist(), 2),
-            key=lambda w: len(np.unique(owners[conventions.reaches(iou(scaled, w), 0.5)])),
-        )
+        starts, ends = np.ascontiguousarray((spans / scales[owners, None]).T)
+
+        def hits(window: Span) -> int:
+            # Only a span that holds the window's middle can overlap it by half.
+            middle = sum(window) / 2
+            near = np.flatnonzero((starts <= middle + 1e-6) & (ends >= middle - 1e-6))
+            overlaps = iou(np.array([starts[near], ends[near]]).T, window)
+            hit = owners[near[conventions.reaches(overlaps, 0.5)]]
+            return int(np.count_nonzero(np.diff(hit, prepend=-1)))
+
+        return max(itertools.combinations(grid.tolist(), 2), key=hits)
 
     ones = np.ones(len(examples))
     seconds = np.unique(np.round(np.quantile(spans, np.linspace(0, 1, _GRID_STEPS + 1))))

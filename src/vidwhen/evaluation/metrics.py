@@ -1,5 +1,6 @@
 """The field's metrics, query by query, each between 0 and 1."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.numeric import Floats
-from vidwhen.core.spans import Moment, Span, iou, suppress_overlaps
+from vidwhen.core.spans import Moment, Span, iou
 from vidwhen.datasets.labels import Example
 
 RECALLS = ((1, 0.3), (1, 0.5), (1, 0.7), (5, 0.3), (5, 0.5), (5, 0.7))
@@ -18,6 +19,7 @@ DISCOUNTED = tuple(f"dR{top}@{level}" for top, level in _DISCOUNTED)
 """Recall, less for a hit whose ends are far off. It needs the videos' durations."""
 _AP_LEVELS = np.arange(50, 100, 5) / 100
 MOMENTS_SCORED = 10
+_PAIRS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -39,48 +41,78 @@ class Conventions:
         return np.asarray(overlaps >= level if self.tie == ">=" else overlaps > level)
 
     def truths(self, example: Example) -> list[Span]:
-        limit = example.duration if self.clamp and example.duration else np.inf
+        if not (self.clamp and (limit := example.duration)):
+            return list(example.spans)
         return [(min(start, limit), min(end, limit)) for start, end in example.spans]
 
 
 def score_queries(
     examples: Sequence[Example], answers: Sequence[Sequence[Moment]], conventions: Conventions
 ) -> dict[str, Floats]:
-    rows = [_score(*pair, conventions) for pair in zip(examples, answers, strict=True)]
-    scores = dict(zip((*METRICS, *DISCOUNTED), np.array(rows).T, strict=True))
+    """Queries with as many answers and as many true spans are scored together, as one array."""
+    if conventions.nms is None:
+        answers = [moments[:MOMENTS_SCORED] for moments in answers]
+    by_shape = defaultdict[tuple[int, int], list[int]](list)
+    for number, (example, moments) in enumerate(zip(examples, answers, strict=True)):
+        if moments:
+            by_shape[len(moments), len(example.spans)].append(number)
+    rows = np.zeros((len(examples), len(METRICS) + len(DISCOUNTED)))
+    for (answered, true), alike in by_shape.items():
+        step = max(_PAIRS_AT_ONCE // (answered * true), 1)
+        for numbers in (alike[first : first + step] for first in range(0, len(alike), step)):
+            given = [x for n in numbers for m in answers[n] for x in (m.start, m.end, m.score)]
+            truths = [x for n in numbers for s in conventions.truths(examples[n]) for x in s]
+            rows[numbers] = _score(
+                np.array(given, np.float64).reshape(-1, answered, 3),
+                np.array(truths, np.float64).reshape(-1, true, 2),
+                np.array([examples[n].duration or np.inf for n in numbers]),
+                conventions,
+            )
+    scores = dict(zip((*METRICS, *DISCOUNTED), rows.T, strict=True))
     return scores if all(e.duration for e in examples) else {m: scores[m] for m in METRICS}
 
 
-def _score(example: Example, moments: Sequence[Moment], conventions: Conventions) -> list[float]:
-    if not moments:
-        return [0.0] * (len(METRICS) + len(DISCOUNTED))
-    spans = np.array([(moment.start, moment.end) for moment in moments])
+def _score(moments: Floats, truths: Floats, durations: Floats, conventions: Conventions) -> Floats:
+    """[queries, metrics], from each query's [start, end, score] rows and its true spans."""
     if conventions.nms is not None:
-        kept = suppress_overlaps(spans, conventions.nms, MOMENTS_SCORED)
-        spans, moments = spans[kept], [moments[number] for number in kept]
-    spans, moments = spans[:MOMENTS_SCORED], moments[:MOMENTS_SCORED]
-    truths = np.array(conventions.truths(example))
-    overlaps = iou(spans[:, None], truths)
-    recalls = [float(conventions.reaches(overlaps[:top], level).any()) for top, level in RECALLS]
-    by_score = np.argsort([-moment.score for moment in moments], kind="stable")
-    precision = _average_precision(overlaps[by_score], conventions)
-    errors = np.abs(spans[:, None] - truths) / (example.duration or np.inf)
-    discounts = np.maximum(1 - errors, 0).prod(axis=2)
+        moments = _suppressed(moments, conventions.nms)
+    spans, truths = moments[:, :, None, :2], truths[:, None]
+    overlaps = iou(spans, truths)
+    recalls = [conventions.reaches(overlaps[:, :top], m).any(axis=(1, 2)) for top, m in RECALLS]
+    by_score = np.argsort(-moments[..., 2:], axis=1, kind="stable")
+    precision = _average_precision(np.take_along_axis(overlaps, by_score, 1), conventions)
+    errors = np.abs(spans - truths) / durations[:, None, None, None]
+    discounts = np.maximum(1 - errors, 0).prod(axis=3)
     discounted = [
-        (discounts * conventions.reaches(overlaps, level))[:top].max() for top, level in _DISCOUNTED
+        (discounts[:, :top] * conventions.reaches(overlaps[:, :top], level)).max(axis=(1, 2))
+        for top, level in _DISCOUNTED
     ]
-    return [*recalls, overlaps[0].max(), precision, *discounted]
+    return np.column_stack([*recalls, overlaps[:, 0].max(axis=1), precision, *discounted])
 
 
-def _average_precision(overlaps: Floats, conventions: Conventions) -> float:
+def _suppressed(moments: Floats, most: float) -> Floats:
+    """Greedy NMS of each query's moments. Where too few are left, empty ones follow them."""
+    queries, left = np.arange(len(moments)), np.ones(moments.shape[:2], bool)
+    kept = []
+    for _ in range(min(moments.shape[1], MOMENTS_SCORED)):
+        first = left.argmax(axis=1)
+        kept.append(np.where(left[queries, first, None], moments[queries, first], [0, 0, -np.inf]))
+        left[iou(moments[..., :2], kept[-1][:, None, :2]) > most] = False
+        left[queries, first] = False
+    return np.stack(kept, axis=1)
+
+
+def _average_precision(overlaps: Floats, conventions: Conventions) -> Floats:
     """Interpolated, as in QVHighlights, and averaged over IoU 0.5 to 0.95."""
-    levels = np.arange(len(_AP_LEVELS))
-    unclaimed = np.ones((len(levels), overlaps.shape[1]), bool)
-    hits = np.zeros((len(overlaps), len(levels)))
-    for rank, row in enumerate(overlaps):
+    queries, ranks, truths = overlaps.shape
+    unclaimed = np.ones((queries, len(_AP_LEVELS), truths), bool)
+    hits = np.zeros((ranks, queries, len(_AP_LEVELS)), bool)
+    for rank in range(ranks):
+        row = overlaps[:, None, rank]
         open_to_claim = unclaimed & conventions.reaches(row, _AP_LEVELS[:, None])
-        hits[rank] = open_to_claim.any(axis=1)
-        unclaimed[levels, np.argmax(open_to_claim * row, axis=1)] &= hits[rank] == 0
-    precision = hits.cumsum(axis=0) / np.arange(1, len(hits) + 1)[:, None]
+        hits[rank] = open_to_claim.any(axis=2)
+        claimed = np.argmax(open_to_claim * row, axis=2)[..., None] == np.arange(truths)
+        unclaimed &= ~(claimed & open_to_claim)
+    precision = hits.cumsum(axis=0) / np.arange(1, ranks + 1)[:, None, None]
     best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
-    return float((hits * best_from_here).sum(axis=0).mean() / overlaps.shape[1])
+    return np.asarray((hits * best_from_here).sum(axis=0).mean(axis=1) / truths)

@@ -2,20 +2,20 @@
 
 import json
 import math
-import unicodedata
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.files import atomic_write
-from vidwhen.core.sentence import quote
-from vidwhen.core.spans import Moment
+from vidwhen.core.sentence import plain_sentence, quote
+from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.core.text_files import json_records, read_text
 from vidwhen.core.timeparse import parse_time
 from vidwhen.datasets.labels import Example, Labels
+from vidwhen.datasets.queries import TABLE, query_key
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,10 @@ def write_predictions(
 
 
 def read_predictions(path: Path, labels: Labels) -> list[list[Moment]]:
-    """The moments for each example. Lines are matched by video and sentence, then by order."""
+    """The moments for each example. Lines are matched by video and sentence, then by order.
+
+    A table's examples are queries, which may have a line for each of their rows. The first counts.
+    """
     lines = []
     for place, record in json_records(path, read_text(path)):
         try:
@@ -48,13 +51,20 @@ def read_predictions(path: Path, labels: Labels) -> list[list[Moment]]:
         except (ValueError, OverflowError) as error:
             raise VidwhenError(f"{path}, {place}: {error}. Correct that prediction.") from error
 
-    # A video may be spelled as another path, or as its id. Its full spelling is tried first.
-    for spelling in (str, lambda video: PureWindowsPath(video).stem):
-        waiting: dict[tuple[str, str], deque[_Line]] = defaultdict(deque)
+    if labels.kind == TABLE:
+        firsts: dict[tuple[str, str], _Line] = {}
         for line in lines:
-            waiting[_plain(spelling(line.video)), _plain(line.text)].append(line)
-        queues = [waiting[_plain(spelling(e.video)), _plain(e.text)] for e in labels.examples]
-        answers = [queue.popleft().moments if queue else None for queue in queues]
+            firsts.setdefault(query_key(line.video, line.text), line)
+        lines = list(firsts.values())
+
+    # A video may be spelled as another path, or as its id. Its full spelling is tried first.
+    spellings: list[Callable[[str, str], tuple[str, str]]] = [query_key, _path_key, _stem_key]
+    for key in spellings:
+        waiting: dict[tuple[str, str], list[_Line]] = defaultdict(list)
+        for line in reversed(lines):
+            waiting[key(line.video, line.text)].append(line)
+        queues = [waiting[key(e.video, e.text)] for e in labels.examples]
+        answers = [queue.pop().moments if queue else None for queue in queues]
         if None not in answers:
             if spare := len(lines) - len(answers):
                 warn(
@@ -69,8 +79,12 @@ def read_predictions(path: Path, labels: Labels) -> list[list[Moment]]:
     )
 
 
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+def _path_key(video: str, text: str) -> tuple[str, str]:
+    return plain_sentence(video), plain_sentence(text)
+
+
+def _stem_key(video: str, text: str) -> tuple[str, str]:
+    return _path_key(PureWindowsPath(video).stem, text)
 
 
 def _parse_line(record: Any) -> _Line:
@@ -89,14 +103,21 @@ def _parse_line(record: Any) -> _Line:
 
 def _parse_moment(video: str, moment: Any) -> Moment:
     is_list = isinstance(moment, list)
+    match moment:  # as programs write it, which is checked at a fraction of the cost
+        case {"start": float(start), "end": float(end), "score": float(score)} | [
+            float(start),
+            float(end),
+            float(score),
+        ] if start <= end and math.isfinite(start + end + score):
+            return Moment(video, start, end, score)
     fields = (
         dict(zip(("start", "end", "score"), moment, strict=False)) if is_list else _fields(moment)
     )
     start, end = (_number(fields.get(name), name) for name in ("start", "end"))
     if end < start:
         raise ValueError(f"a moment starts at {start:g} s and ends at {end:g} s")
-    score = fields.get("score")
-    return Moment(video, start, end, 0.0 if score is None else _number(score, "score"))
+    given = fields.get("score")  # a moment that is listed without one is meant as a match
+    return Moment(video, start, end, MATCH_SCORE if given is None else _number(given, "score"))
 
 
 def _fields(record: Any) -> dict[str, Any]:

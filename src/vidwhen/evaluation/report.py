@@ -10,12 +10,12 @@ from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.blind import blind_answers
+from vidwhen.evaluation.intervals import ratio_intervals
+from vidwhen.evaluation.lists import count_matches, list_report, summarise_counts
 from vidwhen.evaluation.metrics import Conventions, score_queries
 
 Answers = Sequence[Sequence[Moment]]
 Scores = dict[str, Floats]
-
-_RESAMPLES = 2_000
 
 
 def evaluate(
@@ -24,13 +24,15 @@ def evaluate(
     conventions: Conventions,
     rival: Answers | None = None,
     rival_name: str = "the other run",
+    min_score: float | None = None,
 ) -> dict[str, Any]:
-    """`rival` is another run's answers to the same examples, compared query by query."""
+    """`rival` is another run's answers to the same examples, compared query by query.
+
+    With `min_score`, the list of all answers that reach it is scored too.
+    """
     scores = score_queries(examples, answers, conventions)
-    blind = {
-        name: score_queries(examples, guesses, conventions)
-        for name, guesses in blind_answers(examples, conventions).items()
-    }
+    guesses = blind_answers(examples, conventions)
+    blind = {name: score_queries(examples, own, conventions) for name, own in guesses.items()}
     videos = np.array([example.video for example in examples])
     report = summarise(np.ones(len(examples), bool), videos, scores, blind)
     scenes = np.array([example.scene or "" for example in examples])
@@ -48,6 +50,11 @@ def evaluate(
             "difference": percentages(gains),
             "intervals": intervals(gains, videos.tolist()),
         }
+    if min_score is not None:
+        report["list"] = list_report(examples, answers, conventions, min_score, guesses)
+        if rival is not None:
+            counts = count_matches(examples, rival, conventions, min_score)
+            report["comparison"]["list"] = summarise_counts(counts)
     return report | {"conventions": asdict(conventions)}
 
 
@@ -71,20 +78,6 @@ def percentages(scores: Scores) -> dict[str, float]:
 
 
 def intervals(scores: Scores, videos: Sequence[str]) -> dict[str, list[float]] | None:
-    """95% bootstrap intervals. Whole videos are drawn, because their queries fail together."""
-    _, owners = np.unique(videos, return_inverse=True)
-    count = owners.max() + 1
-    if count < 2:
-        return None
-    totals = np.column_stack(
-        [np.bincount(owners), *(np.bincount(owners, values) for values in scores.values())]
-    )
-    random = np.random.default_rng(0)
-    draws = np.array(
-        [
-            np.bincount(random.integers(count, size=count), minlength=count) @ totals
-            for _ in range(_RESAMPLES)
-        ]
-    )
-    bounds = np.percentile(100 * draws[:, 1:] / draws[:, :1], [2.5, 97.5], axis=0)
-    return dict(zip(scores, bounds.T.round(2).tolist(), strict=True))
+    """95% intervals of the means, in percent. None for a single video."""
+    ones = np.ones(len(videos))
+    return ratio_intervals({name: (100 * own, ones) for name, own in scores.items()}, videos)
