@@ -236,12 +236,12 @@ def test_two_folders_that_differ_in_case_stay_two(tmp_path):
 
 def test_faiss_is_kept_away_from_torch_on_macos(monkeypatch):
     vectors = np.random.default_rng(0).normal(0, 1 / 8, (2000, 64)).astype(np.float32)
-    stored, query = codes.code(vectors), codes.rotate(vectors[7:8])
-    products, rows = code_scan.faiss_scan(stored).search(query, 10)
+    stored, query = codes.interleave(codes.code(vectors)), codes.rotate(vectors[7:8])
+    products, rows = code_scan.faiss_scan(stored, 2000).search(query, 10)
     monkeypatch.setattr(sys, "platform", "darwin")
     monkeypatch.setattr(code_scan.util, "find_spec", lambda name: name == "torch")
     monkeypatch.setitem(sys.modules, "faiss", None)
-    own_products, own_rows = code_scan.scan_of(stored).search(query, 20)
+    own_products, own_rows = code_scan.scan_of(stored, 2000).search(query, 20)
     assert rows[0, 0] == 7 and set(rows[0]) < set(own_rows[0])
     assert np.sort(own_products[0])[:9:-1] == pytest.approx(products[0], abs=0.5)
 

@@ -2,14 +2,16 @@
 
 import sys
 from importlib import util
-from typing import Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.library.db.codes import LEVELS
+from vidwhen.library.db.codes import BLOCK, LEVELS, deinterleave
 
 Found = tuple[NDArray[np.float32], NDArray[np.int64]]
+
+_CENTROIDS = np.column_stack([np.tile(LEVELS, 4), np.repeat(LEVELS, 4)]).ravel()
 
 
 class CodeScan(Protocol):
@@ -19,32 +21,35 @@ class CodeScan(Protocol):
         """For a rotated query [1, width]: the best products and their rows, each [1, count]."""
 
 
-def scan_of(codes: NDArray[np.uint8]) -> CodeScan:
+def scan_of(blocks: NDArray[np.uint8], count: int) -> CodeScan:
+    """Of the first `count` of some interleaved codes, which it copies."""
+    assert blocks.shape[::2] == (-(-count // BLOCK), BLOCK)  # FAISS would read past their end
+    return faiss_scan(blocks, count) if _may_use_faiss() else TableScan(blocks, count)
+
+
+def _may_use_faiss() -> bool:
     # On macOS, FAISS and torch each bring an OpenMP runtime, and the two crash a process that has
     # both. Either may be loaded first, and by the user's own program.
-    if sys.platform == "darwin" and util.find_spec("torch"):
-        return TableScan(codes)
-    return faiss_scan(codes)
+    return not (sys.platform == "darwin" and util.find_spec("torch"))
 
 
-def faiss_scan(codes: NDArray[np.uint8]) -> CodeScan:
+def faiss_scan(blocks: NDArray[np.uint8], count: int) -> CodeScan:
     import faiss
 
     # A product quantiser whose every sixteen centroids are the pairs of our four levels.
-    pairs = 2 * codes.shape[1]
-    plain = faiss.IndexPQ(2 * pairs, pairs, 4, faiss.METRIC_INNER_PRODUCT)
-    centroids = np.column_stack([np.tile(LEVELS, 4), np.repeat(LEVELS, 4)])
-    faiss.copy_array_to_vector(np.tile(centroids.ravel(), pairs), plain.pq.centroids)
-    plain.is_trained = True
-    plain.add_sa_codes(codes)
-    return faiss.IndexPQFastScan(plain)  # type: ignore[arg-type]
+    pairs = 2 * blocks.shape[1]
+    index: Any = faiss.IndexPQFastScan(2 * pairs, pairs, 4, faiss.METRIC_INNER_PRODUCT, BLOCK)
+    faiss.copy_array_to_vector(np.tile(_CENTROIDS, pairs), index.pq.centroids)
+    faiss.copy_array_to_AlignedTable(blocks.ravel(), index.codes)
+    index.is_trained, index.ntotal, index.ntotal2 = True, count, len(blocks) * BLOCK
+    return cast(CodeScan, index)
 
 
 class TableScan:
     """The same in NumPy, more slowly: each byte of a code is looked up in a table."""
 
-    def __init__(self, codes: NDArray[np.uint8]) -> None:
-        self._columns = np.ascontiguousarray(codes.T)
+    def __init__(self, blocks: NDArray[np.uint8], count: int) -> None:
+        self._columns = np.ascontiguousarray(deinterleave(blocks)[:count].T)
 
     def search(self, query: NDArray[np.float32], count: int, /) -> Found:
         levels = LEVELS[np.arange(256) >> np.arange(0, 8, 2)[:, None] & 3]

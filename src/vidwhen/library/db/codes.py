@@ -15,6 +15,10 @@ from numpy.typing import NDArray
 LEVELS = np.array([-1.510, -0.4528, 0.4528, 1.510], np.float32)
 _STEPS = (-0.9816, 0.0, 0.9816)
 
+BLOCK = 32
+"""How many codes are interleaved together."""
+_LANES = np.arange(16).reshape(2, 8).T.ravel()  # 0, 8, 1, 9, ...
+
 
 def rotate(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     """Unit vectors, turned and scaled so that every number is about a unit Gaussian."""
@@ -39,6 +43,25 @@ def code(vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
     fours = np.asarray(levels, np.uint8).reshape(len(vectors), -1, 4)
     packed = fours[..., 0] | fours[..., 1] << 2 | fours[..., 2] << 4 | fours[..., 3] << 6
     return np.asarray(packed, np.uint8)
+
+
+def interleave(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """[blocks, bytes of a code, BLOCK], the layout of FAISS's fast scan in memory and in its files.
+
+    A block's row has the low halves of that byte of its codes, and then the high halves. Codes
+    n and n + 16 share a byte. The last block is filled with zeros.
+    """
+    padded = np.pad(codes, ((0, -len(codes) % BLOCK), (0, 0)))
+    halves = padded.reshape(-1, 2, 16, codes.shape[1])[:, :, _LANES]
+    first, second = halves[:, 0], halves[:, 1]
+    rows = np.concatenate([first & 15 | second << 4, first >> 4 | second & 240], axis=1)
+    return np.ascontiguousarray(rows.transpose(0, 2, 1), np.uint8)
+
+
+def deinterleave(blocks: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    low, high = np.split(blocks.transpose(0, 2, 1), 2, axis=1)
+    halves = np.stack([low & 15 | high << 4, low >> 4 | high & 240], axis=1)
+    return np.asarray(halves[:, :, np.argsort(_LANES)].reshape(-1, blocks.shape[1]), np.uint8)
 
 
 @cache

@@ -13,7 +13,7 @@ import numpy as np
 from vidwhen.core.errors import warn, write_error
 from vidwhen.core.progress import Progress
 from vidwhen.core.video import VideoInfo
-from vidwhen.library.db import database, label_log
+from vidwhen.library.db import database, label_log, shards
 from vidwhen.library.db.codes import code
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.labels import MAX_LABELS
@@ -53,6 +53,10 @@ def _faults(store: Store, progress: Progress) -> Generator[str, None, None]:
                     if not _agree(chunk.features.vectors, count, codes):
                         yield "some embeddings are missing or altered"
             advance(1)
+    for (number,) in store.rows("SELECT DISTINCT number FROM shards"):
+        with store.reading() as db:
+            if not shards.is_right(db, number):
+                yield "its vector index is altered"
 
 
 def _agree(vectors: Any, count: int, codes: bytes) -> bool:

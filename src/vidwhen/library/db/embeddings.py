@@ -14,6 +14,7 @@ from vidwhen.core.video import VideoFeatures, chunk_numbers
 from vidwhen.features.cache import Chunk
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.codes import code
+from vidwhen.library.db.schema import SHARD_PARTS
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 
@@ -100,11 +101,11 @@ class Embeddings:
         with self._store.writing() as db:
             first = self._store.setting("next_frame") or 0
             self._store.set("next_frame", first + count)
-            db.execute(
+            part = db.execute(
                 "INSERT INTO parts (encoding, number, first, count, end, damage, codes) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (encoding, number, first, count, *described),
-            )
+            ).lastrowid
             columns = (
                 features.edges[:-1].tolist(),
                 features.times.tolist(),
@@ -114,6 +115,8 @@ class Embeddings:
                 "INSERT INTO frames (id, start, time, cut, vector) VALUES (?, ?, ?, ?, ?)",
                 zip(itertools.count(first), *columns, map(np.ndarray.tobytes, vectors)),
             )
+            if part and (part + 1) % SHARD_PARTS == 0:
+                self._store.write_shards()
 
     def chunks(self, encoding: int, numbers: range = _EVERY_CHUNK) -> dict[int, Chunk]:
         chunks = {}

@@ -64,6 +64,7 @@ def remove(store: Store, paths: Sequence[Path]) -> dict[str, int]:
                 for (digest,) in gone:
                     db.execute(f"{_FORGET_UNHELD} AND digest = ?", [digest])
                     removed += 1
+        store.write_shards()
         store.give_back_space()
     return {"removed": removed}
 
@@ -91,6 +92,7 @@ def prune(store: Store, *, unplugged: bool) -> dict[str, int]:
             )
             db.execute(_FORGET_UNHELD)
             db.execute("DELETE FROM encodings WHERE id NOT IN (SELECT id FROM searched)")
+        store.write_shards()
         store.give_back_space()
     return {"removed": removed, "kept": kept}
 

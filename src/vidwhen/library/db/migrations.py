@@ -70,10 +70,29 @@ def _note_more_of_files(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE files ADD COLUMN sample TEXT")
 
 
+def _add_shards(db: sqlite3.Connection) -> None:
+    """4 to 5. They are stored afterwards, and a library answers the same without them."""
+    db.execute(
+        """CREATE TABLE shards (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        number INTEGER NOT NULL,
+        stream TEXT NOT NULL,
+        chunks BLOB NOT NULL,
+        codes BLOB NOT NULL,
+        UNIQUE (number, stream)
+        )"""
+    )
+    db.execute(
+        """CREATE TRIGGER forget_shard AFTER DELETE ON parts BEGIN
+        DELETE FROM shards WHERE number = old.id / 1024; END"""
+    )
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
     2: _fold_words,
     3: _note_more_of_files,
+    4: _add_shards,
 }
 """By the version that each starts from."""
 

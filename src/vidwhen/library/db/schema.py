@@ -3,10 +3,11 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 4
+FORMAT = 5
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+SHARD_PARTS = 1024
 
 # Paths are bytes, because a file's name need not be valid text.
 STATEMENTS = (
@@ -66,6 +67,16 @@ STATEMENTS = (
     )""",
     """CREATE TRIGGER forget_frames AFTER DELETE ON parts BEGIN
         DELETE FROM frames WHERE id >= old.first AND id < old.first + old.count; END""",
+    """CREATE TABLE shards (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        number INTEGER NOT NULL,  -- see shards.py
+        stream TEXT NOT NULL,
+        chunks BLOB NOT NULL,
+        codes BLOB NOT NULL,
+        UNIQUE (number, stream)
+    )""",
+    f"""CREATE TRIGGER forget_shard AFTER DELETE ON parts BEGIN
+        DELETE FROM shards WHERE number = old.id / {SHARD_PARTS}; END""",
     """CREATE TABLE lines (
         id INTEGER PRIMARY KEY,
         digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,

@@ -10,7 +10,7 @@ from typing import Any
 
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.progress import Progress, silent
-from vidwhen.library.db import database, label_log
+from vidwhen.library.db import database, label_log, shards
 from vidwhen.library.db.migrations import STEPS, migrate
 from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT
 
@@ -122,6 +122,8 @@ class Store:
         if version < FORMAT:
             with self.sole_writer(self._progress):  # an older vidwhen may be indexing
                 migrate(self._connection)
+                with suppress(LibraryError):  # a full disk can still be searched
+                    self.write_shards()
         if not (self.folder / label_log.NAME).exists() and ask("SELECT count(*) FROM labels"):
             with self.writing() as db, suppress(VidwhenError):  # a full disk can still be searched
                 labels = db.execute(f"SELECT {label_log.COLUMNS} FROM labels").fetchall()
@@ -170,6 +172,18 @@ class Store:
             self._connection.execute(begin)
             with self._connection:
                 yield self._connection
+
+    def write_shards(self) -> None:
+        """Those of the vector index that are missing. Until then, searches are only slower."""
+        with self.reading() as db:
+            missing = shards.unstored(db)[:-1]
+        for number in missing:
+            with self.writing() as db:
+                if not self.value("SELECT 1 FROM shards WHERE number = ?", number):
+                    try:
+                        shards.write(db, number)
+                    except (ValueError, TypeError) as error:
+                        raise LibraryDamaged(self.folder, "some codes are altered") from error
 
     def give_back_space(self) -> None:
         with self._lock, self._explained():

@@ -1,121 +1,174 @@
-"""The vector index: which minutes of the library are worth localizing in.
+"""The vector index: which chunks of the library are worth a closer look.
 
-FAISS scans every frame's short code, and the best are then ranked by their full vectors. The codes
-are stored with their frames and only mirrored here, so the index cannot disagree with the library.
+FAISS scans every short code, a shard at a time, and the best are then ranked by their full vectors.
+The shards are in the library's own file, so the index cannot disagree with the library.
 """
 
-import threading
+import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.library.db import shards
 from vidwhen.library.db.code_scan import CodeScan, scan_of
-from vidwhen.library.db.codes import rotate
+from vidwhen.library.db.codes import BLOCK, rotate
 from vidwhen.library.db.embeddings import PICTURE, Embeddings
-from vidwhen.library.db.store import Store
+from vidwhen.library.db.shards import COUNT, ENCODING, FIRST, NUMBER
+from vidwhen.library.db.store import LibraryDamaged, Store
 
 Ids = NDArray[np.int64]
+Vector = NDArray[np.float32]
 
 _FIRST_DEPTH = 768
 _TRUSTED = 4  # of the frames that the codes pick, the best quarter is as an exact scan's
-_CHUNKS_AT_ONCE = 4096
-_OPEN_FRAMES = 16_384  # a last shard smaller than this is built again with what is new
-_FIRST, _COUNT, _ENCODING, _NUMBER = range(4)
+_VECTORS_AT_ONCE = 16_384
+_MOST_HELD_BYTES = 2 << 30  # about 9,000 hours. The rest is read again for each search.
+_ALTERED = "its vector index is altered"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Shard:
     chunks: Ids
-    """[chunks, 4]: first frame, count, encoding and number."""
-    ids: Ids
-    index: CodeScan
+    source: int | bytes
+    """Its id in `shards` if it is stored, or else its codes."""
+    scan: CodeScan | None = None
+
+    def __post_init__(self) -> None:
+        self.size = int(self.chunks[:, COUNT].sum())
 
 
 class VectorIndex:
-    """Of one stream. It is kept in memory, and catches up with the library before each search."""
+    """Of one stream. It catches up with the library before each scan.
+
+    Filling memory takes several times as long as a scan. So the first search, which is a command's
+    only one, lets go of each shard as it goes, and later ones keep them.
+    """
 
     def __init__(self, store: Store, stream: str = PICTURE) -> None:
         self._store, self._embeddings = store, Embeddings(store, stream)
-        self._shards: list[_Shard] = []
-        self._open: list[tuple[Any, ...]] = []
-        self._last_chunk, self._lock = 0, threading.Lock()
+        # These change only within a transaction, at which threads take turns.
+        self._shards: dict[object, _Shard] = {}
+        self._chunks: Ids = np.empty((0, 4), np.int64)
+        self._version, self._searches = (-1, -1), 0
 
     def ranked_chunks(
-        self, query_vector: NDArray[np.float32], encodings: Sequence[int] | None
+        self, query_vector: Vector, encodings: Sequence[int] | None
     ) -> Iterator[tuple[int, int]]:
         """(encoding, number), by the chunk's best frame. It ends only when all are given."""
-        shards = self.refresh()
-        if not shards:
-            return
-        chunks = np.concatenate([shard.chunks for shard in shards])
-        allowed = np.ones(len(chunks), bool)
-        if encodings is not None:
-            allowed = np.isin(chunks[:, _ENCODING], encodings)
-        total, wanted = int(chunks[:, _COUNT].sum()), int(chunks[allowed, _COUNT].sum())
-
-        def chunk_of(ids: Ids) -> NDArray[np.intp]:
-            return np.searchsorted(chunks[:, _FIRST], ids, "right") - 1
-
-        given, depth, whole = set[int](), _FIRST_DEPTH, False
-        while not whole:
-            if whole := wanted <= 4 * depth:
-                ids = _frame_ids(chunks[allowed])
-            else:
-                ids = self.nearest(shards, query_vector, depth * total // wanted)
-                ids = ids[allowed[chunk_of(ids)]][:depth]
-            ranked = self._ranked(ids, query_vector)
-            for chunk in chunk_of(ranked if whole else ranked[: len(ranked) // _TRUSTED]).tolist():
+        given = set[tuple[int, int]]()
+        for ids, chunks in self._ever_deeper(query_vector, encodings):
+            own = chunks[np.searchsorted(chunks[:, FIRST], ids, "right") - 1]
+            for chunk in zip(own[:, ENCODING].tolist(), own[:, NUMBER].tolist(), strict=True):
                 if chunk not in given:
                     given.add(chunk)
-                    yield int(chunks[chunk, _ENCODING]), int(chunks[chunk, _NUMBER])
+                    yield chunk
+
+    def best(self, query_vector: Vector, encodings: Sequence[int] | None) -> Ids:
+        """The ids of about two hundred of the best vectors, or of all of them, best first."""
+        return next(self._ever_deeper(query_vector, encodings))[0]
+
+    def nearest(self, query_vector: Vector, count: int) -> Ids:
+        """By their codes alone."""
+        with self._store.reading() as db:
+            self._searches += 1
+            self._refresh(db)
+            return self._nearest(db, query_vector, np.ones(len(self._chunks), bool), count)
+
+    def _ever_deeper(
+        self, query_vector: Vector, encodings: Sequence[int] | None
+    ) -> Iterator[tuple[Ids, Ids]]:
+        """Ranked ids, with the table of the chunks that they are in."""
+        depth, whole = _FIRST_DEPTH, False
+        while not whole:
+            with self._store.reading() as db:
+                self._searches += depth == _FIRST_DEPTH
+                self._refresh(db)
+                chunks, allowed = self._chunks, np.ones(len(self._chunks), bool)
+                if encodings is not None:
+                    allowed = np.isin(chunks[:, ENCODING], encodings)
+                if whole := int(chunks[:, COUNT] @ allowed) <= 4 * depth:
+                    ids = _frame_ids(chunks[allowed])
+                else:
+                    ids = self._nearest(db, query_vector, allowed, depth)
+            ranked = self._ranked(ids, query_vector)
+            yield ranked if whole else ranked[: len(ranked) // _TRUSTED], chunks
             depth *= 4
 
-    def nearest(self, shards: list[_Shard], query_vector: NDArray[np.float32], count: int) -> Ids:
+    def _nearest(
+        self, db: sqlite3.Connection, query_vector: Vector, allowed: NDArray[np.bool_], count: int
+    ) -> Ids:
         query = rotate(query_vector[None] / np.linalg.norm(query_vector))
-        scores, ids = [], []
-        for shard in shards:
-            products, rows = shard.index.search(query, min(count, len(shard.ids)))
-            scores.append(products[rows >= 0])
-            ids.append(shard.ids[rows[rows >= 0]])
-        return np.concatenate(ids)[np.argsort(-np.concatenate(scores), kind="stable")[:count]]
+        width, room = query.size // 4, _MOST_HELD_BYTES if self._searches > 1 else 0
+        scores, places = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
+        chunk = place = 0  # of the shard's first, among those of all the shards
+        for shard in self._shards.values():
+            own, counts = allowed[chunk : chunk + len(shard.chunks)], shard.chunks[:, COUNT]
+            room -= shard.size * width
+            if wanted := int(counts @ own):
+                scan = shard.scan or self._read(db, shard, width)
+                shard.scan = scan if room > 0 else None
+                # Enough that `count` are allowed, even if all those that are not come first.
+                products, rows = scan.search(query, shard.size - max(wanted - count, 0))
+                kept = rows >= 0
+                if wanted < shard.size:
+                    kept &= np.repeat(own, counts)[rows]
+                scores.append(products[kept])
+                places.append(rows[kept] + place)
+            chunk, place = chunk + len(shard.chunks), place + shard.size
+        best = np.concatenate(places)
+        if len(best) > count:
+            best = best[np.argpartition(-np.concatenate(scores), count)[:count]]
+        starts = np.cumsum(self._chunks[:, COUNT]) - self._chunks[:, COUNT]
+        within = np.searchsorted(starts, best, "right") - 1
+        return np.asarray(self._chunks[within, FIRST] + best - starts[within])
 
-    def _ranked(self, ids: Ids, query_vector: NDArray[np.float32]) -> Ids:
+    def _read(self, db: sqlite3.Connection, shard: _Shard, width: int) -> CodeScan:
+        if isinstance(codes := shard.source, int):
+            with db.blobopen("shards", "codes", codes, readonly=True) as blob:
+                codes = blob.read()
+        if len(codes) != -(-shard.size // BLOCK) * BLOCK * width:
+            raise LibraryDamaged(self._store.folder, _ALTERED)
+        return scan_of(np.frombuffer(codes, np.uint8).reshape(-1, width, BLOCK), shard.size)
+
+    def _ranked(self, ids: Ids, query_vector: Vector) -> Ids:
+        """Frames that were removed meanwhile drop out."""
         kept, scores = [np.empty(0, np.int64)], [np.empty(0)]
-        for start in range(0, len(ids), _OPEN_FRAMES):
-            present, vectors = self._embeddings.vectors(ids[start : start + _OPEN_FRAMES])
+        for start in range(0, len(ids), _VECTORS_AT_ONCE):
+            present, vectors = self._embeddings.vectors(ids[start : start + _VECTORS_AT_ONCE])
             if len(present):
                 kept.append(present)
                 scores.append(np.einsum("id,d->i", vectors, query_vector))
         return np.concatenate(kept)[np.argsort(-np.concatenate(scores), kind="stable")]
 
-    def refresh(self) -> list[_Shard]:
-        """Takes in what was indexed since. Frames that were removed drop out when ranked."""
-        with self._lock:
-            while rows := self._store.rows(
-                "SELECT first, count, encoding, number, codes, parts.id FROM parts "
-                "CROSS JOIN encodings ON encodings.id = encoding "  # which scans parts in order
-                "WHERE parts.id > ? AND count AND stream = ? ORDER BY parts.id LIMIT ?",
-                *(self._last_chunk, self._embeddings.stream, _CHUNKS_AT_ONCE),
-            ):
-                sealed = self._shards[:-1] if self._open else self._shards
-                rows = self._open + rows
-                self._shards = [*sealed, _shard(rows)]
-                self._open = rows if len(self._shards[-1].ids) < _OPEN_FRAMES else []
-                self._last_chunk = rows[-1][-1]
-            return self._shards
+    def _refresh(self, db: sqlite3.Connection) -> None:
+        if (version := self._store.version()) == self._version:
+            return
+        try:
+            own = sorted(self._current(db), key=lambda pair: pair[1].chunks[0, FIRST])
+        except (ValueError, TypeError, IndexError) as error:
+            raise LibraryDamaged(self._store.folder, _ALTERED) from error
+        self._chunks = np.concatenate([self._chunks[:0], *(shard.chunks for _, shard in own)])
+        self._shards, self._version = dict(own), version
 
-
-def _shard(rows: list[tuple[Any, ...]]) -> _Shard:
-    chunks = np.array([row[:4] for row in rows], np.int64)
-    ids = _frame_ids(chunks)
-    codes = np.frombuffer(b"".join(row[4] for row in rows), np.uint8).reshape(len(ids), -1)
-    return _Shard(chunks, ids, scan_of(codes))
+    def _current(self, db: sqlite3.Connection) -> Iterator[tuple[object, _Shard]]:
+        """Each with a key that changes whenever it does, so that the others are kept."""
+        stream, known = self._embeddings.stream, self._shards
+        for (row,) in self._store.rows("SELECT id FROM shards WHERE stream = ?", stream):
+            if not (shard := known.get(row)):
+                chunks = self._store.value("SELECT chunks FROM shards WHERE id = ?", row)
+                shard = _Shard(shards.chunk_table(chunks), row)
+            yield row, shard
+        for number in shards.unstored(db):
+            query = "SELECT count(*), max(id) FROM parts WHERE id BETWEEN ? AND ?"
+            if (key := db.execute(query, shards.part_ids(number)).fetchone()) in known:
+                yield key, known[key]
+            elif packed := shards.pack(db, number).get(stream):
+                yield key, _Shard(shards.chunk_table(packed.chunks), packed.codes)
 
 
 def _frame_ids(chunks: Ids) -> Ids:
-    counts = chunks[:, _COUNT]
-    shifts = chunks[:, _FIRST] - (np.cumsum(counts) - counts)
+    counts = chunks[:, COUNT]
+    shifts = chunks[:, FIRST] - (np.cumsum(counts) - counts)
     return np.asarray(np.repeat(shifts, counts) + np.arange(counts.sum()))

@@ -98,6 +98,7 @@ def index(
             encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
             with _executor(options.ray) as executor:
                 _Pass(store, executor, options, encoder, transcriber, report).run(todo, progress)
+        store.write_shards()
     report.failed.sort(key=lambda failure: failure["video"])
     return report
 
