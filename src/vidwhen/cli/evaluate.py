@@ -1,6 +1,7 @@
 """Score answers against labels, beside blind guessing."""
 
 import argparse
+import gc
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -32,8 +33,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
-    from vidwhen.evaluation.predictions import read_predictions
+    # Predictions make millions of objects and no cycles, and collecting doubles the time.
+    was_collecting = gc.isenabled()
+    if options.predictions:
+        gc.disable()
+    try:
+        report = _evaluate(options)
+    finally:
+        if was_collecting:
+            gc.enable()
+    if options.json:
+        print_json(report)
+    else:
+        scores.print_report(report)
+    return 0
+
+
+def _evaluate(options: argparse.Namespace) -> dict[str, Any]:
+    from vidwhen.evaluation.metrics import MOMENTS_SCORED, Answers, Conventions
+    from vidwhen.evaluation.predictions import read_answers
     from vidwhen.evaluation.report import evaluate
     from vidwhen.evaluation.stretch import WHOLE, cut_answers, cut_examples, labels_within
     from vidwhen.features.durations import with_durations
@@ -51,10 +69,11 @@ def run(options: argparse.Namespace) -> int:
     labels = as_queries(labels if stretch == WHOLE else labels_within(labels, stretch))
     min_score = options.min_score if labels.kind == TABLE else None
     conventions = Conventions(options.tie, not options.no_clamp, options.nms, options.split)
-    rival = read_predictions(options.compare, labels) if options.compare else None
+    answers: Answers
+    rival = read_answers(options.compare, labels) if options.compare else None
     extras: dict[str, Any] = {"dataset": labels.kind, "skipped": labels.skipped}
     if options.predictions:
-        answers = read_predictions(options.predictions, labels)
+        answers = read_answers(options.predictions, labels)
     else:
         from vidwhen.evaluation.bias import bias_report
         from vidwhen.localize.trained.model import TrainedModel
@@ -77,9 +96,4 @@ def run(options: argparse.Namespace) -> int:
         examples, answers = cut_examples(examples, stretch), cut_answers(answers, stretch)
         rival = rival and cut_answers(rival, stretch)
         extras["stretch"] = {"from": stretch[0], "to": options.end}
-    report = evaluate(examples, answers, conventions, rival, min_score=min_score) | extras
-    if options.json:
-        print_json(report)
-    else:
-        scores.print_report(report)
-    return 0
+    return evaluate(examples, answers, conventions, rival, min_score=min_score) | extras

@@ -1,6 +1,7 @@
 """Users' own label tables: one row for each sentence, with its video and its times."""
 
 import itertools
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from vidwhen.datasets.tabular import Table
 from vidwhen.text.words import lower_words
 
 _TIMES = ("start", "end", "duration")
+# Most cells. Three decimals could be a group of thousands, and so need a closer look.
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,7}(?:\.(?![0-9]{3}$)[0-9]{1,20})?")
 
 Cells = dict[str, tuple[str, float]]
 """For each of our columns: the text in it, and the seconds in one unit of it."""
@@ -80,17 +83,17 @@ def add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool) 
         shows_decimal_comma(cells[name][0])
         for _, cells in records
         for name in _TIMES
-        if name in cells
+        if name in cells and "," in cells[name][0]
     )
     scenes: dict[str, str] = {}
     lengths_of_moments = _durations_are_the_moments(records, decimal_comma)
     for place, cells in records:
         with labels.row(place):
-            video, text, scene, split, fold = (
+            video, text, scene, split, fold = [
                 cells.get(name, ("",))[0] for name in ("video", "text", "scene", "split", "fold")
-            )
+            ]
             # "Kitchen" and "kitchen" are one scene, under the spelling that comes first.
-            scene = scenes.setdefault(
+            scene = scene and scenes.setdefault(
                 " ".join(lower_words(unicodedata.normalize("NFKC", scene))) or scene, scene
             )
             if not video:
@@ -113,7 +116,7 @@ def _seconds(cells: Cells, name: str, decimal_comma: bool) -> float:
     text, unit = cells.get(name, ("", 1.0))
     if not text:
         raise ValueError(f"it has no {name}")
-    if text.replace(".", "", 1).isdecimal() and unit != 1:
+    if _PLAIN_NUMBER.fullmatch(text) or (text.replace(".", "", 1).isdecimal() and unit != 1):
         return float(text) * unit
     seconds = parse_time(text.removeprefix("'"), decimal_comma=decimal_comma)
     return seconds if ":" in text or text[-1].isalpha() else seconds * unit
@@ -121,12 +124,16 @@ def _seconds(cells: Cells, name: str, decimal_comma: bool) -> float:
 
 def _durations_are_the_moments(records: list[tuple[str, Cells]], decimal_comma: bool) -> bool:
     """Editors' logs have a duration column that is end minus start, not the video's length."""
-    gaps = []
+    seen = False
     for _, cells in records:
+        if "duration" not in cells:
+            continue
         try:
             start, end, duration = (_seconds(cells, name, decimal_comma) for name in _TIMES)
         except ValueError:
             continue
         if start > 0:
-            gaps.append(abs(end - start - duration))
-    return bool(gaps) and max(gaps) < 0.11
+            if abs(end - start - duration) >= 0.11:
+                return False
+            seen = True
+    return seen

@@ -6,23 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidwhen.core.numeric import Floats
-from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.core.spans import Span, iou
 from vidwhen.datasets.labels import Example
-from vidwhen.evaluation.metrics import Conventions
+from vidwhen.evaluation.metrics import Answer, Conventions
 
 _GRID_STEPS = 30
 
 
 def blind_answers(
     examples: Sequence[Example], conventions: Conventions
-) -> dict[str, list[list[Moment]]]:
+) -> dict[str, list[list[Answer]]]:
     """By name. The best windows are picked on these very labels, which flatters them."""
 
-    def answer(window: Span, scales: Floats) -> list[list[Moment]]:
-        return [
-            [Moment(example.video, window[0] * scale, window[1] * scale, 1.0)]
-            for example, scale in zip(examples, scales.tolist(), strict=True)
-        ]
+    def answer(window: Span, scales: Floats) -> list[list[Answer]]:
+        return [[Answer(window[0] * scale, window[1] * scale, 1.0)] for scale in scales.tolist()]
 
     truths = [conventions.truths(example) for example in examples]
     spans = np.array([span for truth in truths for span in truth])

@@ -1,17 +1,17 @@
 """Scoring the whole list of matches against every labelled occurrence."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from vidwhen.core.numeric import Floats
 from vidwhen.core.sentence import plain_sentence
-from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.core.spans import Span, iou
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.intervals import ratio_intervals
-from vidwhen.evaluation.metrics import Conventions
+from vidwhen.evaluation.metrics import Answers, Conventions
 
 LEVEL = 0.5
 """The IoU at which a match has found an occurrence."""
@@ -25,10 +25,10 @@ _MOST_SENTENCES = 40
 
 def list_report(
     examples: Sequence[Example],
-    answers: Sequence[Sequence[Moment]],
+    answers: Answers,
     conventions: Conventions,
     min_score: float,
-    blind: dict[str, list[list[Moment]]],
+    blind: Mapping[str, Answers],
 ) -> dict[str, Any]:
     """Occurrences are pooled over all queries, so each counts the same."""
     counts = count_matches(examples, answers, conventions, min_score)
@@ -71,7 +71,7 @@ def summarise_counts(counts: Floats) -> dict[str, Any]:
 
 def count_matches(
     examples: Sequence[Example],
-    answers: Sequence[Sequence[Moment]],
+    answers: Answers,
     conventions: Conventions,
     min_score: float,
 ) -> Floats:

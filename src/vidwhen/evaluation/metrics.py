@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.numeric import Floats
-from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.core.spans import Span, iou
 from vidwhen.datasets.labels import Example
 
 RECALLS = ((1, 0.3), (1, 0.5), (1, 0.7), (5, 0.3), (5, 0.5), (5, 0.7))
@@ -20,6 +20,30 @@ DISCOUNTED = tuple(f"dR{top}@{level}" for top, level in _DISCOUNTED)
 _AP_LEVELS = np.arange(50, 100, 5) / 100
 MOMENTS_SCORED = 10
 _PAIRS_AT_ONCE = 200_000
+
+
+class Scored(Protocol):
+    """All that scoring reads of a moment."""
+
+    @property
+    def start(self) -> float: ...
+    @property
+    def end(self) -> float: ...
+    @property
+    def score(self) -> float: ...
+
+
+@dataclass(slots=True)
+class Answer:
+    """No more than that, since a file of predictions may hold millions."""
+
+    start: float
+    end: float
+    score: float
+
+
+Answers = Sequence[Sequence[Scored]]
+"""For each query, best first."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +65,14 @@ class Conventions:
         return np.asarray(overlaps >= level if self.tie == ">=" else overlaps > level)
 
     def truths(self, example: Example) -> list[Span]:
-        if not (self.clamp and (limit := example.duration)):
+        limit = example.duration if self.clamp and example.duration else np.inf
+        if len(example.spans) == 1 and example.spans[0][1] <= limit:
             return list(example.spans)
         return [(min(start, limit), min(end, limit)) for start, end in example.spans]
 
 
 def score_queries(
-    examples: Sequence[Example], answers: Sequence[Sequence[Moment]], conventions: Conventions
+    examples: Sequence[Example], answers: Answers, conventions: Conventions
 ) -> dict[str, Floats]:
     """Queries with as many answers and as many true spans are scored together, as one array."""
     if conventions.nms is None:

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -16,13 +17,16 @@ from vidwhen.core.text_files import json_records, read_text
 from vidwhen.core.timeparse import parse_time
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.datasets.queries import TABLE, query_key
+from vidwhen.evaluation.metrics import Answer
+
+_PLAIN_FIELDS = itemgetter("start", "end", "score")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Line:
     video: str
     text: str
-    moments: list[Moment]
+    moments: list[Answer]
 
 
 def write_predictions(
@@ -40,6 +44,13 @@ def write_predictions(
 
 
 def read_predictions(path: Path, labels: Labels) -> list[list[Moment]]:
+    return [
+        [Moment(example.video, answer.start, answer.end, answer.score) for answer in answers]
+        for example, answers in zip(labels.examples, read_answers(path, labels), strict=True)
+    ]
+
+
+def read_answers(path: Path, labels: Labels) -> list[list[Answer]]:
     """The moments for each example. Lines are matched by video and sentence, then by order.
 
     A table's examples are queries, which may have a line for each of their rows. The first counts.
@@ -98,18 +109,19 @@ def _parse_line(record: Any) -> _Line:
     video, text, moments = (fields.get(name) for name in ("video", "text", "moments"))
     if not (isinstance(video, str | int) and isinstance(text, str) and isinstance(moments, list)):
         raise ValueError("it needs a `video`, a `text` and a list of `moments`")
-    return _Line(str(video), text, [_parse_moment(str(video), moment) for moment in moments])
+    return _Line(str(video), text, list(map(_parse_moment, moments)))
 
 
-def _parse_moment(video: str, moment: Any) -> Moment:
+def _parse_moment(moment: Any) -> Answer:
     is_list = isinstance(moment, list)
-    match moment:  # as programs write it, which is checked at a fraction of the cost
-        case {"start": float(start), "end": float(end), "score": float(score)} | [
-            float(start),
-            float(end),
-            float(score),
-        ] if start <= end and math.isfinite(start + end + score):
-            return Moment(video, start, end, score)
+    if is_list or isinstance(moment, dict):
+        try:  # as programs write it, which can be checked at a fraction of the cost
+            start, end, score = moment if is_list else _PLAIN_FIELDS(moment)
+            is_plain = type(start) is type(end) is type(score) is float
+            if is_plain and start <= end and math.isfinite(start + end + score):
+                return Answer(start, end, score)
+        except (KeyError, ValueError):
+            pass
     fields = (
         dict(zip(("start", "end", "score"), moment, strict=False)) if is_list else _fields(moment)
     )
@@ -117,7 +129,7 @@ def _parse_moment(video: str, moment: Any) -> Moment:
     if end < start:
         raise ValueError(f"a moment starts at {start:g} s and ends at {end:g} s")
     given = fields.get("score")  # a moment that is listed without one is meant as a match
-    return Moment(video, start, end, MATCH_SCORE if given is None else _number(given, "score"))
+    return Answer(start, end, MATCH_SCORE if given is None else _number(given, "score"))
 
 
 def _fields(record: Any) -> dict[str, Any]:

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from vidwhen.core.numeric import Floats
-from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.blind import blind_answers
 from vidwhen.evaluation.intervals import ratio_intervals
 from vidwhen.evaluation.lists import count_matches, list_report, summarise_counts
-from vidwhen.evaluation.metrics import Conventions, score_queries
+from vidwhen.evaluation.metrics import Answers, Conventions, score_queries
 
-Answers = Sequence[Sequence[Moment]]
 Scores = dict[str, Floats]
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.spans import Moment, Span
+from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
 from vidwhen.datasets.labels import Example, Labels
+from vidwhen.evaluation.metrics import Answer, Answers
 
 WHOLE = (0.0, math.inf)
 
@@ -40,10 +41,10 @@ def cut_examples(examples: Sequence[Example], stretch: Span) -> list[Example]:
     ]
 
 
-def cut_answers(answers: Sequence[Sequence[Moment]], stretch: Span) -> list[list[Moment]]:
+def cut_answers(answers: Answers, stretch: Span) -> list[list[Answer]]:
     return [
         [
-            Moment(moment.video, *_cut((moment.start, moment.end), stretch), moment.score)
+            Answer(*_cut((moment.start, moment.end), stretch), moment.score)
             for moment in moments
             if _lies_in((moment.start, moment.end), stretch)
         ]

@@ -20,8 +20,8 @@ from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.bias import RARE_BELOW, find_rare
-from vidwhen.evaluation.metrics import Conventions, score_queries
-from vidwhen.evaluation.report import Answers, Scores
+from vidwhen.evaluation.metrics import Answers, Conventions, score_queries
+from vidwhen.evaluation.report import Scores
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 from vidwhen.text.tagging import find_tagger, tag_sentences

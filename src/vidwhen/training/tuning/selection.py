@@ -9,8 +9,8 @@ from typing import Any
 from vidwhen.core.progress import Progress
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
-from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
-from vidwhen.evaluation.report import Answers, evaluate
+from vidwhen.evaluation.metrics import MOMENTS_SCORED, Answers, Conventions
+from vidwhen.evaluation.report import evaluate
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import REPORT, UNFINISHED

@@ -11,8 +11,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import cross_validate, hold_out
-from vidwhen.evaluation.metrics import Conventions, score_queries
-from vidwhen.evaluation.report import Answers
+from vidwhen.evaluation.metrics import Answers, Conventions, score_queries
 from vidwhen.training.config import Config
 from vidwhen.training.runs import Fold, Run, describe_inputs, perform, sample_features
 from vidwhen.training.train import TrainJob, split_labels
