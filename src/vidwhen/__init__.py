@@ -12,18 +12,22 @@ if TYPE_CHECKING:
     from vidwhen.api.exporting import export
     from vidwhen.api.library import Library
     from vidwhen.api.training import train
+    from vidwhen.api.transcript import transcript
     from vidwhen.api.video import Video, find, still
     from vidwhen.core.spans import Label, Moment
     from vidwhen.core.video import Recording
+    from vidwhen.speech.cues import Cue
 else:
     # Each is imported on first use, so that the command is ready for Ctrl-C at once.
     _MODULES = {
         "api.exporting": ("export",),
         "api.library": ("Library",),
         "api.training": ("train",),
+        "api.transcript": ("transcript",),
         "api.video": ("Video", "find", "still"),
         "core.spans": ("Label", "Moment"),
         "core.video": ("Recording",),
+        "speech.cues": ("Cue",),
     }
 
     def __getattr__(name: str) -> object:
@@ -37,6 +41,7 @@ else:
 
 
 __all__ = [
+    "Cue",
     "Label",
     "Library",
     "Moment",
@@ -48,5 +53,6 @@ __all__ = [
     "find",
     "still",
     "train",
+    "transcript",
 ]
 __version__ = "0.1.0"

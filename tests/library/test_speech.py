@@ -112,7 +112,7 @@ def test_subtitles_inside_and_beside_are_searched_and_quoted(tmp_path, library, 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs the espeak-ng speech synthesiser")
 def test_whisper_hears_synthesised_speech_in_sound_and_in_video(tmp_path, library, cli):
-    pytest.importorskip("transformers")
+    pytest.importorskip("faster_whisper")
     sound = np.zeros(50 * 16_000, np.float32)
     said = {4: "The weather is very cold this morning.", 38: "Please bring the yellow umbrella."}
     for start, text in said.items():

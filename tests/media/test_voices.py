@@ -7,8 +7,9 @@ import pytest
 
 from tests.videos import write_recording
 from vidwhen.media.probe import probe_recording
-from vidwhen.speech import transcripts
-from vidwhen.speech.cues import Cue
+from vidwhen.speech import transcripts, vad
+from vidwhen.speech.cues import Word
+from vidwhen.speech.transcript_cache import TranscriptCache
 
 WORDS = {300: "bring the yellow umbrella", 500: "la la la", 700: "it is cold today"}
 TIMES = np.arange(3 * 48_000) / 48_000
@@ -28,11 +29,23 @@ def listened(monkeypatch):
     calls = []
 
     class Ear:
-        def transcribe(self, samples):
+        workers = 1
+
+        def fixed_language(self, named):
+            return "en"
+
+        def encode(self, samples):
+            return samples
+
+        def transcribe(self, samples, language):
             calls.append(len(samples))
             pitch = np.abs(np.fft.rfft(samples)).argmax() * 16_000 / len(samples)
-            return [Cue(0, len(samples) / 16_000, WORDS[round(pitch, -2)])]
+            return [Word(0, len(samples) / 16_000, WORDS[round(pitch, -2)])]
 
+    def any_sound(samples):
+        return np.float32(samples.reshape(-1, vad.FRAME).std(axis=1) > 0.01)
+
+    monkeypatch.setattr(vad, "speech_chances", any_sound)
     monkeypatch.setattr(transcripts, "fetch_whisper", lambda *_: None)
     monkeypatch.setattr(transcripts, "load_whisper", lambda _: Ear())
     return calls
@@ -67,7 +80,7 @@ def test_each_voice_is_heard_once_wherever_it_is(tmp_path, listened, sounds, pit
 @pytest.mark.parametrize(("sounds", "count"), [([[OTHER]], 1), ([[OTHER], [VOICE]], 2)])
 def test_an_older_transcript_is_kept_unless_it_left_tracks_out(tmp_path, listened, sounds, count):
     path, digest = write_recording(tmp_path / "a.mov", range(75), sounds), f"older{count}"
-    (older := transcripts._window_path(digest, 0)).parent.mkdir(parents=True)
+    (older := TranscriptCache(digest, None).folder / "000000.json").parent.mkdir(parents=True)
     older.write_text(json.dumps([3, [[1, 2, WORDS[700]]]]))
     assert len(transcribed(path, digest)) == len(transcribed(path, digest)) == count
     assert len(listened) == (0 if count == 1 else 2)

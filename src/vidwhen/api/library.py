@@ -22,6 +22,7 @@ from vidwhen.api.arguments import (
     as_texts,
 )
 from vidwhen.api.training import require_training
+from vidwhen.api.transcript import as_span
 from vidwhen.api.video import Curve
 from vidwhen.core.errors import NotInLibrary, VidwhenError, warn
 from vidwhen.core.files import default_library
@@ -35,6 +36,7 @@ from vidwhen.library.db.labels import LabelStore
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.models import Model, ModelStore
+from vidwhen.speech.cues import Cue
 
 if TYPE_CHECKING:
     from vidwhen.library.search import Searcher
@@ -191,6 +193,12 @@ class Library:
         catalogue, count = Catalogue(self._store()), -1 if top is None else as_count("top", top)
         digests = catalogue.digests(as_text("name", name), count, as_count("offset", offset))
         return list(filter(None, map(catalogue.recording, digests)))
+
+    def transcript(self, id: str, start: Time | None = None, end: Time | None = None) -> list[Cue]:
+        """The recording's stored transcript, or else its subtitles. Nothing is transcribed."""
+        from vidwhen.library.transcripts import transcript_of
+
+        return transcript_of(self._store(), self.recording(id), *as_span(start, end))
 
     def labels(self) -> list[Label]:
         """Every label, oldest first. They follow a video that moves, and outlast its removal."""

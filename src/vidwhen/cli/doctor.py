@@ -22,7 +22,8 @@ from vidwhen.core.files import absolute, cache_home, default_library
 # What each extra must be able to import.
 _EXTRAS = {
     "train": "torch, scipy, pydantic, HanTa, py3langid",
-    "speech": "torch, transformers.models.whisper.modeling_whisper",
+    "speech": "ctranslate2, faster_whisper",
+    "screen-text": "cv2, rapidocr.main",
     "ray": "ray",
 }
 _IMPORT_SECONDS = 180
@@ -40,6 +41,7 @@ def run(options: argparse.Namespace) -> int:
         "system": _section(_system),
         "encoder": _section(lambda: _encoder(options.encoder)),
         "verifier": _section(_verifier),
+        "whisper": _section(_whisper),
         "folders": _section(lambda: _folders(library)),
         "extras": _section(_extras),
         "packages": _section(_packages),
@@ -106,6 +108,15 @@ def _verifier() -> dict[str, Any]:
 
     state = "prepared" if is_prepared() else "not prepared; --verify prepares it"
     return {"name": find_source(None, VERIFIER).address, "state": state}
+
+
+def _whisper() -> dict[str, Any]:
+    from vidwhen.runtime.download import find_source
+    from vidwhen.runtime.integrity import is_intact
+    from vidwhen.speech.whisper import WHISPER, whisper_folder
+
+    state = "prepared" if is_intact(whisper_folder()) else "not prepared; --speech prepares it"
+    return {"name": find_source(None, WHISPER).address, "state": state}
 
 
 def _folders(library: Path) -> dict[str, Any]:

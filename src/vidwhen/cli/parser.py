@@ -24,12 +24,14 @@ from vidwhen.cli import (
     serve,
     status,
     train,
+    transcript,
 )
 from vidwhen.cli.terminal import tell
 
 _COMMANDS = {
     "find": find,
     "info": info,
+    "transcript": transcript,
     "index": index,
     "search": search,
     "status": status,

@@ -19,6 +19,11 @@ _PLAIN_CODECS = {"srt", "subrip", "webvtt"}  # a packet is the text, so it is re
 
 
 def embedded_subtitles(path: Path, origin: float) -> list[Cue]:
+    return sorted({cue for _, cues in embedded_tracks(path, origin) for cue in cues})
+
+
+def embedded_tracks(path: Path, origin: float) -> list[tuple[str, list[Cue]]]:
+    """Each track's language tag, which may be empty, and its cues."""
     with open_media(path) as container:
         every = [stream for stream in container.streams.subtitles if stream.codec_context]
         streams = [stream for stream in every if stream.codec_context.codec.text_sub]
@@ -26,6 +31,7 @@ def embedded_subtitles(path: Path, origin: float) -> list[Cue]:
             warn(f"{path}: its subtitles are pictures, which are not read. Put an SRT beside it.")
         tracks: dict[int, list[Subtitle | None]] = {stream.index: [] for stream in streams}
         codecs = {stream.index: stream.codec_context.name for stream in streams}
+        tags = {stream.index: stream.language or "" for stream in streams}
         with suppress(av.FFmpegError, IndexError):  # damage is reported when pictures are read
             packets = (
                 own for own in (container.demux(tuple(streams)) if streams else ()) if own.size
@@ -35,10 +41,10 @@ def embedded_subtitles(path: Path, origin: float) -> list[Cue]:
                 tracks[packet.stream_index].append(_subtitle(packet, codec, origin))
             if next(packets, None) is not None:
                 warn(f"{path}: has over {MAX_CUES:,} subtitles. The rest were left out.")
-    cues: set[Cue] = set()
-    for number, subtitles in enumerate(tracks.values(), 1):
-        cues.update(spoken_cues(f"{path}, subtitle track {number}", subtitles))
-    return sorted(cues)
+    return [
+        (tags[index], spoken_cues(f"{path}, subtitle track {number}", subtitles))
+        for number, (index, subtitles) in enumerate(tracks.items(), 1)
+    ]
 
 
 def _subtitle(packet: "av.Packet[Any]", codec: str, origin: float) -> Subtitle | None:
