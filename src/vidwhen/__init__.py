@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vidwhen.api.training import train
     from vidwhen.api.transcript import transcript
     from vidwhen.api.video import Video, find, still
-    from vidwhen.core.spans import Label, Moment
+    from vidwhen.core.spans import Answer, Label, Moment
     from vidwhen.core.video import Recording
     from vidwhen.speech.cues import Cue
 else:
@@ -25,7 +25,7 @@ else:
         "api.training": ("train",),
         "api.transcript": ("transcript",),
         "api.video": ("Video", "find", "still"),
-        "core.spans": ("Label", "Moment"),
+        "core.spans": ("Answer", "Label", "Moment"),
         "core.video": ("Recording",),
         "speech.cues": ("Cue",),
     }
@@ -41,6 +41,7 @@ else:
 
 
 __all__ = [
+    "Answer",
     "Cue",
     "Label",
     "Library",

@@ -2,19 +2,25 @@
 
 import numbers
 import os
-from collections.abc import Iterable
-from datetime import date, timedelta
+from collections.abc import Iterable, Sequence
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute
-from vidwhen.core.spans import MAX_TOP, Moment
-from vidwhen.core.timeparse import parse_day, parse_time
+from vidwhen.core.period import Period, When, check_year
+from vidwhen.core.region import Region, checked_region, parse_region
+from vidwhen.core.spans import MATCH_SCORE, MAX_TOP, Moment
+from vidwhen.core.timeparse import parse_time, parse_when
 from vidwhen.search.query import Query
 
 AnyPath = str | os.PathLike[str]
 Time = float | str | timedelta
 """Seconds, or a clock time such as "1:30"."""
+AnyWhen = When | str
+"""A day, a date and time, or a time of day, such as "2026-03-01 14:30"."""
+AnyRegion = Sequence[float] | str
+"""X, y, width and height, in fractions of the upright picture from its top left."""
 
 MAX_OFFSET = 10_000
 
@@ -61,15 +67,42 @@ def as_seconds(name: str, value: object) -> float:
     return float(value)
 
 
-def as_day(name: str, value: object) -> date | None:
+def as_when(name: str, value: object) -> When | None:
     if isinstance(value, str):
         try:
-            return parse_day(value)
+            return parse_when(value)
         except ValueError as error:
             raise VidwhenError(f"{error}.") from error
-    if not isinstance(value, date | None):
-        raise _wrong(name, value, 'a date, such as "2026-03-01"')
-    return value and date(value.year, value.month, value.day)  # a datetime counts for its day
+    if not isinstance(value, When | None):
+        raise _wrong(name, value, 'a date or a time of day, such as "2026-03-01 14:30"')
+    return value
+
+
+def as_period(since: object, until: object) -> Period:
+    if isinstance(until, datetime) and until.time() == time.min and not until.tzinfo:
+        until = until.date()  # datetime(2026, 3, 1) is how many programs spell that day
+    return Period(as_when("since", since), as_when("until", until))
+
+
+def as_instant(name: str, value: object) -> datetime | None:
+    check_year(when := as_when(name, value))
+    if not isinstance(when, datetime | None):
+        raise VidwhenError(
+            f"A recording's start needs both a date and a time of day, and {when} is only one. "
+            "Write it as 2026-03-01 14:30."
+        )
+    return when
+
+
+def as_region(value: object) -> Region | None:
+    if value is None or isinstance(value, Region):
+        return value
+    if isinstance(value, str):
+        return parse_region(value)
+    sides = list(value) if isinstance(value, Iterable) else []
+    if len(sides) != 4 or not all(isinstance(side, numbers.Real) for side in sides):
+        raise _wrong("region", value, "four fractions of the picture: x, y, width and height")
+    return checked_region(*map(float, sides))
 
 
 def as_count(name: str, value: object) -> int:
@@ -100,8 +133,16 @@ def as_texts(name: str, values: object) -> list[str]:
 
 
 def as_query(
-    text: object, like: object = None, without: object = None, verify: object = False
+    text: object,
+    like: object = None,
+    without: object = None,
+    verify: object = False,
+    all: object = False,
+    min_score: object = MATCH_SCORE,
+    region: object = None,
 ) -> Query:
+    if not isinstance(min_score, numbers.Real):
+        raise _wrong("min_score", min_score, "a number from 0 to 1")
     example, span = (
         (like.video, (like.start, like.end)) if isinstance(like, Moment) else (like, None)
     )
@@ -111,6 +152,9 @@ def as_query(
         span,
         None if without is None else as_text("without", without),
         bool(verify),
+        bool(all),
+        float(min_score),
+        as_region(region),
     )
 
 

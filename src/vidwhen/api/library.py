@@ -4,17 +4,19 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
 from vidwhen.api.arguments import (
     AnyPath,
+    AnyRegion,
+    AnyWhen,
     Time,
     as_absolute_path,
     as_count,
-    as_day,
     as_encoder,
+    as_instant,
     as_paths,
+    as_period,
     as_query,
     as_ranks,
     as_seconds,
@@ -27,7 +29,7 @@ from vidwhen.api.video import Curve
 from vidwhen.core.errors import NotInLibrary, VidwhenError, warn
 from vidwhen.core.files import default_library
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.spans import DEFAULT_TOP, Label, Moment
+from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, Answer, Label, Moment
 from vidwhen.core.video import Recording
 from vidwhen.library.db import damage, maintenance
 from vidwhen.library.db.catalogue import Catalogue
@@ -46,7 +48,7 @@ _MAX_CURVE_SECONDS = 4 * 3600
 
 def _as_scope(folder: object, since: object, until: object) -> Scope:
     within = as_absolute_path("folder", folder)
-    return Scope(str(within) if within else None, as_day("since", since), as_day("until", until))
+    return Scope(str(within) if within else None, as_period(since, until))
 
 
 class Library:
@@ -122,10 +124,13 @@ class Library:
         like: AnyPath | Moment | None = None,
         without: str | None = None,
         folder: AnyPath | None = None,
-        since: date | str | None = None,
-        until: date | str | None = None,
+        since: AnyWhen | None = None,
+        until: AnyWhen | None = None,
         verify: bool = False,
-    ) -> list[Moment]:
+        all: bool = False,
+        min_score: float = MATCH_SCORE,
+        region: AnyRegion | None = None,
+    ) -> Answer:
         """The moments that best fit `text`, best first. See each one's `found` and `missing`.
 
         Args:
@@ -136,12 +141,16 @@ class Library:
             like: In place of `text`, a picture or a moment to find the like of.
             without: Leave out moments that show or say this.
             folder: Search only this folder, or this file.
-            since: Search only what was recorded on this day or later, such as "2026-03-01".
-            until: Search only what was recorded on this day or earlier.
+            since: Search only what was recorded from this day or time on, as in `vidwhen.find`.
+            until: Search only what was recorded up to this time, or to the end of this day.
             verify: As in `vidwhen.find`.
+            all: Return every match and no guess, in time order, whatever `top` and `offset` are.
+                This goes through all of the footage, so narrow it in a large library.
+            min_score: The score from which a moment is a match.
+            region: As in `vidwhen.find`. That part of every video in scope is encoded once.
         """
-        query, ranks = as_query(text, like, without, verify), as_ranks(top, offset)
-        scope = _as_scope(folder, since, until)
+        query = as_query(text, like, without, verify, all, min_score, region)
+        ranks, scope = as_ranks(top, offset), _as_scope(folder, since, until)
         moments = self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
         self._warn_of_gaps(scope, moments)
         return moments
@@ -150,15 +159,15 @@ class Library:
         self,
         *,
         folder: AnyPath | None = None,
-        since: date | str | None = None,
-        until: date | str | None = None,
+        since: AnyWhen | None = None,
+        until: AnyWhen | None = None,
     ) -> int:
         """How many of the videos that `search` would cover are not fully indexed."""
         return maintenance.incomplete(self._store(), _as_scope(folder, since, until))
 
     def search_each(
         self, texts: Iterable[str], top: int = DEFAULT_TOP, **options: Any
-    ) -> list[list[Moment]]:
+    ) -> list[Answer]:
         """The moments for each of several sentences. It takes the options of `search`."""
         sentences, answers = as_texts("texts", texts), []
         with self._progress("Answering", len(sentences)) as advance:
@@ -199,6 +208,12 @@ class Library:
         from vidwhen.library.transcripts import transcript_of
 
         return transcript_of(self._store(), self.recording(id), *as_span(start, end))
+
+    def set_recorded_at(self, id: str, start: AnyWhen) -> None:
+        """Give the date and time of a recording's first frame, in place of what its file says."""
+        if (instant := as_instant("start", start)) is None:
+            raise VidwhenError("Give the date and time at which the recording began.")
+        Catalogue(self._store()).set_recorded_at(self.recording(id).digest, instant)
 
     def labels(self) -> list[Label]:
         """Every label, oldest first. They follow a video that moves, and outlast its removal."""
@@ -278,6 +293,12 @@ class Library:
             warn(
                 f"{count} of the videos searched {'is' if count == 1 else 'are'} not fully "
                 "indexed, so moments may be missed. Let indexing finish, or run it again."
+            )
+        if scope.period.has_times and (count := Catalogue(self._store()).undated(scope.folder)):
+            fate = "left out" if scope.period.is_daily else "taken or left by modification time"
+            warn(
+                f"Videos that do not say when they were recorded were {fate}: {count} of them. "
+                "Give a video's start with `vidwhen index FILE --recorded-at WHEN`."
             )
         for video in dict.fromkeys(moment.video for moment in moments if moment.missing):
             if os.path.isfile(video):

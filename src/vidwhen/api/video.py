@@ -13,19 +13,24 @@ from numpy.typing import NDArray
 
 from vidwhen.api.arguments import (
     AnyPath,
+    AnyRegion,
+    AnyWhen,
     Time,
     as_count,
     as_encoder,
+    as_instant,
     as_optional_path,
     as_path,
+    as_period,
     as_query,
     as_ranks,
+    as_region,
     as_seconds,
     as_texts,
 )
 from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.spans import DEFAULT_TOP, Moment
+from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, Answer, Moment
 from vidwhen.core.video import Recording
 
 if TYPE_CHECKING:
@@ -51,11 +56,18 @@ def find(
     encoder: AnyPath | None = None,
     speech: bool = False,
     verify: bool = False,
+    all: bool = False,
+    min_score: float = MATCH_SCORE,
+    region: AnyRegion | None = None,
+    since: AnyWhen | None = None,
+    until: AnyWhen | None = None,
+    recorded_at: AnyWhen | None = None,
     progress: Progress = silent,
-) -> list[Moment]:
+) -> Answer:
     """The moments of `video` that best fit the sentence `text`, best first.
 
-    The list holds the best guesses even when nothing fits: look at `moments[0].found`.
+    The list holds the best guesses even when nothing fits: look at `moments[0].found`. Its `more`
+    says whether `top` left matches off.
 
     Args:
         video: A video file.
@@ -72,6 +84,14 @@ def find(
         speech: Transcribe what is said, and search that too. Subtitles are always searched.
         verify: Have a vision-language model check and re-rank the moments. That takes about a
             second a moment, and downloads 2.0 GB the first time.
+        all: Return every match and no guess, in time order. `top` is then ignored.
+        min_score: The score from which a moment is a match.
+        region: Search only this part of the upright picture: x, y, width and height, in fractions
+            from its top left. What is said is then not searched.
+        since: Search only what was recorded from this day or time on, such as "2026-03-01 14:30".
+            A time with no date at either end means every day.
+        until: Search only what was recorded up to this time, or to the end of this day.
+        recorded_at: The date and time of the first frame, in place of what the file says.
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
 
@@ -89,9 +109,15 @@ def find(
         end=end,
         encoder=encoder,
         speech=speech,
+        region=region,
+        since=since,
+        until=until,
+        recorded_at=recorded_at,
         progress=progress,
     )
-    return opened.find(text, top, like=like, without=without, verify=verify)
+    return opened.find(
+        text, top, like=like, without=without, verify=verify, all=all, min_score=min_score
+    )
 
 
 def still(video: AnyPath | Recording, time: Time, height: int | None = None) -> NDArray[np.uint8]:
@@ -128,9 +154,14 @@ class Video:
         end: Time | None = None,
         encoder: AnyPath | None = None,
         speech: bool = False,
+        region: AnyRegion | None = None,
+        since: AnyWhen | None = None,
+        until: AnyWhen | None = None,
+        recorded_at: AnyWhen | None = None,
         progress: Progress = silent,
     ) -> None:
         from vidwhen.search.options import ModelOptions
+        from vidwhen.search.video import Part
 
         self._path, self._speech, self._progress = as_path("video", video), speech, progress
         self._options = ModelOptions(as_optional_path("model", model), quality, as_encoder(encoder))
@@ -143,6 +174,10 @@ class Video:
                 f"Cannot search from {self._span[0]:g} s to {self._span[1]:g} s. "
                 "Choose a start of 0 or more and a later end."
             )
+        self._region, began = as_region(region), as_instant("recorded_at", recorded_at)
+        if self._region and speech:
+            raise VidwhenError("What is said is in no region of the picture. Leave one out.")
+        self._part = Part(self._span, self._region, as_period(since, until), began)
         self._opened: VideoSearch | None = None
         self._lock = threading.Lock()
 
@@ -165,9 +200,12 @@ class Video:
         like: AnyPath | Moment | None = None,
         without: str | None = None,
         verify: bool = False,
-    ) -> list[Moment]:
+        all: bool = False,
+        min_score: float = MATCH_SCORE,
+    ) -> Answer:
         """As `vidwhen.find`."""
-        query, count = as_query(text, like, without, verify), as_ranks(top).stop
+        query = as_query(text, like, without, verify, all, min_score, self._region)
+        count = as_ranks(top).stop
         return self._open().answer(query, count)
 
     def find_each(
@@ -177,11 +215,14 @@ class Video:
         *,
         without: str | None = None,
         verify: bool = False,
-    ) -> list[list[Moment]]:
+        all: bool = False,
+        min_score: float = MATCH_SCORE,
+    ) -> list[Answer]:
         """The moments for each of several sentences, which are answered on all cores."""
         from vidwhen.runtime.onnx import worker_count
 
-        queries = [as_query(text, None, without, verify) for text in as_texts("texts", texts)]
+        shared = (without, verify, all, min_score, self._region)
+        queries = [as_query(text, None, *shared) for text in as_texts("texts", texts)]
         count, search, answers = as_ranks(top).stop, self._open(), []
         pool, context = ThreadPoolExecutor(worker_count()), copy_context()
         try:
@@ -202,6 +243,7 @@ class Video:
         like: AnyPath | Moment | None = None,
         without: str | None = None,
         verify: bool = False,
+        min_score: float = MATCH_SCORE,
     ) -> Iterator[tuple[Moment, tuple[float, float]]]:
         """Ever better moments of a long video that is not yet encoded, and none of any other.
 
@@ -209,7 +251,9 @@ class Video:
         """
         from vidwhen.search.progressive import early_answers
 
-        query = as_query(text, like, without, verify)
+        query = as_query(text, like, without, verify, False, min_score, self._region)
+        if self._part.period:  # the skim goes by seconds in the file, and would look outside it
+            return iter(())
         return early_answers(self._path, query, self._options, self._span, self._progress)
 
     def curve(self, text: str) -> Curve:
@@ -226,6 +270,6 @@ class Video:
 
         with self._lock:
             self._opened = self._opened or VideoSearch(
-                self._path, self._options, self._progress, self._span, self._speech
+                self._path, self._options, self._progress, self._part, self._speech
             )
             return self._opened

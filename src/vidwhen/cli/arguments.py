@@ -2,14 +2,17 @@
 
 import argparse
 from dataclasses import fields
-from datetime import date
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidwhen.api.arguments import as_instant
 from vidwhen.api.training import LEAST_STRIDE
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute, default_library
+from vidwhen.core.period import When
 from vidwhen.core.spans import DEFAULT_TOP
-from vidwhen.core.timeparse import parse_day, parse_time
+from vidwhen.core.timeparse import parse_time, parse_when
 from vidwhen.features.quality import DEFAULT_QUALITY, QUALITIES
 
 if TYPE_CHECKING:
@@ -39,6 +42,15 @@ def add_verify(parser: argparse.ArgumentParser) -> None:
         "--verify",
         action="store_true",
         help="check the best moments with a vision-language model (a 2.0 GB download, once)",
+    )
+
+
+def add_recorded_at(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--recorded-at",
+        metavar="WHEN",
+        type=instant,
+        help='when the video began, if it does not say or is wrong: "2026-03-01 06:00"',
     )
 
 
@@ -90,11 +102,22 @@ def path(text: str) -> Path:
     return absolute(text)
 
 
-def day(text: str) -> date:
+def when(text: str) -> When:
     try:
-        return parse_day(text)
+        return parse_when(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def instant(text: str) -> datetime | None:
+    try:
+        return as_instant("recorded_at", text)
+    except VidwhenError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error
+
+
+def score(text: str) -> float:
+    return share(text.replace(",", "."))
 
 
 def stride(text: str) -> float:

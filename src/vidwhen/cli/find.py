@@ -10,6 +10,7 @@ from vidwhen import Moment, Video
 from vidwhen.api.arguments import as_ranks
 from vidwhen.cli import arguments, exports, queries
 from vidwhen.cli.terminal import show_progress, tell
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import check_output
 from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{early}tell the best so far (default: on a terminal)",
     )
     add("--first", action="store_true", help=f"{early}stop at the first match")
+    arguments.add_recorded_at(parser)
     arguments.add_model(parser)
     arguments.add_speech(parser)
     arguments.add_encoding(parser)
@@ -40,7 +42,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     sentences, like = queries.asked(options)
     as_ranks(options.top)
-    shared = {name: getattr(options, name) for name in ("model", "quality", "encoder", "speech")}
+    if options.all and options.first:
+        raise VidwhenError("--first stops at one match, and --all lists every one. Leave one out.")
+    names = ("model", "quality", "encoder", "speech", "region", "since", "until", "recorded_at")
+    shared = {name: getattr(options, name) for name in names}
     open_video = partial(Video, options.video, **shared, progress=show_progress)
     video = open_video(start=options.start, end=options.end)
     exports.check(options)
@@ -51,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
         check_output(options.plot, [options.video])
     if stretch := _look_ahead(options, video, sentences, like):
         video = open_video(start=stretch[0], end=stretch[1])
-    shared = {"without": options.without, "verify": options.verify}
+    shared = queries.settings(options)
     if like:
         answers = [(str(options.like), video.find(top=options.top, like=like, **shared))]
     else:
@@ -59,24 +64,26 @@ def run(options: argparse.Namespace) -> int:
         answers = list(zip(sentences, each, strict=True))
     if options.plot:
         plot.draw(options.plot, video, answers)
-    more = {"frames_encoded": video.frames_encoded, "stopped_early": bool(stretch)}
-    return queries.report(options, answers, more)
+    extra = {"frames_encoded": video.frames_encoded, "stopped_early": bool(stretch)}
+    return queries.report(options, answers, extra)
 
 
 def _look_ahead(
     options: argparse.Namespace, video: Video, sentences: list[str], like: Path | Moment | None
 ) -> Span | None:
     """Tells early answers. Returns the stretch that holds a match, if that is to be all."""
-    wanted = sys.stderr.isatty() if options.early is None else options.early
+    wanted = sys.stderr.isatty() and not options.all if options.early is None else options.early
     if len(sentences) > 1 or not (wanted or options.first):
         return None
     verify = options.verify and options.first  # it must not stop at a match that will be demoted
-    early = video.early_answers(*sentences, like=like, without=options.without, verify=verify)
+    early = video.early_answers(
+        *sentences, like=like, without=options.without, verify=verify, min_score=options.min_score
+    )
     for moment, stretch in early:
         if options.first and moment.found:
             tell("stopped at the first match. There may be better ones.")
             return stretch
         where = f"{format_time(moment.start)} to {format_time(moment.end)}"
-        kind = verdict_of(moment.score).replace("possibly", "possible match")
+        kind = verdict_of(moment.score, moment.min_score).replace("possibly", "possible match")
         tell(f"best so far: {where}, a {kind} at {format_score(moment.score)}. Still looking.")
     return None

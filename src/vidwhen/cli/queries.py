@@ -2,17 +2,17 @@
 
 import argparse
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from vidwhen.cli import arguments, exports
-from vidwhen.cli.terminal import print_json, print_moments
+from vidwhen.cli.terminal import print_json, print_moments, tell
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import Moment
+from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, Answer, Moment
 from vidwhen.datasets.sentences import read_sentences
 
-Answers = Sequence[tuple[str, Sequence[Moment]]]
+Answers = Sequence[tuple[str, Answer]]
 """Each query, with its moments."""
 
 
@@ -38,7 +38,30 @@ def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False)
         )
     add("--without", metavar="TEXT", help="leave out moments that show or say this")
     arguments.add_top(parser)
+    add("--all", action="store_true", help="list every match and no guess, in time order")
+    add(
+        "--min-score",
+        metavar="S",
+        type=arguments.score,
+        default=MATCH_SCORE,
+        help="the score from which a moment is a match (%(default)s)",
+    )
+    add(
+        "--region",
+        metavar="X,Y,W,H",
+        help="only this part of the picture, in fractions from its top left: 0.5,0,0.5,0.25",
+    )
+    when: dict[str, Any] = {"metavar": "WHEN", "type": arguments.when}
+    add("--since", **when, help='recorded from 2026-03-01, "2026-03-01 14:30" or each 14:30 on')
+    add("--until", **when, help="recorded up to that time, or to the end of that day")
     arguments.add_verify(parser)
+
+
+def settings(options: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that `Video.find` and `Library.search` share."""
+    if options.all and (options.top != DEFAULT_TOP or getattr(options, "page", 1) != 1):
+        tell("--all lists every match, whatever --top and --page say.")
+    return {name: getattr(options, name) for name in ("without", "verify", "all", "min_score")}
 
 
 def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]:
@@ -61,25 +84,19 @@ def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]
 def report(
     options: argparse.Namespace,
     answers: Answers,
-    more: Mapping[str, object] | None = None,
+    extra: Mapping[str, object] | None = None,
     *,
     first_rank: int = 1,
     with_video: bool = False,
 ) -> int:
-    """Exports and prints the answers. `more` goes into the JSON. Returns the exit status."""
+    """Exports and prints the answers. `extra` goes into the JSON. Returns the exit status."""
     written = exports.write(options, answers)
-    documents = [
-        {
-            "query": query,
-            "found": any(m.found for m in moments),
-            "moments": list(map(asdict, moments)),
-        }
-        for query, moments in answers
-    ]
+    documents = [{"query": query, **answer.to_json()} for query, answer in answers]
     found = any(document["found"] for document in documents)
     if options.json:
-        whole = {"found": found, "results": documents} if options.sentences else documents[0]
-        print_json({**whole, **(more or {}), **written})
+        cut_off = any(answer.more for _, answer in answers)
+        several = {"found": found, "more": cut_off, "results": documents}
+        print_json({**(several if options.sentences else documents[0]), **(extra or {}), **written})
     else:
         for number, (query, moments) in enumerate(answers):
             if number:
@@ -87,7 +104,7 @@ def report(
             print_moments(
                 query,
                 moments,
-                first_rank,
+                1 if options.all else first_rank,
                 with_video=with_video,
                 verify=options.verify,
                 by_example=bool(options.like),

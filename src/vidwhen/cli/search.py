@@ -16,8 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_library(parser)
     add("--page", metavar="N", type=int, default=1, help="the Nth K moments")
     add("--folder", metavar="PATH", type=arguments.path, help="search only this folder or file")
-    add("--since", metavar="DATE", type=arguments.day, help="recorded on 2026-03-01 or later")
-    add("--until", metavar="DATE", type=arguments.day, help="recorded on that day or earlier")
     arguments.add_model(parser)
     add("--encoder", metavar="NAME", help="where the library's encoder is, if it has moved")
     exports.add_arguments(parser)
@@ -29,8 +27,8 @@ def run(options: argparse.Namespace) -> int:
     if options.page < 1:
         raise VidwhenError("Pages count from 1.")
     exports.check(options)
-    names = ("model", "without", "folder", "since", "until", "verify")
-    shared = {name: getattr(options, name) for name in names}
+    names = ("model", "region", *_SCOPE)
+    shared = {name: getattr(options, name) for name in names} | queries.settings(options)
     shared["offset"] = offset = (options.page - 1) * options.top
     with vidwhen.Library(
         options.library, encoder=options.encoder, progress=show_progress
@@ -40,5 +38,5 @@ def run(options: argparse.Namespace) -> int:
         else:
             each = library.search_each(sentences, options.top, **shared)
             answers = list(zip(sentences, each, strict=True))
-        more = {"incomplete": library.incomplete(**{n: shared[n] for n in _SCOPE})}
-    return queries.report(options, answers, more, first_rank=offset + 1, with_video=True)
+        extra = {"incomplete": library.incomplete(**{n: shared[n] for n in _SCOPE})}
+    return queries.report(options, answers, extra, first_rank=offset + 1, with_video=True)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from vidwhen.core.progress import Advance
 from vidwhen.core.sentence import printable, quote
-from vidwhen.core.spans import Moment
+from vidwhen.core.spans import Answer
 from vidwhen.core.timeparse import format_time
 from vidwhen.core.verdict import HEADINGS, describe_parts, format_score, verdict_of
 
@@ -65,7 +65,7 @@ def print_table(rows: Sequence[Sequence[str]], left: Sequence[int] = ()) -> None
 
 def print_moments(
     query: str,
-    moments: Sequence[Moment],
+    moments: Answer,
     first: int = 1,
     *,
     with_video: bool = False,
@@ -76,7 +76,8 @@ def print_moments(
     if not moments:
         print(f"Not here: {asked}." if first == 1 else f"No more for {asked}.")
         return
-    best, verdict = moments[0], verdict_of(moments[0].score)
+    best = max(moments, key=lambda moment: moment.score)
+    verdict, dated = verdict_of(best.score, best.min_score), any(m.recorded_at for m in moments)
     if verdict == "guess":
         print(f"{'Not here' if first == 1 else 'No more matches'}: {asked}. The best guesses:")
     elif verdict == "possibly" and best.matched == "picture" and not (verify or by_example):
@@ -84,6 +85,7 @@ def print_moments(
     else:
         print(f"{HEADINGS[verdict]}: {asked}")
     rows = [["#", "start", "end", "length", "score", "", "video" * with_video]]
+    rows[0][1:1] = ["recorded"] * dated
     for rank, moment in enumerate(moments, first):
         notes = [moment.video] * with_video + ["(missing)"] * moment.missing
         notes += ["verified" if moment.verified else "(unchecked)"] * verify
@@ -92,15 +94,25 @@ def print_moments(
         rows.append(
             [
                 str(rank),
+                *[(moment.recorded_at or "")[:19].replace("T", " ")] * dated,
                 format_time(moment.start),
                 format_time(moment.end),
                 f"{moment.end - moment.start:.1f} s",
                 format_score(moment.score),
-                verdict_of(moment.score),
+                verdict_of(moment.score, moment.min_score),
                 "  ".join(notes),
             ]
         )
-    print_table(rows, left=(5, 6))
+    print_table(rows, left=(5 + dated, 6 + dated))
+    if moments.matches or moments.more:
+        print(_tally(moments))
+
+
+def _tally(answer: Answer) -> str:
+    count, seconds = answer.matches, answer.total_seconds
+    length = f"{seconds:.1f} s" if seconds < 60 else format_time(seconds)
+    tally = f"{count:,} {'match' if count == 1 else 'matches'}, {length} in all."
+    return f"{tally} There are more: add --all to list every one." if answer.more else tally
 
 
 def print_json(document: object) -> None:

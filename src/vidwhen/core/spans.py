@@ -1,6 +1,8 @@
 """Spans of time, half-open and in seconds, and how they overlap."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import InitVar, asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,11 +38,55 @@ class Moment:
     """The people and things named in the sentence that were seen here, such as "a bottle"."""
     lacks: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """Those that were looked for and not seen. One that is in doubt is in neither."""
+    recorded_at: str | None = field(default=None, compare=False, repr=False)
+    """The date and time of day at its start, in ISO 8601, if the recording's is known."""
+    min_score: float = field(default=MATCH_SCORE, compare=False, repr=False)
+    """The score from which the search that found it counts a match."""
+    if not TYPE_CHECKING:
+        # Taken and ignored, so that `Moment(**fields)` makes one from its JSON.
+        found: InitVar[bool]
 
     @property
     def found(self) -> bool:
         """Whether this is a match, and not only a best guess."""
-        return self.score >= MATCH_SCORE
+        return self.score >= self.min_score
+
+    def to_json(self) -> dict[str, Any]:
+        """As `find --json` prints it."""
+        return asdict(self) | {"found": self.found}
+
+
+class Answer(list[Moment]):
+    """A search's moments, as a list. `more` says whether matches were left off its end."""
+
+    def __init__(self, moments: Iterable[Moment] = (), *, more: bool = False) -> None:
+        super().__init__(moments)
+        self.more = more
+
+    @property
+    def matches(self) -> int:
+        """How many of its moments are matches."""
+        return sum(moment.found for moment in self)
+
+    @property
+    def total_seconds(self) -> float:
+        """How long its matches last in all. Where they overlap, that time counts once."""
+        total, reached = 0.0, dict[str, float]()
+        for moment in sorted((m for m in self if m.found), key=lambda m: m.start):
+            start = max(moment.start, reached.get(moment.video, 0))
+            total += max(moment.end - start, 0)
+            reached[moment.video] = max(moment.end, start)
+        return round(total, 6)
+
+    def to_json(self) -> dict[str, Any]:
+        """As `find --json` prints it."""
+        return {
+            "found": self.matches > 0,
+            "matches": self.matches,
+            "total_seconds": self.total_seconds,
+            "more": self.more,
+            "moments": [moment.to_json() for moment in self],
+        }
 
 
 @dataclass(frozen=True)

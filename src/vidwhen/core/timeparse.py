@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, time
 
 MAX_SECONDS = 1e7  # 115 days
 
@@ -15,6 +15,11 @@ _CLOCK = re.compile(rf"(?:(\d+):)?(\d+):({_NUMBER})")
 _UNITS = re.compile(
     rf"(?:pt)?(?:({_NUMBER}) ?h(?:ours?|rs?)? ?)?(?:({_NUMBER}) ?m(?:inutes?|ins?)? ?)?"
     rf"(?:({_NUMBER}) ?s(?:econds?|ecs?)? ?)?(?:({_NUMBER}) ?ms)?"
+)
+_TIME_OF_DAY = re.compile(
+    r"(?:(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d{8})(?:,? at |,? |[t_]))?"
+    r"(?P<hour>\d\d?)(?:[:h.-](?P<minute>\d\d)(?:[:.-](?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?))?"
 )
 
 
@@ -71,6 +76,29 @@ def parse_day(text: str) -> date:
         with suppress(ValueError):
             return date(*(int(part) for part in parts.groups() if part))
     raise ValueError(f"{text[:50]!r} is not a date: write year, month and day, as 2026-03-01")
+
+
+def parse_when(text: str) -> date | datetime | time:
+    """A day, a day with a time (`2026-03-01 14:30`, or ISO 8601), or a time alone (`2:30 pm`)."""
+    with suppress(ValueError):
+        return parse_day(text)
+    spelling = " ".join(unicodedata.normalize("NFKC", text[:100]).lower().split())
+    parts = _TIME_OF_DAY.fullmatch(spelling)
+    # With no day, 12.03 and 03-04-26 may well be dates.
+    if parts and (parts["half"] or (parts["minute"] and (parts["day"] or ":" in spelling[:3]))):
+        hour = int(parts["hour"])
+        if parts["half"]:
+            hour = hour % 12 + 12 * (parts["half"] == "p") if 1 <= hour <= 12 else 99
+        zone = "Z" if parts["zone"] in ("z", "utc") else parts["zone"] or ""
+        with suppress(ValueError):
+            clock = time.fromisoformat(
+                f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{zone}"
+            )
+            return datetime.combine(parse_day(parts["day"]), clock) if parts["day"] else clock
+    raise ValueError(
+        f"{text[:50]!r} is not a date or a time of day: write year, month and day, a time, or "
+        "both, as 2026-03-01 14:30"
+    )
 
 
 def shows_decimal_comma(text: str) -> bool:

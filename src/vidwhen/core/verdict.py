@@ -2,7 +2,7 @@
 
 import math
 
-from vidwhen.core.spans import Moment
+from vidwhen.core.spans import MATCH_SCORE, Moment
 
 # Round the line at 0.5, a verdict is wrong too often to be stated plainly.
 CLEAR_MISS, CLEAR_MATCH = 0.35, 0.65
@@ -10,8 +10,10 @@ CLEAR_MISS, CLEAR_MATCH = 0.35, 0.65
 HEADINGS = {"match": "Found", "possibly": "Possibly", "guess": "Not here"}
 
 
-def verdict_of(score: float) -> str:
-    """One of "match", "possibly" and "guess"."""
+def verdict_of(score: float, min_score: float = MATCH_SCORE) -> str:
+    """One of "match", "possibly" and "guess". A line that the user draws is taken as sharp."""
+    if min_score != MATCH_SCORE:
+        return "match" if score >= min_score else "guess"
     return "match" if score >= CLEAR_MATCH else "possibly" if score >= CLEAR_MISS else "guess"
 
 

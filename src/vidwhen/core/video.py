@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -78,12 +78,14 @@ class Recording:
         path: Where it is. In a library, a copy that is there now, if any is.
         missing: Whether the file has gone since it was indexed, or its drive is unplugged.
         info: Its `duration` in seconds, `width`, `height`, `frame_rate` and `codec`.
+        recorded_at: The date and time of day of its first frame, in ISO 8601, if that is known.
     """
 
     digest: str
     path: str
     missing: bool
     info: VideoInfo
+    recorded_at: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def write_csv(items: Sequence[ExportItem]) -> str:
 
 
 def write_json(items: Sequence[ExportItem]) -> str:
-    moments = [asdict(item.moment) | {"text": item.text} for item in items]
+    moments = [item.moment.to_json() | {"text": item.text} for item in items]
     return json.dumps({"vidwhen_moments": 1, "moments": moments}, indent=2) + "\n"
 
 

@@ -48,6 +48,7 @@ class FeatureCache:
     def __init__(self, digest: str, encoder: EncoderInfo, quality: Quality) -> None:
         # Precisions differ only by rounding, but a cached answer must equal a fresh one.
         key = repr((FeatureSpec.of(encoder, quality).key, encoder.precision, encoder.variant))
+        key += str(quality.sampling.region or "")
         self._chunks = cache_folder(digest) / short_key(key)
 
     def has_chunk(self, number: int) -> bool:

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.progress import Advance
+from vidwhen.core.region import Region
 from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoInfo
 from vidwhen.encoders.base import Encoder
+from vidwhen.media.crop import Cropper
 from vidwhen.media.decode import decode_from
 from vidwhen.media.picture import DisplayTransform, Scaler
 from vidwhen.media.skim import key_frames_apart
@@ -23,7 +25,12 @@ _THUMBNAIL_SIDE, _CHANGED_LEVELS = 16, 16
 
 
 def coarse_scan(
-    path: Path, info: VideoInfo, encoder: Encoder, span: Span, advance: Advance
+    path: Path,
+    info: VideoInfo,
+    encoder: Encoder,
+    span: Span,
+    advance: Advance,
+    region: Region | None = None,
 ) -> Iterator[tuple[float, NDArray[np.float32]]]:
     """Times and vectors of some key frames. One that looks like the last is passed over."""
     side = encoder.info.side
@@ -43,7 +50,8 @@ def coarse_scan(
                 continue
             due = (shown.start // _APART_SECONDS + 1) * _APART_SECONDS
             advance(shown.start - reached)
-            reached, pixels = shown.start, full(shown.frame)
+            frame = Cropper(region, appearance)(shown.frame) if region else shown.frame
+            reached, pixels = shown.start, full(frame)
             thumbnail = small.shrink(pixels).astype(np.int16)
             if last is None or np.abs(thumbnail - last).max() > _CHANGED_LEVELS:
                 last, picture = thumbnail, appearance.show(pixels)

@@ -1,8 +1,9 @@
 """The three trades of speed against accuracy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.region import Region
 from vidwhen.media.segmentation import Sampling
 
 
@@ -16,6 +17,9 @@ class Quality:
     """The share of a frame's patches that the encoder merges away."""
     merged_if_steady: float
     """The same for a fixed camera, whose frames are mostly backdrop."""
+
+    def within(self, region: Region | None) -> "Quality":
+        return replace(self, sampling=replace(self.sampling, region=region))
 
 
 DEFAULT_QUALITY = "balanced"

@@ -18,12 +18,13 @@ _CORE_CHUNKS, _WHOLE_CHUNKS = 2, 4
 
 
 class LibraryRetriever:
-    """A `Retriever` over the recordings in `scope`."""
+    """A `Retriever` over the recordings in `scope`. With `every`, nothing said is left off."""
 
     max_overlap = SAME_MOMENT
 
-    def __init__(self, store: Store, index: VectorIndex, scope: Scope) -> None:
+    def __init__(self, store: Store, index: VectorIndex, scope: Scope, every: bool = False) -> None:
         self._store, self._index, self._scope = store, index, scope
+        self._every = every
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
 
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
@@ -47,7 +48,7 @@ class LibraryRetriever:
                     yield Stretch(recording, features, seconds)
 
     def spoken(self, sentence: str) -> Iterator[Hit]:
-        for moment in spoken_moments(self._store, sentence, self._scope):
+        for moment in spoken_moments(self._store, sentence, self._scope, self._every):
             if recording := self._catalogue.recording(moment.video, self._scope.folder):
                 yield Hit.of(recording, moment)
 

@@ -1,15 +1,14 @@
 """Searching a library a page at a time."""
 
-import itertools
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.spans import Moment, Span
+from vidwhen.core.region import Region
+from vidwhen.core.spans import Answer, Span
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video
@@ -20,17 +19,19 @@ from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.encoder import encoder_of
-from vidwhen.library.retrieve import LibraryRetriever
+from vidwhen.library.footage import LibraryFootage, RegionFootage
 from vidwhen.localize.trained.manifest import MANIFEST, ModelManifest
 from vidwhen.runtime.cpu import one_blas_thread
-from vidwhen.search import pipeline
+from vidwhen.search import answer, pipeline
+from vidwhen.search.answer import Ranking
 from vidwhen.search.hit import Hit
+from vidwhen.search.listing import DuringPeriod, Footage, candidates
 from vidwhen.search.options import choose_models
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.verify import RERANKED, Verification
+from vidwhen.search.verify import Verification
 
-_SPANS_A_STRETCH = 6
+_SPANS_A_STRETCH = 6  # at the least: all of its matches are taken
 
 
 class Searcher:
@@ -40,7 +41,7 @@ class Searcher:
         self._store, self._choice, self._progress = store, encoder, progress
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
         self.vector_index = VectorIndex(store)
-        self._ranking = lru_cache(16)(lambda asked, *_: _Ranking(self._hits(*asked)))
+        self._ranking = lru_cache(16)(lambda asked, *_: Ranking(self._hits(*asked)))
         self._models = lru_cache(3)(lambda folder, _: self._open_models(folder))
 
     @property
@@ -50,44 +51,67 @@ class Searcher:
     def models(self, folder: Path | None = None) -> Models:
         return self._models(folder, (_stamp(folder), self._store.setting("encoder_id")))
 
-    def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> list[Moment]:
-        stamps = (self._store.version(), _stamp(query.like), _stamp(model))
-        ranking = self._ranking((replace(query, verify=False), scope, model), *stamps)
-        needed = slice(max(ranks.stop, RERANKED)) if query.verify else ranks
-        try:
+    def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> Answer:
+        verifier = None
+        if query.verify and not self._catalogue.is_empty():
+            features_of = partial(self._features_of, query.region)
+            verifier = Verification(self.encoder, features_of, self._progress, query.region)
+        if query.all:
             with one_blas_thread():
-                hits = ranking.first(needed.stop)[needed]
-        except BaseException:
-            self._ranking.cache_clear()  # or it would next be taken for a list that had ended
-            raise
-        # A drive may have come or gone since the ranking was made.
-        hits = [
-            replace(hit, recording=recording)
-            for hit in hits
-            if (recording := self._catalogue.recording(hit.recording.digest, scope.folder))
-        ]
-        if query.verify and query.text and hits:
-            stage = Verification(self.encoder, self._features_of, self._progress)
-            hits = stage.page(hits, ranks, query.text)
-        return [hit.to_moment() for hit in hits]
+                every = list(self._hits(query, scope, model))
+            return answer.every_match(every, query, verifier)
+        asked = (replace(query, verify=False), scope, model)
+        stamps = (self._store.version(), _stamp(query.like), _stamp(model))
+        # A region's ranking depends on which files are there, and warns of those that are not.
+        ranking = Ranking(self._hits(*asked)) if query.region else self._ranking(asked, *stamps)
 
-    def _features_of(self, hit: Hit) -> VideoFeatures | None:
+        def first(count: int) -> list[Hit]:
+            try:
+                with one_blas_thread():
+                    return ranking.first(count)
+            except BaseException:
+                self._ranking.cache_clear()  # or it would next be taken for a list that had ended
+                raise
+
+        def as_now(hit: Hit) -> Hit | None:
+            """A drive may have come or gone since the ranking was made."""
+            recording = self._catalogue.recording(hit.recording.digest, scope.folder)
+            return replace(hit, recording=recording) if recording else None
+
+        return answer.page(first, ranks, query, verifier, as_now)
+
+    def _features_of(self, region: Region | None, hit: Hit) -> VideoFeatures | None:
+        if region:
+            return self._encode(region, Path(hit.recording.path), hit.span).features
         return self._embeddings.between(hit.recording.digest, hit.span)
 
     def _hits(self, query: Query, scope: Scope, model: Path | None) -> Iterator[Hit]:
         if scope.folder and not self._catalogue.holds(scope.folder):
             raise VidwhenError(f"{scope.folder}: nothing there is in the library. Index it first.")
-        if not self._catalogue.is_empty():
-            plan = QueryPlan(query, self.models(model), self._open_example)
-            retriever = LibraryRetriever(self._store, self.vector_index, scope)
-            yield from pipeline.search(retriever, plan, _SPANS_A_STRETCH)
+        if self._catalogue.is_empty():
+            return
+        place, encode = (self._store, self.vector_index, scope), partial(self._encode, query.region)
+        plan = QueryPlan(query, self.models(model), encode if query.region else self._open_example)
+        footage: Footage = (
+            RegionFootage(*place, query.region, encode, self._progress)
+            if query.region
+            else LibraryFootage(*place, query.all, self._progress)
+        )
+        footage = DuringPeriod(footage, scope.period) if scope.period else footage
+        if query.all:
+            yield from candidates(footage, plan)
+        else:
+            yield from pipeline.search(footage, plan, _SPANS_A_STRETCH, query.min_score)
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:
         digest = self._catalogue.digest_at(path)
         recording = digest and self._catalogue.recording(digest)
         if recording and (features := self._embeddings.between(recording.digest, span)):
             return EncodedVideo(recording, features)
-        quality = quality_named(self._store.setting("quality"))
+        return self._encode(None, path, span)
+
+    def _encode(self, region: Region | None, path: Path, span: Span) -> EncodedVideo:
+        quality = quality_named(self._store.setting("quality")).within(region)
         return encode_video(path, self.encoder, quality, *span, self._progress)
 
     def _open_models(self, folder: Path | None) -> Models:
@@ -102,18 +126,6 @@ class Searcher:
             )
         choice = self._choice or self._store.setting("encoder")
         return choose_models(folder, encoder, choice, self._progress)
-
-
-class _Ranking:
-    """A query's results so far, so that the next page starts where the last one ended."""
-
-    def __init__(self, hits: Iterator[Hit]) -> None:
-        self._hits, self._given, self._lock = hits, list[Hit](), threading.Lock()
-
-    def first(self, count: int) -> list[Hit]:
-        with self._lock:
-            self._given += itertools.islice(self._hits, max(count - len(self._given), 0))
-            return self._given[:count]
 
 
 def _stamp(path: Path | None) -> int | None:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.progress import Advance
 from vidwhen.core.video import CHUNK_SECONDS, VideoInfo
+from vidwhen.media.crop import cropped
 from vidwhen.media.decode import decode_from
 from vidwhen.media.picture import DisplayTransform, Pixels
 from vidwhen.media.sampling import SAMPLES_PER_SECOND, FrameSample, sample_frames
@@ -45,7 +46,8 @@ def sample_chunks(
     with decode_from(path, info.origin, first_tick / SAMPLES_PER_SECOND, skim) as (decoder, frames):
         first = next(frames)
         appearance = DisplayTransform.of(first.frame)
-        samples = sample_frames(itertools.chain([first], frames), side, first_tick, _TICKS)
+        shown = cropped(itertools.chain([first], frames), sampling.region, appearance)
+        samples = sample_frames(shown, side, first_tick, _TICKS)
         before: FrameSample | None = None
         coming = next(samples, None)
         if coming is not None and coming.tick < numbers.start * _TICKS:

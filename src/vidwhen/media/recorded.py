@@ -22,11 +22,23 @@ _AVCHD_DAY, _AVCHD_CLOCK, _DV_DAY, _DV_CLOCK = 0x18, 0x19, 0x62, 0x63
 
 def recorded_at(path: Path) -> float | None:
     """Seconds since 1970, if the file says. A time with no zone is taken as this machine's."""
+    return moment.timestamp() if (moment := _stated(path)) else None
+
+
+def time_of_recording(path: Path) -> datetime | None:
+    """The same as a date and time, unless the file says only the day."""
+    return None if isinstance(moment := _stated(path), _Day) else moment
+
+
+class _Day(datetime):
+    """The midnight that stands for a date with no time."""
+
+
+def _stated(path: Path) -> datetime | None:
     with open_media(path) as container:
-        for moment in filter(None, _moments(path, container)):
-            if moment.year in _PLAUSIBLE_YEARS:
-                return moment.timestamp()
-    return None
+        return next(
+            (m for m in _moments(path, container) if m and m.year in _PLAUSIBLE_YEARS), None
+        )
 
 
 def _moments(path: Path, container: InputContainer) -> Iterator[datetime | None]:
@@ -89,4 +101,4 @@ def _parse(text: str) -> datetime | None:
 
 def _from_digits(parts: re.Match[str]) -> datetime:
     year, month, day, hour, minute, second = map(int, parts.groups("0"))
-    return datetime(year, month, day, hour, minute, second)
+    return (datetime if parts[4] else _Day)(year, month, day, hour, minute, second)

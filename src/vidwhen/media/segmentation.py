@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.numeric import Floats
+from vidwhen.core.region import Region
 
 _LAYOUT_SIDE = 8
 _LAYOUT_SCALE = 0.25  # RMS difference at which two layouts count as unrelated
@@ -35,6 +36,8 @@ class Sampling:
     """Seconds between frames where something moves but the picture stays much the same."""
     skims: bool = False
     """Whether a large video is read by its key frames, where they are close together."""
+    region: Region | None = None
+    """The only part of the picture that is looked at. Such features are kept only in the cache."""
 
 
 @dataclass(frozen=True)

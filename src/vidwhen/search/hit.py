@@ -4,6 +4,7 @@ import math
 import threading
 from dataclasses import dataclass
 
+from vidwhen.core.region import Region
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.video import Recording, VideoFeatures
 from vidwhen.localize.base import Localizer, Locate
@@ -51,13 +52,19 @@ class Hit:
 class Stretch:
     """Features of part of a recording, or all of it, that are worth localizing in.
 
-    A hit must overlap `core`. What lies outside it is only context.
+    A hit must overlap `core`. What lies outside it is only context. With a `region`, the features
+    are of that part of the picture alone, and a stage that decodes again must crop alike.
     """
 
     def __init__(
-        self, recording: Recording, features: VideoFeatures, core: Span = (-math.inf, math.inf)
+        self,
+        recording: Recording,
+        features: VideoFeatures,
+        core: Span = (-math.inf, math.inf),
+        region: Region | None = None,
     ) -> None:
         self.recording, self.features, self.core = recording, features, core
+        self.region = region
         self._prepared: dict[Localizer, Locate] = {}
         self._lock = threading.Lock()
 

@@ -46,20 +46,24 @@ class Retriever(Protocol):
         """How much footage a match must stand out from, or 0 to take scores as they are."""
 
 
-def search(retriever: Retriever, plan: QueryPlan, spans_a_stretch: int) -> Iterator[Hit]:
-    """Hits, best first."""
+def search(
+    retriever: Retriever, plan: QueryPlan, spans_a_stretch: int, floor: float = math.inf
+) -> Iterator[Hit]:
+    """Hits, best first. A stretch gives more spans for as long as they score `floor` or more."""
     penalty = _corpus_size_penalty(retriever.corpus_seconds()) if plan.query.text else 0.0
 
     def hits_in(stretch: Stretch) -> list[Hit]:
-        hits = localize(stretch, plan, spans_a_stretch)
+        hits = localize(stretch, plan, spans_a_stretch, floor)
         return calibrate(exclude(hits, stretch, plan), penalty)
 
     seen = rank(map(hits_in, retriever.retrieve(plan)), retriever.max_overlap)
     return fuse(_spoken(retriever, plan), seen)
 
 
-def localize(stretch: Stretch, plan: QueryPlan, top: int) -> list[Hit]:
+def localize(stretch: Stretch, plan: QueryPlan, top: int, floor: float = math.inf) -> list[Hit]:
     start, end = stretch.core
+    while len(spans := plan.locate(stretch, top)) >= top and spans[-1].score >= floor:
+        top *= 4
     return [
         Hit(
             stretch.recording,
@@ -69,7 +73,7 @@ def localize(stretch: Stretch, plan: QueryPlan, top: int) -> list[Hit]:
             shows=span.shows,
             lacks=span.lacks,
         )
-        for span in plan.locate(stretch, top)
+        for span in spans
         if span.end > start and span.start < end
     ]
 

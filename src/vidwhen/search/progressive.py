@@ -27,6 +27,7 @@ def early_answers(
     """Each is better than the last, and comes with the stretch that it was found in."""
     try:
         models, encoder, quality = for_raw_video(options, video, progress)
+        quality = quality.within(query.region)
         info, seconds = uncached_seconds(video, encoder, quality, *span, progress)
     except SoundOnly:
         return
@@ -39,7 +40,7 @@ def early_answers(
     )
     start, end, query_vector = span[0], min(span[1], info.duration), plan.query_vector()
     with progress(f"Skimming {video.name}", end - start) as advance:
-        seen = coarse_scan(video, info, encoder, (start, end), advance)
+        seen = coarse_scan(video, info, encoder, (start, end), advance, query.region)
         ranked = sorted((-float(vector @ query_vector), time) for time, vector in seen)
 
     stretches: list[Span] = []
@@ -59,7 +60,8 @@ def early_answers(
                 encoded = encode_video(video, encoder, quality, *stretch, progress)
         except VidwhenError:
             return  # and will say what this is, if it stands in its way too
-        best = VideoRetriever(encoded.recording, encoded.features).best(plan, 1, encoder, progress)
+        retriever = VideoRetriever(encoded.recording, encoded.features, region=query.region)
+        best = retriever.best(plan, 1, encoder, progress)
         found += [(moment, stretch) for moment in best]
         so_far = max(found, key=lambda pair: pair[0].score, default=None)
         if number >= min(_FIRST_PLACES, len(stretches)) and so_far and so_far is not told:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.region import Region
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import Span
+from vidwhen.core.spans import MATCH_SCORE, Span
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Query:
     span: Span | None = None
     without: str | None = None
     verify: bool = False
+    all: bool = False
+    """Every match and no guess, in time order, in place of a ranking."""
+    min_score: float = MATCH_SCORE
+    region: Region | None = None
+    """The part of the picture that is searched. The stretches' features must be of that part."""
 
     def __post_init__(self) -> None:
         if (self.text is None) == (self.like is None):
@@ -27,5 +33,7 @@ class Query:
                 check_sentence(sentence)
         if self.verify and self.like:
             raise VidwhenError("The verifier checks sentences, not examples. Leave one out.")
+        if not 0 <= self.min_score <= 1:
+            raise VidwhenError(f"No score is {self.min_score:g}. Choose a least score from 0 to 1.")
         if self.span and not (self.like and 0 <= self.span[0] < self.span[1]):
             raise VidwhenError("A moment to search by needs a video, a start and a later end.")

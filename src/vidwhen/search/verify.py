@@ -9,6 +9,7 @@ import numpy as np
 
 from vidwhen.core.errors import warn
 from vidwhen.core.progress import Progress
+from vidwhen.core.region import Region
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding, Encoder
@@ -49,8 +50,15 @@ def logit_of(score: float) -> float:
 class Verification:
     """The stage, for hits whose features `encoder` made."""
 
-    def __init__(self, encoder: Encoder, features_of: FeaturesOf, progress: Progress) -> None:
+    def __init__(
+        self,
+        encoder: Encoder,
+        features_of: FeaturesOf,
+        progress: Progress,
+        region: Region | None = None,
+    ) -> None:
         self._encoder, self._features_of, self._progress = encoder, features_of, progress
+        self._region = region
 
     def page(self, hits: Sequence[Hit], ranks: slice, sentence: str) -> list[Hit]:
         """Those `ranks`, best first, of a ranking that is given up to `RERANKED` at least.
@@ -93,7 +101,7 @@ class Verification:
             ranked = features.times[np.argsort(-(features.vectors @ sentence), kind="stable")]
             times = [time for time in ranked.tolist() if hit.start <= time < hit.end]
         middle = round((hit.start + hit.end) / 2, 2)
-        return [Frame(hit.recording, time) for time in times[:most] or [middle]]
+        return [Frame(hit.recording, time, self._region) for time in times[:most] or [middle]]
 
 
 def _rescored(hit: Hit, log_odds: float | None) -> Hit:

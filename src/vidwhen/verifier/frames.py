@@ -20,6 +20,7 @@ from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import silent
+from vidwhen.core.region import Region
 from vidwhen.core.video import Recording
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.runtime.onnx import worker_count
@@ -30,10 +31,11 @@ _PREFIXES_REMEMBERED = 24  # 6 MB each, which is why the disk holds the frame's 
 
 @dataclass(frozen=True)
 class Frame:
-    """The picture that is on screen at `time`."""
+    """The picture that is on screen at `time`, or a region of it."""
 
     recording: Recording
     time: float
+    region: Region | None = None
 
 
 class Unreadable(VidwhenError):
@@ -86,14 +88,18 @@ def _pixels(frame: Frame, side: int) -> NDArray[np.uint8]:
         if fingerprint_file(path, silent).digest != frame.recording.digest:
             raise VidwhenError(f"{path}: has changed since it was indexed. Index it again.")
         height = round(side * max(info.height / info.width, 1))
-        return Scaler(side, side).shrink(still_at(path, info, frame.time, height))
+        pixels = still_at(path, info, frame.time, info.height if frame.region else height)
+        if frame.region:
+            pixels = pixels[frame.region.box(pixels.shape[1], len(pixels))].copy()
+        return Scaler(side, side).shrink(pixels)
     except VidwhenError as error:
         raise Unreadable(str(error)) from error
 
 
 def _cache_path(model: SmolVlm, frame: Frame, what: str) -> Path:
     folder = cache_folder(frame.recording.digest) / f"verifier-{model.id}"
-    return folder / f"{frame.time:.6f}-{what}.npz"
+    part = f"-{frame.region}" if frame.region else ""
+    return folder / f"{frame.time:.6f}{part}-{what}.npz"
 
 
 def _read(path: Path) -> NDArray[Any] | None:

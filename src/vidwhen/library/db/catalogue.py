@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 from vidwhen.core.files import as_on_disk
@@ -12,6 +13,7 @@ from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there, sample_of
 from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing.scan import Entry
+from vidwhen.media.time_of_day import start_from_stored, to_stored
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.folding import spaced
 
@@ -26,16 +28,17 @@ class Catalogue:
         """With `folder`, only copies in it count."""
         condition, values = under(folder) if folder else ("1", [])
         copies = self._store.rows(
-            f"SELECT info, {COLUMNS} FROM files JOIN recordings USING (digest) "
+            f"SELECT info, recorded, {COLUMNS} FROM files JOIN recordings USING (digest) "
             f"WHERE digest = ? AND {condition} ORDER BY files.rowid",
             *(digest, *values),
         )
         if not copies:
             return None
-        present = next((copy for copy in copies if is_there(StoredFile(*copy[1:]))), None)
-        info, path, *_ = present or copies[-1]
+        present = next((copy for copy in copies if is_there(StoredFile(*copy[2:]))), None)
+        info, recorded, path, *_ = present or copies[-1]
+        began = start_from_stored(recorded, Path(os.fsdecode(path)), digest)
         return Recording(
-            digest, os.fsdecode(path), not present, VideoInfo.from_json(json.loads(info))
+            digest, os.fsdecode(path), not present, VideoInfo.from_json(json.loads(info)), began
         )
 
     def digest_at(self, path: str | os.PathLike[str]) -> str | None:
@@ -54,6 +57,22 @@ class Catalogue:
             *(name, count, offset),
         )
         return [digest for (digest,) in rows]
+
+    def digests_within(self, scope: Scope) -> list[str]:
+        digests, values = scope.digests() or ("SELECT digest FROM files", [])
+        query = f"SELECT digest FROM recordings WHERE digest IN ({digests}) ORDER BY digest"
+        return [digest for (digest,) in self._store.rows(query, *values)]
+
+    def undated(self, folder: str | None) -> int:
+        """How many recordings there do not say when they were made."""
+        digests, values = Scope(folder).digests() or ("SELECT digest FROM files", [])
+        query = f"SELECT count(*) FROM recordings WHERE recorded IS NULL AND digest IN ({digests})"
+        return int(self._store.value(query, *values))
+
+    def set_recorded_at(self, digest: str, start: datetime) -> None:
+        with self._store.writing() as db:
+            query = "UPDATE recordings SET recorded = ? WHERE digest = ?"
+            db.execute(query, (to_stored(start), digest))
 
     def holds(self, folder: str) -> bool:
         condition, values = under(folder)

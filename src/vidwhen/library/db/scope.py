@@ -1,15 +1,14 @@
-"""Which of a library's files are meant: by path, and by the day of recording."""
+"""Which of a library's files are meant: by path, and by the time of recording."""
 
+import math
 import os
 import unicodedata
-from dataclasses import dataclass
-from datetime import date, datetime, time
+from dataclasses import dataclass, field
+from datetime import datetime, time
 from typing import Any
 
-from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import as_on_disk
-
-_YEARS = range(1971, 3000)  # what every system can turn into a timestamp
+from vidwhen.core.period import Period
 
 
 @dataclass(frozen=True)
@@ -18,14 +17,8 @@ class Scope:
 
     folder: str | None = None
     """Or one file."""
-    since: date | None = None
-    until: date | None = None
-
-    def __post_init__(self) -> None:
-        if any(day and day.year not in _YEARS for day in (self.since, self.until)):
-            raise VidwhenError(f"Dates must be from {_YEARS[0]} to {_YEARS[-1]}.")
-        if self.since and self.until and self.since > self.until:
-            raise VidwhenError(f"{self.since} is after {self.until}. Swap the dates.")
+    period: Period = field(default_factory=Period)
+    """Recordings that overlap it are in scope. One with no time goes by its modification time."""
 
     def digests(self) -> tuple[str, list[Any]] | None:
         """SQL for the digests that the filters leave, and its values. None leaves them all."""
@@ -34,10 +27,17 @@ class Scope:
             condition, paths = under(self.folder)
             conditions.append(condition)
             values += paths
-        for day, sign, clock in ((self.since, ">=", time.min), (self.until, "<=", time.max)):
-            if day:
-                conditions.append(f"coalesce(recorded, modified / 1e9) {sign} ?")
-                values.append(datetime.combine(day, clock).timestamp())
+        first, last = self.period.bounds()
+        if first > -math.inf:
+            # A file that says only its day is stored at midnight, and may be from any hour of it.
+            midnight = datetime.combine(datetime.fromtimestamp(first), time.min).timestamp()
+            conditions.append("coalesce(recorded + duration > ? OR recorded = ?, modified >= ?)")
+            values += [first, midnight, first * 1e9]
+        if last < math.inf:
+            conditions.append("coalesce(recorded, modified / 1e9) < ?")
+            values.append(last)
+        if self.period.is_daily:
+            conditions.append("recorded IS NOT NULL")
         tables = "SELECT digest FROM files JOIN recordings USING (digest)"
         return (f"{tables} WHERE {' AND '.join(conditions)}", values) if conditions else None
 

@@ -13,10 +13,10 @@ _MOST_LINES = 300  # for each look-up, which bounds the time that a common word 
 _NEIGHBOURS = 2
 
 
-def spoken_moments(store: Store, sentence: str, scope: Scope) -> list[Moment]:
-    """Best first. Each one's `video` is a digest."""
+def spoken_moments(store: Store, sentence: str, scope: Scope, every: bool = False) -> list[Moment]:
+    """Best first. Each one's `video` is a digest. With `every`, there is no limit to them."""
     phrase, by_digest = Phrase(sentence), defaultdict[str, set[Cue]](set)
-    digests = scope.digests()
+    digests, most = scope.digests(), -1 if every else _MOST_LINES
     condition, values = (f"AND digest IN ({digests[0]})", digests[1]) if digests else ("", [])
     with store.reading():
         numbers = {
@@ -24,7 +24,7 @@ def spoken_moments(store: Store, sentence: str, scope: Scope) -> list[Moment]:
             for lookup in phrase.lookups()
             for (number,) in store.rows(
                 "SELECT lines.id FROM words JOIN lines ON lines.id = words.rowid "
-                f"WHERE words MATCH ? {condition} ORDER BY rank LIMIT {_MOST_LINES}",
+                f"WHERE words MATCH ? {condition} ORDER BY rank LIMIT {most}",
                 *(lookup, *values),
             )
         }

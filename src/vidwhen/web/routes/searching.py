@@ -37,6 +37,8 @@ class MomentResult:
     verified: bool
     shows: tuple[str, ...]
     lacks: tuple[str, ...]
+    recorded_at: str | None
+    min_score: float
     verdict: str
     """How sure the score is: "match", "possibly" or "guess"."""
     note: str | None
@@ -111,11 +113,10 @@ def search(
     results = [
         MomentResult(
             name=os.path.basename(moment.video),
-            found=moment.found,
             verdict=verdict_of(moment.score),
             note=describe_parts(moment),
             has_picture=library.recording(str(moment.id)).info.has_picture,
-            **asdict(moment),
+            **moment.to_json(),
         )
         for moment in moments
     ]
