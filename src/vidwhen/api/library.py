@@ -15,6 +15,7 @@ from vidwhen.api.arguments import (
     as_count,
     as_encoder,
     as_instant,
+    as_path,
     as_paths,
     as_period,
     as_query,
@@ -209,11 +210,14 @@ class Library:
 
         return transcript_of(self._store(), self.recording(id), *as_span(start, end))
 
-    def set_recorded_at(self, id: str, start: AnyWhen) -> None:
-        """Give the date and time of a recording's first frame, in place of what its file says."""
+    def set_recorded_at(self, video: AnyPath, start: AnyWhen) -> None:
+        """Give the date and time of a file's first frame, in place of what the file says."""
         if (instant := as_instant("start", start)) is None:
             raise VidwhenError("Give the date and time at which the recording began.")
-        Catalogue(self._store()).set_recorded_at(self.recording(id).digest, instant)
+        catalogue = Catalogue(self._store())
+        if not (digest := catalogue.digest_at(as_path("video", video))):
+            raise NotInLibrary(f"{video}: is not in the library. Index it first.")
+        catalogue.set_recorded_at(digest, instant)
 
     def labels(self) -> list[Label]:
         """Every label, oldest first. They follow a video that moves, and outlast its removal."""

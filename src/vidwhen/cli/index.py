@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_speech(parser)
     add("--watch", action="store_true", help="keep running, and index files as they arrive")
     add("--refresh", action="store_true", help="encode again what `status` counts as outdated")
+    arguments.add_recorded_at(parser)
     arguments.add_ray(parser)
     arguments.add_encoding(parser, default="the library's")
     arguments.add_json(parser)
@@ -28,6 +29,9 @@ def run(options: argparse.Namespace) -> int:
         raise VidwhenError(
             f"{options.paths[0]}: no such file or folder. Check the path, and its drive."
         )
+    one_file = len(options.paths) == 1 and options.paths[0].is_file() and not options.watch
+    if options.recorded_at and not one_file:
+        raise VidwhenError("--recorded-at is one video's start. Name one file, and no --watch.")
     given = {name: getattr(options, name) for name in ("quality", "speech", "ray", "refresh")}
     with vidwhen.Library(
         options.library, encoder=options.encoder, progress=show_progress
@@ -38,6 +42,8 @@ def run(options: argparse.Namespace) -> int:
                 _warn_of_failures(report)
                 print(json.dumps(report) if options.json else _summary(report), flush=True)
         report = library.index(options.paths, **given)
+        if options.recorded_at and (report["indexed"] or report["unchanged"]):
+            library.set_recorded_at(options.paths[0], options.recorded_at)
     _warn_of_failures(report)
     if options.json:
         print_json(report)

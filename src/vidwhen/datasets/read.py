@@ -8,6 +8,7 @@ from vidwhen.core.text_files import decode_text, json_records, read_bytes
 from vidwhen.datasets import tables
 from vidwhen.datasets.benchmarks import activitynet, charades, qvhighlights, tacos, youcook2
 from vidwhen.datasets.columns import RepeatedColumn, find_columns
+from vidwhen.datasets.guesses import moments_without_guesses, table_without_guesses
 from vidwhen.datasets.labels import Labels
 from vidwhen.datasets.tabular import Table, delimited_table, workbook_tables
 from vidwhen.datasets.tools import boris, elan, label_studio
@@ -56,7 +57,8 @@ def _read_tables(path: Path, found: list[Table], timed: bool) -> Labels:
             label_studio.add_records(labels, label_studio.flat_records(table), timed)
         else:
             read = boris.records if boris.is_export(table.header) else tables.table_records
-            tables.add_examples(labels, list(read(labels, table, timed)), timed)
+            kept = table_without_guesses(path, table) if timed else table
+            tables.add_examples(labels, list(read(labels, kept, timed)), timed)
     return labels
 
 
@@ -66,6 +68,7 @@ def _read_json(path: Path, records: list[tuple[str, Any]], timed: bool) -> Label
         return label_studio.add_records(Labels(path, "table"), records, timed)
     if "vidwhen_moments" in first and isinstance(moments := first.get("moments"), list):
         records = [(f"moment {number}", own) for number, own in enumerate(moments, 1)]
+        records = moments_without_guesses(path, records) if timed else records
     if "relevant_windows" in first or {"qid", "vid", "query", "duration"} <= first.keys():
         return qvhighlights.read(path, records, timed)
     if len(records) == 1:

@@ -5,11 +5,15 @@ import html
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 
 from vidwhen.core.errors import warn
 from vidwhen.core.formulas import guarded
 from vidwhen.exports.edit import Edit, ExportItem
+
+_COLUMNS = (
+    *("video", "start", "end", "text", "score", "matched", "quote"),
+    *("length", "result", "recorded_at", "date", "time_of_day"),
+)
 
 
 def write_vtt(edit: Edit) -> str:
@@ -31,10 +35,20 @@ def write_vtt(edit: Edit) -> str:
 
 
 def write_csv(items: Sequence[ExportItem]) -> str:
-    """`train` reads it as labels."""
-    header = ("video", "start", "end", "text", "score", "matched", "quote")
-    rows = (asdict(item.moment) | {"text": item.text} for item in items)
-    return table(header, ([row[name] for name in header] for row in rows))
+    """`train` reads its matches as labels."""
+    return table(_COLUMNS, ([row[name] for name in _COLUMNS] for row in map(_row, items)))
+
+
+def _row(item: ExportItem) -> dict[str, object]:
+    moment = item.moment
+    return moment.to_json() | {
+        "text": item.text,
+        "length": float(moment.end - moment.start),
+        "result": "match" if moment.found else "guess",
+        # Spreadsheets take these two for a date and a time, which they do not do with ISO 8601.
+        "date": moment.recorded_at and moment.recorded_at[:10],
+        "time_of_day": moment.recorded_at and moment.recorded_at[11:19],
+    }
 
 
 def write_json(items: Sequence[ExportItem]) -> str:

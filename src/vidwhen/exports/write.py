@@ -14,6 +14,7 @@ import av
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn, write_error
 from vidwhen.core.files import atomic_write, check_output
+from vidwhen.core.period import later
 from vidwhen.core.progress import Advance, Progress, silent
 from vidwhen.exports.check import WrongClip, check_copy, check_render
 from vidwhen.exports.edit import Edit, ExportItem, assemble, titled
@@ -159,7 +160,9 @@ class Exporter:
         if not pad or moment.missing:
             return item
         end = min(moment.end + pad, self._source(moment.video).info.duration)
-        return replace(item, moment=replace(moment, start=max(moment.start - pad, 0.0), end=end))
+        start = max(moment.start - pad, 0.0)
+        began = later(moment.recorded_at, start - moment.start)
+        return replace(item, moment=replace(moment, start=start, end=end, recorded_at=began))
 
     def _present(self) -> list[tuple[ExportItem, MediaSource]]:
         for video in dict.fromkeys(p.moment.video for p in self._items if p.moment.missing):
