@@ -121,6 +121,11 @@ class Catalogue:
                 return file.digest
         return None
 
+    def may_hold_copy(self, entry: Entry) -> bool:
+        """Whether it may have the content of a file that is indexed, as far as a glance tells."""
+        known = self._store.rows("SELECT DISTINCT sample FROM files WHERE size = ?", entry.size)
+        return bool(known) and bool({(None,), (sample_of(entry.key, entry.size),)} & {*known})
+
     def add_recording(
         self, digest: str, info: VideoInfo, recorded: float | None, subtitles: list[Cue]
     ) -> None:
