@@ -32,6 +32,7 @@ class Config(Settings):
     clips: int = Field(default=32, ge=4, le=MAX_CLIPS)
     words: int = Field(default=32, ge=1, le=MAX_WORDS)
     width: int = Field(default=128, ge=8, le=2048, multiple_of=2)
+    heads: int = Field(default=8, ge=1, le=64)
     dropout: float = Field(default=0.2, ge=0, le=0.95)
     glove: str | None = None
     spare_words: int = Field(default=100_000, ge=0)
@@ -47,6 +48,11 @@ class Config(Settings):
     weight_decay: float = Field(default=1e-6, ge=0)
     schedule: Literal["cosine", "linear", "constant"] = "cosine"
     clip_norm: float = Field(default=1.0, gt=0)
+    negatives: Literal["mined", "random"] = "mined"
+
+    micro_batch: int | None = Field(default=None, ge=2, le=8192)
+    precision: Literal["float32", "bfloat16"] = "float32"
+    prefetch: int | None = Field(default=None, ge=0, le=16)
 
     validation_share: float = Field(default=0.1, gt=0, lt=1)
     select_on: Literal["R1@0.3", "R1@0.5", "R1@0.7", "mIoU"] = "R1@0.5"
@@ -56,6 +62,11 @@ class Config(Settings):
     nms: float = Field(default=0.5, ge=0, le=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+    @property
+    def at_once(self) -> int:
+        """The most samples that go through the network together."""
+        return min(self.micro_batch or self.batch, self.batch)
 
     def settings_of(self, name: str) -> Any:
         part = backbone_named(name) if name == self.backbone else method_named(name)

@@ -29,6 +29,7 @@ class Shape:
 
     `clips` is T and `words` is M. `clip_width` and `word_width` are those of the inputs, and
     `width` is D, that of the encoded video, the encoded query and the fused features alike.
+    No attention has more than `heads` heads.
     """
 
     clips: int
@@ -37,6 +38,7 @@ class Shape:
     word_width: int
     width: int
     dropout: float
+    heads: int = 8
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from vidwhen.localize.trained.decode import IMPOSSIBLE
-from vidwhen.training.contract import Seq
+from vidwhen.training.contract import Seq, Shape
 
 
 def mask_logits(logits: Tensor, mask: Tensor) -> Tensor:
@@ -20,6 +20,10 @@ def zero_padding(values: Tensor, mask: Tensor) -> Tensor:
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """[B], over every other axis."""
     return (values * mask).flatten(1).sum(1) / mask.flatten(1).sum(1).clamp(min=1)
+
+
+def standardised(items: Seq) -> Seq:
+    return Seq(nn.functional.layer_norm(items.values, items.values.shape[2:]), items.mask)
 
 
 def last_state(states: Seq) -> Tensor:
@@ -56,7 +60,7 @@ class Dropout(nn.Module):
             return nn.functional.dropout(values, self._dropped / 256)
         words = torch.empty(-(-values.numel() // 8), dtype=torch.int64, device=values.device)
         draws = words.random_(-(2**63), 2**63 - 1).view(torch.uint8)[: values.numel()]
-        kept = (draws >= self._dropped).view(torch.uint8).view(values.shape).to(values.dtype)
+        kept = draws.view(values.shape).to(values.dtype).ge_(self._dropped)
         return values * kept.mul_(256 / (256 - self._dropped))
 
 
@@ -102,10 +106,11 @@ class SelfAttentionEncoder(nn.Module):
 
     positions: Tensor
 
-    def __init__(self, inputs: int, width: int, length: int, dropout: float) -> None:
+    def __init__(self, inputs: int, length: int, shape: Shape) -> None:
         super().__init__()
+        width, dropout = shape.width, shape.dropout
         self.project = nn.Sequential(Dropout(dropout), nn.Linear(inputs, width))
-        self.block = AttentionBlock(width, 8, dropout)
+        self.block = AttentionBlock(width, shape.heads, dropout)
         self.register_buffer("positions", sinusoids(length, width), persistent=False)
 
     def forward(self, items: Seq) -> Seq:

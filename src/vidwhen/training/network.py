@@ -51,9 +51,8 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.inputs = (*INPUTS, *extra_inputs)
-        shape = Shape(
-            config.clips, config.words, clip_width, word_width, config.width, config.dropout
-        )
+        sizes = config.clips, config.words, clip_width, word_width, config.width
+        shape = Shape(*sizes, config.dropout, config.heads)
         kind = backbone_named(config.backbone)
         self.backbone: Backbone = kind(shape, config.settings_of(config.backbone))
         for name in config.methods:

@@ -5,10 +5,25 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from vidwhen.training.contract import Backbone, Raw, Seq, Shape, Target
+from vidwhen.training.contract import Backbone, Raw, Seq, Settings, Shape, Target
 from vidwhen.training.layers import mask_logits, masked_mean
 
 _HIGHLIGHT_MARGIN = 0.1
+_SHARPNESS = 8
+
+
+class SmallSetSettings(Settings):
+    """For backbones that, as published, need thousands of steps before they read the sentence."""
+
+    quick_start: bool = False
+    """Whether clips know their position, and the sentence's states start at unit size."""
+
+
+class ProposalSettings(SmallSetSettings):
+    """For those that score a list of proposals."""
+
+    listwise: bool = False
+    """Whether proposals compete in one softmax. As published, each has a binary loss."""
 
 
 def clip_pairs(clips: int) -> tuple[Tensor, Tensor]:
@@ -35,6 +50,17 @@ def relative_iou(spans: Tensor, truth: Tensor, valid: Tensor) -> Tensor:
 def mean_bce(logits: Tensor, labels: Tensor, valid: Tensor, weight: Tensor | None = None) -> Tensor:
     each = nn.functional.binary_cross_entropy_with_logits(logits, labels, weight, reduction="none")
     return masked_mean(each, valid)
+
+
+def listwise_loss(logits: Tensor, spans: Tensor, truth: Tensor, valid: Tensor) -> Tensor:
+    wanted = mask_logits(_SHARPNESS * grid_iou(spans, truth), valid).softmax(1)
+    return -(wanted * mask_logits(logits.float(), valid).log_softmax(1)).sum(1)
+
+
+def log_chances(logits: Tensor, valid: Tensor, listwise: bool) -> Tensor:
+    if listwise:
+        return mask_logits(mask_logits(logits, valid).log_softmax(1), valid)
+    return mask_logits(nn.functional.logsigmoid(logits), valid)
 
 
 def boundary_loss(raw: Raw, target: Target) -> Tensor:

@@ -3,15 +3,24 @@
 import torch
 from torch import Tensor, nn
 
-from vidwhen.training.contract import Query, Raw, Seq, Settings, Shape, Target
+from vidwhen.training.contract import Query, Raw, Seq, Shape, Target
 from vidwhen.training.layers import (
     AttentionBlock,
     BiRNN,
     SelfAttentionEncoder,
     mask_logits,
+    standardised,
     zero_padding,
 )
-from vidwhen.training.spans import PairsBackbone, clip_pairs, mean_bce, relative_iou
+from vidwhen.training.spans import (
+    PairsBackbone,
+    ProposalSettings,
+    clip_pairs,
+    listwise_loss,
+    log_chances,
+    mean_bce,
+    relative_iou,
+)
 
 _LOCAL_CLIPS = (1, 3, 5)
 _GLOBAL_POOLS = (1, 2, 4)
@@ -48,11 +57,11 @@ class Biaffine(nn.Module):
 class ContextHead(nn.Module):
     """Scores each pair of clips from their local and global context."""
 
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         scales = len(_GLOBAL_POOLS)
-        self.within = nn.ModuleList(AttentionBlock(width, 4, dropout) for _ in _GLOBAL_POOLS)
-        self.across = nn.ModuleList(AttentionBlock(width, 4, dropout) for _ in _GLOBAL_POOLS)
+        self.within = nn.ModuleList(AttentionBlock(width, heads, dropout) for _ in _GLOBAL_POOLS)
+        self.across = nn.ModuleList(AttentionBlock(width, heads, dropout) for _ in _GLOBAL_POOLS)
         # A linear layer for each global scale and one that merges them are one linear layer.
         self.to_global = nn.ModuleList(nn.Linear(2 * scales * width, width) for _ in _LOCAL_CLIPS)
         self.to_local = nn.ModuleList(nn.Linear((1 + scales) * width, width) for _ in _LOCAL_CLIPS)
@@ -77,11 +86,13 @@ class ContextHead(nn.Module):
 class CBLN(PairsBackbone):
     """Context-aware biaffine localizing network (Liu et al. 2021)."""
 
-    def __init__(self, shape: Shape, settings: Settings) -> None:
+    settings_type = ProposalSettings
+
+    def __init__(self, shape: Shape, settings: ProposalSettings) -> None:
         super().__init__(shape, settings)
         width = shape.width
-        self.clips = SelfAttentionEncoder(shape.clip_width, width, shape.clips, shape.dropout)
-        self.words = SelfAttentionEncoder(shape.word_width, width, shape.words, shape.dropout)
+        self.clips = SelfAttentionEncoder(shape.clip_width, shape.clips, shape)
+        self.words = SelfAttentionEncoder(shape.word_width, shape.words, shape)
         self.clip_states, self.word_states, self.fused_states = (
             BiRNN(nn.LSTM, width, width) for _ in range(3)
         )
@@ -95,11 +106,11 @@ class CBLN(PairsBackbone):
 
     def encode_video(self, clips: Seq) -> Seq:
         video: Seq = self.clip_states(self.clips(clips))
-        return video
+        return standardised(video) if self.settings.quick_start else video
 
     def encode_query(self, query: Query) -> Seq:
         words: Seq = self.word_states(self.words(query.words))
-        return words
+        return standardised(words) if self.settings.quick_start else words
 
     def fuse(self, video: Seq, query: Seq | None) -> Seq:
         values = video.values
@@ -110,18 +121,20 @@ class CBLN(PairsBackbone):
             by_word = self.over_time(rows, rows, allowed).reshape(*query.mask.shape, -1)
             values = Seq(by_word, query.mask).mean().view_as(values)
         fused: Seq = self.fused_states(Seq(values, video.mask))
-        return fused
+        return standardised(fused) if self.settings.quick_start else fused
 
     def new_head(self) -> nn.Module:
-        return ContextHead(self.shape.width, self.shape.dropout)
+        return ContextHead(self.shape.width, min(self.shape.heads, 4), self.shape.dropout)
 
     def loss(self, raw: Raw, target: Target) -> Tensor:
         spans, valid = self.pair_spans(target.clips)
+        if self.settings.listwise:
+            return listwise_loss(self._logits(raw), spans, target.span, valid)
         return mean_bce(self._logits(raw), relative_iou(spans, target.span, valid), valid)
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         spans, valid = self.pair_spans(clips)
-        return spans, mask_logits(nn.functional.logsigmoid(self._logits(raw)), valid)
+        return spans, log_chances(self._logits(raw), valid, self.settings.listwise)
 
     def _logits(self, raw: Raw) -> Tensor:
         return raw["map"].flatten(1)[:, self.firsts * self.shape.clips + self.lasts]

@@ -7,16 +7,29 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from vidwhen.text.tagging import RELATIONS
-from vidwhen.training.contract import Backbone, Need, Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import AttentionBlock, BiRNN, Dropout, attention_pool, mask_logits
-from vidwhen.training.spans import mean_bce, relative_iou
+from vidwhen.training.contract import Backbone, Need, Query, Raw, Seq, Shape, Target
+from vidwhen.training.layers import (
+    AttentionBlock,
+    BiRNN,
+    Dropout,
+    attention_pool,
+    sinusoids,
+    standardised,
+)
+from vidwhen.training.spans import (
+    ProposalSettings,
+    listwise_loss,
+    log_chances,
+    mean_bce,
+    relative_iou,
+)
 
 _REACH = 3
 _LEAST_TARGET = 0.3
 _OFFSET_WEIGHT = 1e-3
 
 
-class CMINSettings(Settings):
+class CMINSettings(ProposalSettings):
     """docs/methods.md describes each option."""
 
     windows: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(
@@ -67,6 +80,7 @@ class CMIN(Backbone):
     needs = frozenset({Need.PARSE})
     windows: Tensor
     nearby: Tensor
+    positions: Tensor
 
     def __init__(self, shape: Shape, settings: CMINSettings) -> None:
         super().__init__(shape, settings)
@@ -77,7 +91,8 @@ class CMIN(Backbone):
         self.project_words = nn.Sequential(
             Dropout(shape.dropout), nn.Linear(shape.word_width, width)
         )
-        self.local = nn.ModuleList(AttentionBlock(width, 4, shape.dropout) for _ in range(2))
+        heads = min(shape.heads, 4)
+        self.local = nn.ModuleList(AttentionBlock(width, heads, shape.dropout) for _ in range(2))
         self.syntax = nn.ModuleList(SyntaxLayer(width) for _ in range(2))
         self.clip_states, self.word_states = (BiRNN(nn.GRU, width, width) for _ in range(2))
         self.clip_keys, self.word_keys = nn.Linear(width, width), nn.Linear(width, width)
@@ -91,20 +106,23 @@ class CMIN(Backbone):
         windows = torch.stack([starts, starts + widths], -1).flatten(0, 1)
         self.register_buffer("windows", windows, persistent=False)
         self.register_buffer("nearby", (clips[:, None] - clips).abs() <= _REACH, persistent=False)
+        self.register_buffer("positions", sinusoids(shape.clips, width), persistent=False)
 
     def encode_video(self, clips: Seq) -> Seq:
         values = self.project_clips(clips.values)
+        if self.settings.quick_start:
+            values = values + self.positions
         for block in self.local:
             values = block(values, values, self.nearby & clips.mask.unsqueeze(1))
         video: Seq = self.clip_states(Seq(values, clips.mask))
-        return video
+        return standardised(video) if self.settings.quick_start else video
 
     def encode_query(self, query: Query) -> Seq:
         values = self.project_words(query.words.values)
         for layer in self.syntax:
             values = layer(values, query.heads, query.relations * query.words.mask)
         words: Seq = self.word_states(Seq(values, query.words.mask))
-        return words
+        return standardised(words) if self.settings.quick_start else words
 
     def fuse(self, video: Seq, query: Seq | None) -> Seq:
         if query is None:
@@ -119,7 +137,7 @@ class CMIN(Backbone):
             read * self.word_gate(video.values).sigmoid(),
         )
         fused: Seq = self.fused_states(Seq(torch.cat(gated, -1), video.mask))
-        return fused
+        return standardised(fused) if self.settings.quick_start else fused
 
     def new_head(self) -> nn.Module:
         return WindowHead(self.shape.width, len(self.settings.windows))
@@ -130,11 +148,14 @@ class CMIN(Backbone):
         best = labels.argmax(1)
         refined = self.windows[best] + raw["offsets"][torch.arange(len(best)), best]
         misplaced = nn.functional.smooth_l1_loss(refined, target.span, reduction="none").sum(1)
-        labels = labels * (labels >= _LEAST_TARGET)
-        return mean_bce(raw["scores"], labels, valid) + _OFFSET_WEIGHT * misplaced
+        if self.settings.listwise:
+            ranking = listwise_loss(raw["scores"], self.windows[None], target.span, valid)
+        else:
+            ranking = mean_bce(raw["scores"], labels * (labels >= _LEAST_TARGET), valid)
+        return ranking + _OFFSET_WEIGHT * misplaced
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
-        scores = mask_logits(nn.functional.logsigmoid(raw["scores"]), self._within(clips))
+        scores = log_chances(raw["scores"], self._within(clips), self.settings.listwise)
         return self.windows + raw["offsets"], scores
 
     def _within(self, clips: Seq) -> Tensor:

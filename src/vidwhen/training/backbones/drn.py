@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from vidwhen.training.contract import Backbone, Query, Raw, Seq, Settings, Shape, Target
+from vidwhen.training.contract import Backbone, Query, Raw, Seq, Shape, Target
 from vidwhen.training.layers import (
     BiRNN,
     Dropout,
@@ -13,9 +13,11 @@ from vidwhen.training.layers import (
     last_state,
     mask_logits,
     masked_mean,
+    sinusoids,
+    standardised,
     zero_padding,
 )
-from vidwhen.training.spans import grid_iou
+from vidwhen.training.spans import SmallSetSettings, grid_iou
 
 _RANGES = ((0, 6), (5.6, 11), (11, math.inf))  # of each level's longer distance, in 32nds
 _FOCAL_ALPHA, _FOCAL_GAMMA = 0.25, 2
@@ -109,11 +111,13 @@ class PyramidHead(nn.Module):
 class DRN(Backbone):
     """Dense regression network (Zeng et al. 2020)."""
 
+    settings_type = SmallSetSettings
+    positions: Tensor
     centres: Tensor
     firsts: Tensor
     ranges: Tensor
 
-    def __init__(self, shape: Shape, settings: Settings) -> None:
+    def __init__(self, shape: Shape, settings: SmallSetSettings) -> None:
         super().__init__(shape, settings)
         width = shape.width
         self.drop = Dropout(shape.dropout)
@@ -128,13 +132,16 @@ class DRN(Backbone):
         self.register_buffer("centres", firsts + 2**levels / 2, persistent=False)
         ranges = torch.tensor(_RANGES)[levels] * shape.clips / 32
         self.register_buffer("ranges", ranges, persistent=False)
+        self.register_buffer("positions", sinusoids(shape.clips, width), persistent=False)
 
     def encode_video(self, clips: Seq) -> Seq:
-        return Seq(self.project(self.drop(clips.values)), clips.mask)
+        values = self.project(self.drop(clips.values))
+        # Here, and not only beside the features, so that the sentence can gate them.
+        return Seq(values + self.positions if self.settings.quick_start else values, clips.mask)
 
     def encode_query(self, query: Query) -> Seq:
         words: Seq = self.word_states(Seq(self.drop(query.words.values), query.words.mask))
-        return words
+        return standardised(words) if self.settings.quick_start else words
 
     def fuse(self, video: Seq, query: Seq | None) -> Seq:
         length = (1 / video.mask.sum(1, keepdim=True)).expand_as(video.mask)

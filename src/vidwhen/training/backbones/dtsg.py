@@ -43,8 +43,8 @@ class DTSG(SpanBackbone):
     def __init__(self, shape: Shape, settings: DTSGSettings) -> None:
         super().__init__(shape, settings)
         width = shape.width
-        self.clips = SelfAttentionEncoder(shape.clip_width, width, shape.clips, shape.dropout)
-        self.words = SelfAttentionEncoder(shape.word_width, width, shape.words, shape.dropout)
+        self.clips = SelfAttentionEncoder(shape.clip_width, shape.clips, shape)
+        self.words = SelfAttentionEncoder(shape.word_width, shape.words, shape)
         self.align, self.mix = nn.Linear(width, width, bias=False), mlp(4 * width, width, width)
         self.head = self.new_head()
 

@@ -4,14 +4,23 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor, nn
 
-from vidwhen.training.contract import Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import Dropout, last_state, mask_logits
-from vidwhen.training.spans import PairsBackbone, clip_pairs, grid_iou, mean_bce
+from vidwhen.training.contract import Query, Raw, Seq, Shape, Target
+from vidwhen.training.layers import Dropout, last_state, sinusoids
+from vidwhen.training.spans import (
+    PairsBackbone,
+    ProposalSettings,
+    clip_pairs,
+    grid_iou,
+    listwise_loss,
+    log_chances,
+    mean_bce,
+)
 
 _DENSE_CLIPS = 16
+_USUAL_LOGIT = -3.2  # labels average about 0.04
 
 
-class TAN2DSettings(Settings):
+class TAN2DSettings(ProposalSettings):
     """docs/methods.md describes each option."""
 
     kernel: int = Field(default=5, ge=1, le=15)
@@ -74,6 +83,8 @@ class MapHead(nn.Module):
             nn.init.normal_(conv.weight, std=kernel * (2 / width) ** 0.5)
         self.register_buffer("ones", torch.ones(1, 1, kernel, kernel), persistent=False)
         self.score = nn.Linear(width, 1)
+        if settings.quick_start:
+            nn.init.constant_(self.score.bias, _USUAL_LOGIT)
 
     def forward(self, fused: Seq, query: Seq | None) -> Raw:
         def as_map(cells: Tensor) -> Tensor:
@@ -94,27 +105,38 @@ class TAN2D(PairsBackbone):
     """2D temporal adjacent network (Zhang et al. 2020)."""
 
     settings_type = TAN2DSettings
+    positions: Tensor
 
     def __init__(self, shape: Shape, settings: TAN2DSettings) -> None:
         super().__init__(shape, settings)
         width = shape.width
         self.drop, self.project = Dropout(shape.dropout), nn.Linear(shape.clip_width, width)
-        self.word_states = nn.LSTM(shape.word_width, width, 3, batch_first=True)
+        depth = 1 if settings.quick_start else 3
+        self.word_states = nn.LSTM(shape.word_width, width, depth, batch_first=True)
+        self.register_buffer("positions", sinusoids(shape.clips, width), persistent=False)
         self.of_cell, self.of_sentence = nn.Linear(width, width), nn.Linear(width, width)
         self.head = self.new_head()
         self.set_pairs(*map_cells(shape.clips))
 
     def encode_video(self, clips: Seq) -> Seq:
-        return Seq(self.project(self.drop(clips.values)).relu(), clips.mask)
+        values = self.project(self.drop(clips.values))
+        # The original's deep stack sees the map's borders from every cell. A shallow one does not.
+        return Seq(
+            (values + self.positions if self.settings.quick_start else values).relu(), clips.mask
+        )
 
     def encode_query(self, query: Query) -> Seq:
         return Seq(self.word_states(self.drop(query.words.values))[0], query.words.mask)
 
     def fuse(self, video: Seq, query: Seq | None) -> Seq:
         cells = self.of_cell(cell_maxima(video.values, self.firsts, self.lasts))
+        quick = self.settings.quick_start
         if query is not None:
-            cells = cells * self.of_sentence(last_state(query)).unsqueeze(1)
-        return Seq(nn.functional.normalize(cells, dim=2), video.mask[:, self.lasts])
+            sentence = query.mean() if quick else last_state(query)
+            cells = cells * self.of_sentence(sentence).unsqueeze(1)
+        cells = nn.functional.normalize(cells, dim=2)
+        # Cells of unit length give logits too small for a few hundred steps to separate.
+        return Seq(cells * self.shape.width**0.5 if quick else cells, video.mask[:, self.lasts])
 
     def new_head(self) -> nn.Module:
         return MapHead(self.shape, self.settings)
@@ -125,9 +147,11 @@ class TAN2D(PairsBackbone):
             self.settings.low,
             self.settings.high,
         )
+        if self.settings.listwise:
+            return listwise_loss(raw["scores"], spans, target.span, valid)
         labels = ((grid_iou(spans, target.span) - low) / (high - low)).clamp(0, 1)
         return mean_bce(raw["scores"], labels, valid)
 
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         spans, valid = self.pair_spans(clips)
-        return spans, mask_logits(nn.functional.logsigmoid(raw["scores"]), valid)
+        return spans, log_chances(raw["scores"], valid, self.settings.listwise)

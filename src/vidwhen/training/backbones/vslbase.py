@@ -45,7 +45,7 @@ class FeatureEncoder(nn.Module):
         width = shape.width
         self.positions = nn.Parameter(torch.randn(max(shape.clips, shape.words), width))
         self.blocks = nn.ModuleList(ConvBlock(width, shape.dropout) for _ in range(blocks))
-        self.attention_norm, self.attention = nn.LayerNorm(width), Attention(width, 8)
+        self.attention_norm, self.attention = nn.LayerNorm(width), Attention(width, shape.heads)
         self.linear_norm, self.linear = nn.LayerNorm(width), nn.Linear(width, width)
         self.drop = Dropout(shape.dropout)
 
