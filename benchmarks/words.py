@@ -1,12 +1,10 @@
-"""How well the fallback tagger agrees with spaCy, and how long mining takes. Needs spaCy."""
+"""How well the fallback tagger agrees with spaCy. Needs spaCy."""
 
-import time
 import warnings
 
 import numpy as np
 
 from benchmarks.common import DATA
-from vidwhen.datasets.negatives import mine_negatives
 from vidwhen.datasets.read import read_labels
 from vidwhen.text.tagging import NOUN, VERB, HantaTagger, SpacyTagger, tag_sentences
 
@@ -19,12 +17,3 @@ if __name__ == "__main__":
     for name, kind in (("nouns", NOUN), ("verbs", VERB)):
         both = np.sum((ours == kind) & (theirs == kind))
         print(f"{name}: F1 {2 * both / (np.sum(ours == kind) + np.sum(theirs == kind)):.1%}")
-
-    examples = read_labels(DATA / "activitynet/train.json").examples
-    tagged = tag_sentences([example.text for example in examples], SpacyTagger())
-    began = time.perf_counter()
-    mined = mine_negatives([e.video for e in examples], [tagged[e.text] for e in examples])
-    print(
-        f"mined {len(examples):,} sentences in {time.perf_counter() - began:.1f} s; "
-        f"{np.mean((mined.videos[:, 0] >= 0) & (mined.sentences[:, 0] >= 0)):.1%} have both kinds"
-    )

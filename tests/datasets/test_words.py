@@ -1,16 +1,14 @@
 from importlib import util
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vidwhen import VidwhenError
-from vidwhen.datasets.negatives import mine_negatives
 from vidwhen.datasets.vocabulary import overlap, word_ratios
 from vidwhen.localize.trained.word_vectors import WordTable
 from vidwhen.text import tagging
-from vidwhen.text.tagging import NOUN, VERB, Tagged
+from vidwhen.text.tagging import NOUN, VERB
 from vidwhen.text.words import split_words
 
 corpora = st.lists(st.text("abc ", min_size=1, max_size=9).map("a {}".format), min_size=1)
@@ -45,27 +43,6 @@ def test_a_real_tagger_finds_nouns_and_verbs_once(kind, monkeypatch):
     assert (tagged.heads[1] == 3 and tagged.relations[1] > 0) == tagger.parses
     monkeypatch.setattr(kind, "tag", None)
     assert tagging.tag_sentences([sentence], tagger) == {sentence: tagged}
-
-
-def tagged(noun, verb):
-    return Tagged([NOUN, VERB], [noun, verb], [0, 0], [0, 0])
-
-
-def test_negatives_differ_in_only_the_nouns_or_only_the_verbs():
-    keys = [("door", "open"), ("door", "close"), ("box", "open"), ("cup", "wash"), ("door", "open")]
-    mined = mine_negatives(list("abcdb"), [tagged(*key) for key in keys])
-    assert mined.sentences[0, :3].tolist() == [1, 2, -1]
-    assert mined.videos[0, :2].tolist() == [2, -1]  # a door is opened in video b too
-
-
-@given(st.lists(st.tuples(*[st.sampled_from("abcd")] * 3), min_size=1, max_size=25))
-def test_mining_repeats_and_gives_no_false_negative(labels):
-    videos, own = [video for video, *_ in labels], [tagged(*key) for _, *key in labels]
-    mined, again = mine_negatives(videos, own), mine_negatives(videos, own)
-    assert np.array_equal([mined.videos, mined.sentences], [again.videos, again.sentences])
-    for number, (video, *key) in enumerate(labels):
-        assert all((videos[n], *key) not in labels for n in mined.videos[number] if n >= 0)
-        assert all((video, *labels[n][1:]) not in labels for n in mined.sentences[number] if n >= 0)
 
 
 @pytest.mark.parametrize("head", ["", "\ufeff", "4 2\r\n"])

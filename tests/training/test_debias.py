@@ -48,7 +48,7 @@ def test_sentences_with_no_noun_or_verb_train_the_null_word(make_trainer, batch)
 def test_gates_shrink_and_weights_sum_to_one():
     values = torch.randn(2, 3, 8)
     alone = BiasFusion(8, ["noun"], ("noun",))
-    gated = alone.fingerprint_file("noun", values)
+    gated = alone.identify("noun", values)
     assert ((gated / values > 0) & (gated / values < 1)).all()
     assert torch.allclose(alone({"noun": values}), gated)
     ungated = BiasFusion(8, ["video", "noun", "verb"], ())
@@ -89,3 +89,22 @@ def test_switches_remove_their_losses(make_trainer, batch):
 
     assert names(branches=[]) == {"task", "samples"}
     assert names(branches=["verb"], negatives=[]) == {"task", "verb bias", "debiased", "contrast"}
+
+
+def test_the_method_suits_a_backbone_whose_loss_has_any_scale(make_trainer, batch, monkeypatch):
+    gradients = []
+    for scale in (1, 100):
+        trainer = make_trainer("cmin", ["debias"])
+        model = trainer.network.backbone
+        monkeypatch.setattr(model, "loss", lambda *given, by=scale, of=model.loss: by * of(*given))
+        sum(trainer.losses(batch, 0).values()).backward()
+        gradients.append(model.project_clips[1].weight.grad / scale)
+    assert torch.allclose(*gradients, rtol=1e-3, atol=1e-6)
+
+
+def test_partial_and_wrong_inputs_never_move_exported_statistics(make_trainer, batch):
+    plain, debiased = make_trainer("drn"), make_trainer("drn", ["debias"])
+    for _ in range(2):
+        plain.losses(batch, 0), debiased.losses(batch, 0)
+    assert plain.network.backbone.first_level.norm.running_mean.any()
+    assert all(map(torch.equal, plain.network.buffers(), debiased.network.buffers()))

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import vidwhen
-from tests.made_data import MadeData
+from tests.made_data import VERBS, MadeData
 from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen import VidwhenError
 from vidwhen.training import registry
@@ -246,6 +246,16 @@ def test_a_preset_holds_for_any_backbone_and_yields_to_the_user(preset):
     for backbone in registry.BACKBONES:
         config = choose_config(10, {"preset": preset, "backbone": backbone, "dropout": 0.05})
         assert (config.epochs, config.tie, config.dropout) == (100, ">", 0.05)
+        assert config.methods == (preset.split("/")[0],)
+    assert choose_config(10, {"preset": preset, "methods": ["none"]}).methods == ()
+
+
+def test_a_model_that_ignores_the_sentence_is_warned_of(made, model, cli, tmp_path):
+    training = json.loads((model / "manifest.json").read_text())["training"]
+    assert training["unchanged_by_another_sentence"] < 50
+    labels = [(f"v{n}", 0, 3, f"a person {VERBS[n % 4]}", 12) for n in range(60)]
+    flags = ("--backbone", "dtsg", "--epochs", 6, "--out", tmp_path / "m", *made.flags)
+    assert "ignores the sentence" in cli("train", made.table("first.csv", labels), *flags).err
 
 
 def test_a_folder_of_other_things_is_never_written_into(made, cli):

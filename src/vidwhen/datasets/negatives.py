@@ -1,8 +1,11 @@
-"""For each label, others that differ from it only in their nouns or only in their verbs."""
+"""For each label, others in which its nouns or its verbs are replaced by ones that really differ.
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+Labels are paired, and each is the other's negative. So a sentence or a video is wrong as often as
+it is right, and how common it is gives nothing away.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,91 +13,139 @@ from scipy import sparse
 
 from vidwhen.text.tagging import NOUN, VERB, Tagged
 
-POOL = 20
-_BLOCK_CELLS = 4_000_000
-_RANDOM_TRIES = 2 * POOL
+ROUNDS = 16
+_TRIES = 6  # at each degree of likeness, in a round
+_COMPARED = 6  # of a label's nouns, and of its verbs: the commonest
+_LIFT, _LEAST_VIDEOS, _LEAST_CHANCE = 3, 2, 0.2
+_PREPOSITIONS = frozenset(
+    {"across", "along", "around", "as", "at", "behind", "by", "down", "from", "in", "inside"}
+    | {"into", "near", "next", "over", "through", "to", "towards", "under", "while", "with"}
+)
 
 Numbers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Suits = Callable[[Numbers, Numbers], Flags]
 
 
-@dataclass(frozen=True)
-class Negatives:
-    """[labels, 2 * POOL] numbers of other labels, padded with -1."""
+def mine_negatives(videos: Sequence[str], tags: Sequence[Tagged]) -> Numbers:
+    """[labels, ROUNDS]: each label's partner in each round, or -1 where it has none.
 
-    videos: Numbers
-    """Labels whose video has nothing with this label's key words."""
-    sentences: Numbers
-    """Labels whose key words are those of no label of this label's video."""
-
-
-def mine_negatives(videos: Sequence[str], tags: Sequence[Tagged]) -> Negatives:
-    """A label's key words are the lemmas of its nouns and verbs. Labels are compared by those."""
-    keys = [(frozenset(t.lemmas_of(NOUN)), frozenset(t.lemmas_of(VERB))) for t in tags]
-    distinct = list(dict.fromkeys(keys))
-    number_of = {key: number for number, key in enumerate(distinct)}
-    own_keys = [number_of[key] for key in keys]
-    labels_with, keys_in = defaultdict(list), defaultdict(set)
-    for label, (key, video) in enumerate(zip(own_keys, videos, strict=True)):
-        labels_with[key].append(label)
-        keys_in[video].add(key)
-
-    words = _word_matrix(distinct)
-    same_nouns, same_verbs = (_pools(words, [key[part] for key in distinct]) for part in (0, 1))
-    pools = [a + b for a, b in zip(same_nouns, same_verbs, strict=True)]
-    lonely = np.array([key for key, pool in enumerate(pools) if not pool], np.intp)
-    for key, pool in zip(lonely, _nearest(words, lonely, np.arange(len(distinct))), strict=True):
-        pools[key] = pool
-
-    wrong_videos, wrong_sentences = np.full((2, len(keys), 2 * POOL), -1, np.intp)
-    random = np.random.default_rng(0)
-    for label, (key, video) in enumerate(zip(own_keys, videos, strict=True)):
-        # Labels that share key words take turns, so that no one video stands for them all.
-        mined = [labels_with[other][label % len(labels_with[other])] for other in pools[key]]
-        mined = mined or random.integers(len(keys), size=_RANDOM_TRIES).tolist()
-        safe = [other for other in mined if key not in keys_in[videos[other]]]
-        wrong_videos[label, : len(safe)] = safe
-        safe = [other for other in mined if own_keys[other] not in keys_in[video]]
-        wrong_sentences[label, : len(safe)] = safe
-    return Negatives(wrong_videos, wrong_sentences)
+    Partners have the same nouns or the same verbs if they can, then one in common, then none.
+    """
+    owners, random = _numbered(videos), np.random.default_rng(0)
+    words = KeyWords(owners, tags)
+    whole = {kind: _numbered(map(bytes, rows)) for kind, rows in words.of_kind.items()}
+    # "Laughs at a phone" is no other action than "laughs in a hall". Only an object makes it one.
+    may_keep = {NOUN: np.ones(len(tags), bool), VERB: np.array(list(map(_has_object, tags)))}
+    partners = np.full((ROUNDS, len(videos)), -1, np.intp)
+    for number, partner in enumerate(partners):
+        kinds = (NOUN, VERB) if number % 2 else (VERB, NOUN)
+        for is_whole in (True, False):
+            for kept, replaced in (kinds, kinds[::-1]) * _TRIES:
+                one = np.where(may_keep[kept], words.draw(kept, random), -1)
+                groups = np.where(is_whole & (one >= 0), whole[kept], one)
+                _pair(partner, groups, words.differ_in(replaced), random)
+        for _ in range(2 * _TRIES):
+            _pair(partner, np.zeros_like(owners), words.differ_in(NOUN, VERB), random)
+    return partners.T.copy()
 
 
-def _word_matrix(keys: Sequence[tuple[frozenset[str], frozenset[str]]]) -> sparse.csr_array:
-    columns: dict[tuple[int, str], int] = {}
-    cells = [
-        (row, columns.setdefault((part, lemma), len(columns)))
-        for row, key in enumerate(keys)
-        for part in (0, 1)
-        for lemma in key[part]
-    ]
-    places = np.array(cells, np.intp).reshape(-1, 2).T
-    return sparse.csr_array(
-        (np.ones(len(cells), np.float32), places), (len(keys), len(columns) + 1)
-    )
+def random_negatives(videos: Sequence[str]) -> Numbers:
+    """The control for `mine_negatives`: a partner is any label of another video."""
+    owners, random = _numbered(videos), np.random.default_rng(0)
+    partners = np.full((ROUNDS, len(videos)), -1, np.intp)
+    for partner in partners:
+        for _ in range(_TRIES):
+            _pair(partner, np.zeros_like(owners), lambda a, b: owners[a] != owners[b], random)
+    return partners.T.copy()
 
 
-def _pools(words: sparse.csr_array, shared: Sequence[frozenset[str]]) -> list[list[int]]:
-    """For each key, the nearest of those that have the same non-empty `shared` set."""
-    groups = defaultdict(list)
-    for key, lemmas in enumerate(shared):
-        if lemmas:
-            groups[lemmas].append(key)
-    pools: list[list[int]] = [[] for _ in shared]
-    for members in (np.array(group) for group in groups.values() if len(group) > 1):
-        for key, pool in zip(members, _nearest(words, members, members), strict=True):
-            pools[key] = pool
-    return pools
+class KeyWords:
+    """The labels' noun and verb lemmas, and which of them each video may show.
+
+    A video may show the words of its labels, and those that often go with them: its labels seldom
+    name all that happens, and "shut" is no different from "close". No thesaurus is needed for
+    that, since labels of one video paraphrase each other.
+    """
+
+    def __init__(self, owners: Numbers, tags: Sequence[Tagged]) -> None:
+        own = [{(k, lemma) for k in (NOUN, VERB) for lemma in t.lemmas_of(k)} for t in tags]
+        counts = Counter(word for words in own for word in sorted(words))
+        # A subject such as "person" is in most labels, and tells none from another.
+        known = [w for w, n in counts.most_common() if 3 * n <= 2 * len(own)]
+        ids = {word: number for number, word in enumerate(known)}
+        listed = [sorted(ids[word] for word in words if word in ids) for words in own]
+        self.of_kind = {kind: np.full((len(own), _COMPARED), -1) for kind in (NOUN, VERB)}
+        """[labels, _COMPARED] words' numbers, padded with -1."""
+        for kind, rows in self.of_kind.items():
+            for row, numbers in zip(rows, listed, strict=True):
+                first = [number for number in numbers if known[number][0] == kind][:_COMPARED]
+                row[: len(first)] = first
+        cells = {
+            (v, word) for v, words in zip(owners.tolist(), listed, strict=True) for word in words
+        }
+        named = sparse.csr_array(
+            (np.ones(len(cells)), np.array(list(cells), np.intp).reshape(-1, 2).T),
+            (owners.max() + 1, len(known) + 1),
+        )
+        self._owners, self._shown = owners, (named + named @ _implications(named)).tocsr()
+        self._shown.sort_indices()
+
+    def draw(self, kind: int, random: np.random.Generator) -> Numbers:
+        """One word of that kind for each label, or -1."""
+        rows = self.of_kind[kind]
+        return np.asarray(
+            rows[np.arange(len(rows)), random.integers(np.maximum((rows >= 0).sum(1), 1))]
+        )
+
+    def differ_in(self, *kinds: int) -> Suits:
+        """Whether each label has words of these kinds, and the other's video shows none of them."""
+
+        def absent(labels: Numbers, others: Numbers) -> Flags:
+            words = np.hstack([self.of_kind[kind][labels] for kind in kinds])
+            rows, columns = np.nonzero(words >= 0)
+            clear = np.asarray((words >= 0).any(axis=1))
+            if len(rows):
+                clear[rows[self._shown[self._owners[others[rows]], words[rows, columns]] > 0]] = (
+                    False
+                )
+            return clear
+
+        return lambda firsts, seconds: absent(firsts, seconds) & absent(seconds, firsts)
 
 
-def _nearest(words: sparse.csr_array, asking: Numbers, among: Numbers) -> list[list[int]]:
-    """By Jaccard overlap, which must not be zero. Ties go to the earlier key."""
-    sizes, others = np.diff(words.indptr).astype(np.float32), words[among].T.tocsr()
-    pools, step = [], max(1, _BLOCK_CELLS // len(among))
-    for block in (asking[first : first + step] for first in range(0, len(asking), step)):
-        shared = words[block] @ others
-        for key, first, stop in zip(block, shared.indptr, shared.indptr[1:], strict=False):
-            found, common = among[shared.indices[first:stop]], shared.data[first:stop]
-            overlap = np.where(found == key, 0, common / (sizes[key] + sizes[found] - common))
-            least = np.partition(overlap, -POOL)[-POOL] if len(overlap) > POOL else 0
-            near = np.flatnonzero((overlap >= least) & (overlap > 0))
-            pools.append(found[near[np.lexsort((found[near], -overlap[near]))[:POOL]]].tolist())
-    return pools
+def _has_object(tagged: Tagged) -> bool:
+    """Whether a noun follows a verb with no preposition between them."""
+    after_verb = False
+    for kind, lemma in zip(tagged.kinds, tagged.lemmas, strict=True):
+        if kind == NOUN and after_verb:
+            return True
+        after_verb = kind == VERB or (after_verb and lemma not in _PREPOSITIONS)
+    return False
+
+
+def _implications(named: sparse.csr_array) -> sparse.csr_array:
+    """[words, words]: 1 where videos with the first word have the second unusually often."""
+    together, videos = (named.T @ named).tocoo(), named.sum(axis=0)
+    chance, usual = together.data / videos[together.row], videos[together.col] / named.shape[0]
+    often = (together.data >= _LEAST_VIDEOS) & (chance >= np.maximum(_LIFT * usual, _LEAST_CHANCE))
+    places = together.row[often], together.col[often]
+    return sparse.csr_array((np.ones(often.sum()), places), together.shape)
+
+
+def _pair(partner: Numbers, groups: Numbers, suits: Suits, random: np.random.Generator) -> None:
+    """Tries each unpaired label with another of its group. A label of group -1 sits out."""
+    free = random.permutation(np.flatnonzero((partner < 0) & (groups >= 0)))
+    free = free[np.argsort(groups[free], kind="stable")]
+    places = np.arange(len(free)) - np.searchsorted(groups[free], groups[free])
+    leads = np.flatnonzero((places[:-1] % 2 == 0) & (places[1:] > 0))
+    if not len(leads):
+        return
+    firsts, seconds = free[leads], free[leads + 1]
+    suited = suits(firsts, seconds)
+    partner[firsts[suited]], partner[seconds[suited]] = seconds[suited], firsts[suited]
+
+
+def _numbered(items: Iterable[Hashable]) -> Numbers:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp)

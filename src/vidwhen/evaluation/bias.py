@@ -37,7 +37,7 @@ def bias_report(
     texts = [example.text for example in examples]
     counted, tagger = trained_on or Counter(texts), find_tagger()
     tags = tag_sentences([*texts, *counted], tagger, progress) if tagger else {}
-    wordings = {PLAIN: texts, SWAPPED: _swapped(examples)}
+    wordings = {PLAIN: texts, SWAPPED: swapped(examples)}
     if tags:
         for name, kind in ((NOUNS, NOUN), (VERBS, VERB)):
             wordings[name] = [only(kind, text, tags[text]) for text in texts]
@@ -104,7 +104,7 @@ def find_rare(
     return np.array([any(counts[lemma] < RARE_BELOW for lemma in lemmas) for lemmas in key_words])
 
 
-def _swapped(examples: Sequence[Example]) -> list[str]:
+def swapped(examples: Sequence[Example]) -> list[str]:
     """For each example, a different sentence, and of another video where there is one."""
     random, texts = np.random.default_rng(0), []
     for example in examples:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vidwhen.evaluation.bias import find_rare
+from vidwhen.evaluation.bias import SWAPPED, find_rare
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments import published
 from vidwhen.experiments.efficiency import measure_models
@@ -25,16 +25,16 @@ from vidwhen.experiments.tables import (
 )
 from vidwhen.experiments.timelines import draw_timelines
 from vidwhen.text.tagging import require_tagger, tag_sentences
-from vidwhen.training.runs import BIAS
+from vidwhen.training.spoiling import TRIALS
+
+RANDOM_NEGATIVES = {"backbone": "dtsg", "methods": ["debias"], "negatives": "random"}
 
 _BRANCHES = ("video", "noun", "verb")
 _HEADLINE_BACKBONES = ("dtsg", "vslnet")
 
 
-def _pair(backbone: str, with_bias: bool = False) -> list[Row]:
-    plain = Row(
-        backbone, {"backbone": backbone}, backbone in _HEADLINE_BACKBONES, with_bias=with_bias
-    )
+def _pair(backbone: str, spoiled: tuple[str, ...] = ()) -> list[Row]:
+    plain = Row(backbone, {"backbone": backbone}, backbone in _HEADLINE_BACKBONES, spoiled=spoiled)
     return [
         plain,
         replace(plain, name=f"{backbone} + debias", layer={**plain.layer, "methods": ["debias"]}),
@@ -46,7 +46,7 @@ def _variant(name: str, **options: Any) -> Row:
 
 
 def comparison(study: Study, folder: Path) -> Report:
-    results = study.run([row for name in _HEADLINE_BACKBONES for row in _pair(name, True)])
+    results = study.run([row for name in _HEADLINE_BACKBONES for row in _pair(name, TRIALS)])
     table = _table("Plain against debiased", study, results)
     tables = [table, _rare_table(study, results), _bias_table(results)]
     if quoted := published.COMPARISON.get(study.data.dataset or ""):
@@ -75,6 +75,7 @@ def ablation(study: Study, folder: Path) -> Report:
         _variant("no negatives", negatives=[]),
         _variant("no negative video", negatives=["query"]),
         _variant("no negative query", negatives=["video"]),
+        Row("random negatives", RANDOM_NEGATIVES),
     ]
     table = _table("Ablations", study, study.run(rows), "dtsg")
     return Report([table], [draw_bars(folder / "ablations.png", table, [HEADLINE])])
@@ -82,7 +83,10 @@ def ablation(study: Study, folder: Path) -> Report:
 
 def plug_and_play(study: Study, folder: Path) -> Report:
     names = (*_HEADLINE_BACKBONES, "cmin", "drn", "cbln", "tan2d")
-    table = _table("Each backbone", study, study.run([r for name in names for r in _pair(name)]))
+    results = study.run([row for name in names for row in _pair(name, (SWAPPED,))])
+    table = _table("Each backbone", study, results)
+    for name, cells in _bias_table(results).rows.items():
+        table.rows[name] |= cells
     return Report([table], [draw_bars(folder / "backbones.png", table, [HEADLINE])])
 
 
@@ -141,10 +145,10 @@ def _rare_table(study: Study, results: Results) -> Table:
 def _bias_table(results: Results) -> Table:
     rows: dict[str, dict[str, Cell]] = {}
     for name, outcomes in results.items():
-        by_seed = [outcome.runs[0].read(BIAS)["trials"] for outcome in outcomes]
+        by_seed = [outcome.runs[0].recalls() for outcome in outcomes]
         rows[name] = {
-            trial: Spread.of([trials[trial]["metrics"][HEADLINE] for trials in by_seed])
-            for trial in by_seed[0]
+            trial: Spread.of([recalls[trial] for recalls in by_seed])
+            for trial in outcomes[0].runs[0].spoiled
         }
     note = "A model that uses the sentence and the video loses much when either is spoiled."
     return Table("R@1 at IoU 0.5 with the inputs spoiled", rows, note)

@@ -1,18 +1,19 @@
 """A look at the contrastive samples that mining finds."""
 
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from vidwhen.core.sentence import printable
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.negatives import mine_negatives
+from vidwhen.datasets.negatives import Numbers, mine_negatives, random_negatives
 from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.report import Cell, Report, Table
 from vidwhen.experiments.study import Study
 from vidwhen.features.sources import RawVideos
-from vidwhen.text.tagging import require_tagger, tag_sentences
+from vidwhen.text.tagging import NOUN, VERB, Tagged, require_tagger, tag_sentences
 
 _SHOWN = 6
 _TITLES = ("A label", "A wrong sentence for its video", "A wrong video for its sentence")
@@ -21,26 +22,36 @@ _TITLES = ("A label", "A wrong sentence for its video", "A wrong video for its s
 def show_negatives(study: Study, folder: Path) -> Report:
     examples, tagger = study.data.train, require_tagger()
     tags = tag_sentences([example.text for example in examples], tagger, study.progress)
-    mined = mine_negatives([e.video for e in examples], [tags[e.text] for e in examples])
-    sizes = {"video": (mined.videos >= 0).sum(1), "sentence": (mined.sentences >= 0).sum(1)}
+    videos = [example.video for example in examples]
+    mined = mine_negatives(videos, [tags[e.text] for e in examples])
     rows: dict[str, dict[str, Cell]] = {
-        f"negative {name}": {
-            "labels with one (%)": round(100 * float((counts > 0).mean()), 1),
-            "mean pool": round(float(counts.mean()), 1),
-        }
-        for name, counts in sizes.items()
+        name: _describe(partners, [tags[example.text] for example in examples])
+        for name, partners in (("mined", mined), ("random", random_negatives(videos)))
     }
-    report = Report([Table("Mined from the training labels", rows, f"Tagged by {tagger.name}.")])
-    complete = np.flatnonzero((sizes["video"] > 0) & (sizes["sentence"] > 0))
+    report = Report([Table("Negatives of the training labels", rows, f"Tagged by {tagger.name}.")])
+    complete = np.flatnonzero((mined[:, :2] >= 0).all(axis=1))
     if len(chosen := np.random.default_rng(0).permutation(complete)[:_SHOWN]):
-        # Pools list other verbs first and other nouns last, so this shows one of each.
-        triples = [
-            (n, mined.sentences[n, 0], mined.videos[n, sizes["video"][n] - 1]) for n in chosen
-        ]
+        # The first round keeps the verbs if it can, and the second the nouns.
+        triples = [(number, *mined[number, :2]) for number in chosen]
         cases = [[examples[number] for number in triple] for triple in triples]
         _draw(folder / "negatives.png", cases, isinstance(study.data.source, RawVideos))
         report.figures.append(folder / "negatives.png")
     return report
+
+
+def _describe(partners: Numbers, tags: list[Tagged]) -> dict[str, Cell]:
+    words = [set(tagged.lemmas_of(NOUN, VERB)) for tagged in tags]
+    counts = Counter(word for own in words for word in own)
+    everywhere = {word for word, count in counts.items() if 2 * count > len(words)}
+    near = [
+        bool(words[label] & words[partners[label, draw]] - everywhere)
+        for label, draw in np.argwhere(partners >= 0)
+    ]
+    return {
+        "labels with one (%)": round(100 * float((partners >= 0).any(axis=1).mean()), 1),
+        "draws that find one (%)": round(100 * len(near) / partners.size, 1),
+        "that share a noun or verb (%)": round(100 * sum(near) / max(len(near), 1), 1),
+    }
 
 
 def _draw(path: Path, cases: list[list[Example]], with_frames: bool) -> None:

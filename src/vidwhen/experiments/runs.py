@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from vidwhen.experiments.data import Location, load_data
 from vidwhen.features.sources import FeatureSource
 from vidwhen.runtime.cluster import connect
 from vidwhen.runtime.cpu import core_count
+from vidwhen.training.contract import Need
+from vidwhen.training.dataset import LastDataset
 from vidwhen.training.runs import Run, perform
 
 
@@ -33,9 +36,10 @@ def complete(
     todo = _undone(runs)
     with progress(f"Training {len(todo)} models", len(todo)) as advance:
         if min(jobs, len(todo)) <= 1:
-            for run in todo:
-                perform(run, source, origin[0].encoder, progress)
-                advance(1)
+            with closing(LastDataset()) as datasets:
+                for run in todo:
+                    perform(run, source, origin[0].encoder, progress, datasets)
+                    advance(1)
             return
         context, others = multiprocessing.get_context("spawn"), multiprocessing.active_children()
         with ProcessPoolExecutor(jobs, context, _start_worker, (*origin, jobs)) as pool:
@@ -76,7 +80,18 @@ def complete_on_cluster(
 
 
 def _undone(runs: Sequence[Run]) -> list[Run]:
-    return list({run.folder: run for run in runs if not run.is_done()}.values())
+    """Those that can share a dataset are put together."""
+    todo: dict[Path, Run] = {}
+    for run in runs:
+        if not run.is_done():
+            asked = (*todo.get(run.folder, run).spoiled, *run.spoiled)
+            todo[run.folder] = replace(run, spoiled=tuple(dict.fromkeys(asked)))
+
+    def dataset(run: Run) -> tuple[object, ...]:
+        tagged, draws_validation = Need.TAGS in run.config.needs(), run.fold.validation is None
+        return run.fold.name, tagged, run.config.seed * draws_validation
+
+    return sorted(todo.values(), key=dataset)
 
 
 _worker: dict[str, Any] = {}

@@ -1,11 +1,12 @@
 """One experiment's runs, and their results by row and seed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
@@ -32,7 +33,8 @@ class Row:
     headline: bool = False
     """Headline rows get every seed. The others get fewer."""
     protocol: Callable[[Data], list[Fold]] = fixed_split
-    with_bias: bool = False
+    spoiled: tuple[str, ...] = ()
+    """The bias report's trials in which it is scored too."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,19 @@ Results = dict[str, list[SeedResult]]
 """By row, then by seed."""
 
 
+def in_one_order(
+    runs: Sequence[Run], answers: Sequence[list[list[Moment]]]
+) -> tuple[list[Example], list[list[Moment]]]:
+    """All the runs' test labels, and the answers to them, however folds divide them."""
+    pairs = [
+        pair
+        for run, own in zip(runs, answers, strict=True)
+        for pair in zip(run.fold.test, own, strict=True)
+    ]
+    pairs.sort(key=lambda pair: (pair[0].video, pair[0].text, pair[0].spans))
+    return [example for example, _ in pairs], [answer for _, answer in pairs]
+
+
 @dataclass
 class Study:
     """An experiment's data and settings, which trains and scores the rows asked of it."""
@@ -62,6 +77,8 @@ class Study:
     jobs: int
     progress: Progress
     ray: str | None = None
+    keeps_last_epoch: bool = False
+    """Then nothing is held out, or scored between epochs."""
     used: list[Run] = field(default_factory=list)
 
     @cached_property
@@ -83,10 +100,15 @@ class Study:
         return choose_config(len(self.data.train), given, {"seed": given.get("seed", 0) + seed})
 
     def run(self, rows: Sequence[Row]) -> Results:
+        """Rows that get no seeds are left out."""
+        folds = {protocol: self._folds(protocol) for protocol in {row.protocol for row in rows}}
         plan = {
-            row.name: [self._runs(row, seed) for seed in range(self.seeds[not row.headline])]
+            row.name: [self._runs(row, folds[row.protocol], seed) for seed in range(seeds)]
             for row in rows
+            if (seeds := self.seeds[not row.headline])
         }
+        if not plan:
+            raise VidwhenError("This experiment has no headline rows. Raise --other-seeds.")
         runs = [run for by_seed in plan.values() for folds in by_seed for run in folds]
         self.used += runs
         if self.data.source.spec.encoder_id and not all(run.is_done() for run in runs):
@@ -101,20 +123,26 @@ class Study:
             complete(runs, self.data.source, (self.location, self.paper), self.jobs, self.progress)
         return {name: [self._outcome(folds) for folds in by_seed] for name, by_seed in plan.items()}
 
-    def _runs(self, row: Row, seed: int) -> list[Run]:
+    def _folds(self, protocol: Callable[[Data], list[Fold]]) -> list[Fold]:
+        folds = protocol(self.data)
+        return [replace(fold, validation=[]) for fold in folds] if self.keeps_last_epoch else folds
+
+    def _runs(self, row: Row, folds: list[Fold], seed: int) -> list[Run]:
         config = self.config(row.layer, seed)
         inputs = describe_inputs(config, self._features, self.location.encoder)
-        folds = row.protocol(self.data)
-        return [Run(config, f, inputs, self.out / "runs", row.with_bias) for f in folds]
+        root = self.out / "runs"
+        # Drawing the curves takes as long as a small run's epoch, so a row draws them once.
+        return [
+            Run(config, fold, inputs, root, row.spoiled, keeps_history=seed == number == 0)
+            for number, fold in enumerate(folds)
+        ]
 
     @cached_property
     def _features(self) -> str:
         return sample_features(self.data.train, self.data.source, self.progress)
 
     def _outcome(self, runs: list[Run]) -> SeedResult:
-        pairs = [pair for run in runs for pair in zip(run.fold.test, run.answers(), strict=True)]
-        pairs.sort(key=lambda pair: (pair[0].video, pair[0].text, pair[0].spans))
-        examples, answers = [example for example, _ in pairs], [answer for _, answer in pairs]
+        examples, answers = in_one_order(runs, [run.answers() for run in runs])
         return SeedResult(
             runs, examples, answers, score_queries(examples, answers, self.conventions)
         )

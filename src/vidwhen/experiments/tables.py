@@ -4,12 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
 
+from vidwhen.core.numeric import Floats
 from vidwhen.evaluation.blind import blind_answers
-from vidwhen.evaluation.metrics import score_queries
-from vidwhen.evaluation.report import Scores, intervals
+from vidwhen.evaluation.metrics import Answers, score_queries
+from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.report import Cell, Spread, Table
-from vidwhen.experiments.study import Results, SeedResult, Study
+from vidwhen.experiments.study import Results, SeedResult, Study, in_one_order
+from vidwhen.experiments.words_alone import guess_from_words
 
 HEADLINE = "R1@0.5"
 PUBLISHED_NOTE = (
@@ -41,8 +45,9 @@ def results_table(
     columns: Columns,
     published: Mapping[str, Cell],
     against: Mapping[str, str],
+    judged: NDArray[np.bool_] | slice = slice(None),
 ) -> Table:
-    """`against` names, for a row, the row that it is meant to beat."""
+    """`against` names the row that a row is meant to beat, on the `judged` queries."""
     rows: dict[str, dict[str, Cell]] = {}
     for name, outcomes in results.items():
         by_seed = [columns(outcome.scores) for outcome in outcomes]
@@ -51,9 +56,15 @@ def results_table(
             column: Spread.of([cells[column] for cells in by_seed]) for column in by_seed[0]
         }
         if against.get(name, name) != name:
-            rows[name]["gain"] = paired_gain(outcomes, results[against[name]])
-    examples = next(iter(results.values()))[0].examples
-    for name, guesses in blind_answers(examples, study.conventions).items():
+            rows[name]["gain"] = paired_gain(outcomes, results[against[name]], judged)
+    runs = next(iter(results.values()))[0].runs
+    by_words = [guess_from_words(run.fold.train, run.fold.test) for run in runs]
+    examples, guessed = in_one_order(runs, by_words)
+    blind_rows: dict[str, Answers] = {
+        "the words alone": guessed,
+        **blind_answers(examples, study.conventions),
+    }
+    for name, guesses in blind_rows.items():
         blind = columns(score_queries(examples, guesses, study.conventions))
         rows[f"blind: {name}"] = {column: round(float(value), 1) for column, value in blind.items()}
     for name, figure in published.items():
@@ -62,19 +73,39 @@ def results_table(
     note = "Percent, as mean ± standard deviation over seeds."
     if against:
         note += (
-            f" The gain is in {HEADLINE} over all queries, paired by query and seed, with its 95% "
-            "bootstrap interval over videos."
+            f" The gain is in {HEADLINE}, paired by query and seed. Its 95% interval covers the "
+            "choice of videos and, from two seeds, the variance between seeds."
         )
     return Table(title, rows, f"{note} {PUBLISHED_NOTE}" if published else note)
 
 
-def paired_gain(ours: Sequence[SeedResult], theirs: Sequence[SeedResult]) -> str:
+def paired_gain(
+    ours: Sequence[SeedResult], theirs: Sequence[SeedResult], judged: NDArray[np.bool_] | slice
+) -> str:
     pairs = zip(ours, theirs, strict=False)
-    gains = np.mean([a.scores[HEADLINE] - b.scores[HEADLINE] for a, b in pairs], axis=0)
-    bounds = intervals({"": gains}, [example.video for example in ours[0].examples])
-    return f"{100 * gains.mean():+.1f}" + (
-        " ({:+.1f} to {:+.1f})".format(*bounds[""]) if bounds else ""
-    )
+    gains = 100 * np.array([a.scores[HEADLINE] - b.scores[HEADLINE] for a, b in pairs])[:, judged]
+    videos = np.array([example.video for example in ours[0].examples])[judged]
+    mean, reach = gains.mean(), half_interval(gains, videos)
+    bounds = "" if reach is None else f" ({mean - reach:+.1f} to {mean + reach:+.1f})"
+    return f"{mean:+.1f}{bounds}"
+
+
+def half_interval(gains: Floats, videos: NDArray[np.str_]) -> float | None:
+    """Half the 95% interval of the mean of [seeds, queries]. None for a single video.
+
+    The variances over videos and over seeds are added, with Satterthwaite's degrees of freedom.
+    Chance disagreements count in both, so it errs on the wide side.
+    """
+    sums = np.bincount(np.unique(videos, return_inverse=True)[1], gains.mean(0) - gains.mean())
+    if (count := len(sums)) < 2:
+        return None
+    parts = [(sums @ sums * count / (count - 1) / gains.shape[1] ** 2, count - 1)]
+    if (seeds := len(gains)) > 1:
+        parts.append((gains.mean(1).var(ddof=1) / seeds, seeds - 1))
+    if not (variance := sum(part for part, _ in parts)):
+        return 0.0
+    freedom = variance**2 / sum(part**2 / own for part, own in parts)
+    return float(stats.t.ppf(0.975, freedom) * variance**0.5)
 
 
 def draw_bars(path: Path, table: Table, columns: Sequence[str]) -> Path:

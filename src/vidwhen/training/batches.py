@@ -1,17 +1,20 @@
 """Which samples go together, and turning them into a batch."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from vidwhen.datasets.negatives import Negatives
 from vidwhen.training.contract import Batch, Negative, Target
 from vidwhen.training.dataset import GroundingDataset, Numbers, Tensors
 from vidwhen.training.network import Network
 
 _MOST_SCENES_AT_ONCE = 8
+_AHEAD_OF_A_GPU = 2
 
 
 class Sampler:
@@ -42,6 +45,25 @@ class Sampler:
                 queues[scene] = queues[scene][self._each :]
             yield np.concatenate(blocks)
 
+    def passes(self, micro_batch: int | None) -> list[Numbers]:
+        """The places in a batch that go through the network together.
+
+        Each pass has equal blocks from every scene, of two samples at least.
+        """
+        places = np.arange(self._at_once * self._each).reshape(self._at_once, -1)
+        most = max((micro_batch or places.size) // self._at_once, 2)
+        count = min(math.ceil(self._each / most), self._each // 2)
+        return [part.flatten() for part in np.array_split(places, count, axis=1)]
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """Some samples' tensors and those of their negatives, not yet on the training device."""
+
+    numbers: Numbers
+    own: Tensors
+    wrong: Tensors
+
 
 class Loader:
     """Turns samples' numbers into a `Batch` on the training device."""
@@ -50,36 +72,73 @@ class Loader:
         self,
         dataset: GroundingDataset,
         scenes: Numbers,
-        negatives: Negatives | None,
+        negatives: Numbers | None,
         device: torch.device,
     ) -> None:
-        self.dataset, self._scenes, self._negatives, self._device = (
-            dataset,
-            scenes,
-            negatives,
-            device,
-        )
+        """`negatives` is as `mine_negatives` gives it."""
+        self.dataset, self._scenes, self._negatives = dataset, scenes, negatives
+        self._device = device
 
     def batch(self, network: Network, numbers: Numbers, random: np.random.Generator) -> Batch:
-        dataset, negative = self.dataset, None
-        arrays = self.move(dataset.labelled(numbers))
-        clips = network.clips(arrays)
-        if self._negatives:
-            videos, has_video = self._draw(self._negatives.videos, numbers, random)
-            sentences, has_sentence = self._draw(self._negatives.sentences, numbers, random)
-            wrong = self.move(dataset.clips(videos) | dataset.query(sentences))
-            negative = Negative(network.clips(wrong), has_video, network.query(wrong), has_sentence)
-        target = Target(arrays["span"], arrays["first"], arrays["last"], clips, arrays.get("gains"))
-        scenes = torch.as_tensor(self._scenes[numbers], dtype=torch.int64, device=self._device)
-        return Batch(clips, network.query(arrays), target, scenes, arrays["kinds"], negative)
+        return self.assemble(network, *self._fetch(numbers, [np.arange(len(numbers))], random))
+
+    def fetch_ahead(
+        self,
+        batches: Iterable[Numbers],
+        passes: list[Numbers],
+        random: np.random.Generator,
+        ahead: int | None,
+    ) -> Iterator[list[Fetched]]:
+        """Each batch in its passes. One thread reads `ahead` batches early, so draws keep order."""
+        if ahead is None:
+            ahead = 0 if self._device.type == "cpu" else _AHEAD_OF_A_GPU
+        if not ahead:
+            yield from (self._fetch(numbers, passes, random) for numbers in batches)
+            return
+        with ThreadPoolExecutor(1) as reader:
+            waiting: deque[Future[list[Fetched]]] = deque()
+            for numbers in batches:
+                waiting.append(reader.submit(self._fetch, numbers, passes, random))
+                if len(waiting) > ahead:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+    def assemble(self, network: Network, fetched: Fetched) -> Batch:
+        own, wrong, negative = self.move(fetched.own), self.move(fetched.wrong), None
+        clips = network.clips(own)
+        if wrong:
+            parts = network.clips(wrong), wrong["has_clips"], network.query(wrong)
+            negative = Negative(*parts, wrong["has_query"])
+        target = Target(own["span"], own["first"], own["last"], clips, own.get("gains"))
+        return Batch(clips, network.query(own), target, own["scenes"], own["kinds"], negative)
 
     def move(self, tensors: Tensors) -> Tensors:
-        return {name: tensor.to(self._device) for name, tensor in tensors.items()}
+        return {
+            name: tensor.to(self._device, non_blocking=self._device.type == "cuda")
+            for name, tensor in tensors.items()
+        }
 
-    def _draw(
-        self, pools: Numbers, numbers: Numbers, random: np.random.Generator
-    ) -> tuple[Numbers, torch.Tensor]:
-        """One of each sample's pool. A sample with none stands in for itself, and is masked."""
-        sizes = (pools[numbers] >= 0).sum(axis=1)
-        drawn = pools[numbers, random.integers(np.maximum(sizes, 1))]
-        return np.where(sizes > 0, drawn, numbers), torch.as_tensor(sizes > 0, device=self._device)
+    def _fetch(
+        self, numbers: Numbers, passes: list[Numbers], random: np.random.Generator
+    ) -> list[Fetched]:
+        dataset, parts, drawn = self.dataset, [], None
+        if (partners := self._negatives) is not None:
+            drawn = partners[numbers, random.integers(partners.shape[1], size=(2, len(numbers)))]
+        for places in passes:
+            chosen, wrong = numbers[places], {}
+            own = dataset.labelled(chosen) | {"scenes": torch.tensor(self._scenes[chosen]).long()}
+            if drawn is not None:
+                # A sample with no partner stands in for itself, and is masked.
+                exists = drawn[:, places] >= 0
+                videos, sentences = np.where(exists, drawn[:, places], chosen)
+                wrong = dataset.clips(videos) | dataset.query(sentences)
+                wrong["has_clips"], wrong["has_query"] = torch.tensor(exists)
+            parts.append(Fetched(chosen, self._pinned(own), self._pinned(wrong)))
+        return parts
+
+    def _pinned(self, tensors: Tensors) -> Tensors:
+        """Only pinned memory is copied to a GPU while that computes."""
+        if self._device.type != "cuda":
+            return tensors
+        return {name: tensor.pin_memory() for name, tensor in tensors.items()}

@@ -142,12 +142,47 @@ class GroundingDataset:
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 
-def check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
+class LastDataset:
+    """Keeps the last dataset that it made, since an experiment's runs often need the same one."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._dataset: GroundingDataset | None = None
+
+    def filled(
+        self,
+        grid: Grid,
+        scorer: ZeroShotLocalizer | None,
+        examples: Sequence[Example],
+        source: FeatureSource,
+        vectors: WordVectors,
+        tags: Mapping[str, Tagged],
+        progress: Progress,
+    ) -> GroundingDataset:
+        key = (grid, scorer, list(examples), source, vectors.spec, tags)
+        if self._dataset is None or key != self._key:
+            self.close()
+            self._dataset = GroundingDataset(grid, scorer)
+            self._dataset.fill(examples, source, vectors, tags, progress)
+            self._key = key
+        return self._dataset
+
+    def close(self) -> None:
+        if self._dataset:
+            self._dataset.close()
+        self._key = self._dataset = None
+
+
+def check_width(video: VideoFeatures, example: Example, width: int) -> None:
     if video.vectors.shape[1] != width:
         raise VidwhenError(
-            f"{examples[0].video}: its features are {video.vectors.shape[1]} wide, and other "
+            f"{example.video}: its features are {video.vectors.shape[1]} wide, and other "
             f"videos' are {width}. Extract them all in the same way."
         )
+
+
+def check_video(video: VideoFeatures, examples: Sequence[Example], width: int) -> None:
+    check_width(video, examples[0], width)
     for example in examples:
         if (start := max(start for start, _ in example.spans)) >= video.edges[-1]:
             raise VidwhenError(

@@ -80,6 +80,7 @@ def fit(
 ) -> Record:
     """Leaves the network with the weights that did best on validation."""
     record, network = checkpoint.resume(trainer), trainer.network
+    passes = sampler.passes(config.micro_batch)
     with progress("Training", (config.epochs - len(record.history)) * sampler.steps) as advance:
         for epoch in range(len(record.history) + 1, config.epochs + 1):
             scored = [past["validation"].get(config.select_on, -np.inf) for past in record.history]
@@ -90,12 +91,13 @@ def fit(
             torch.manual_seed(int(order.integers(2**62)))
             trainer.train()
             totals: dict[str, float] = defaultdict(float)
-            for step, numbers in enumerate(sampler.epoch(order)):
+            batches = loader.fetch_ahead(sampler.epoch(order), passes, others, config.prefetch)
+            for step, parts in enumerate(batches):
                 done = (epoch - 1 + step / sampler.steps) / config.epochs
                 try:
-                    losses = trainer.step(loader.batch(network, numbers, others), done)
+                    losses = trainer.step([loader.assemble(network, p) for p in parts], done)
                 except FloatingPointError as error:
-                    example = loader.dataset.samples[numbers[0]].example
+                    example = loader.dataset.samples[parts[0].numbers[0]].example
                     kept = f" Epoch {checkpoint.epoch} is kept in {checkpoint.path}."
                     raise VidwhenError(
                         f"Training stopped in epoch {epoch}: {error}, in the batch that begins "

@@ -12,7 +12,7 @@ from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.negatives import Negatives, mine_negatives
+from vidwhen.datasets.negatives import mine_negatives, random_negatives
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import require_encoder
 from vidwhen.features.sources import FeatureSource
@@ -143,19 +143,22 @@ def _warn_of(texts: Sequence[str], total: int, fault: str) -> None:
         warn(f"{len(texts)} of {total} sentences {fault}. The first is {quote(texts[0])}.")
 
 
-def find_negatives(samples: Sequence[Sample], tags: Mapping[str, Tagged]) -> Negatives:
-    examples = [sample.example for sample in samples]
-    negatives = mine_negatives([e.video for e in examples], [tags[e.text] for e in examples])
-    lacking = int(((negatives.videos[:, 0] < 0) | (negatives.sentences[:, 0] < 0)).sum())
-    if 2 * lacking > len(examples):
+def find_negatives(
+    config: Config, samples: Sequence[Sample], tags: Mapping[str, Tagged]
+) -> Numbers:
+    videos, texts = [s.example.video for s in samples], [s.example.text for s in samples]
+    if config.negatives == "random":
+        partners = random_negatives(videos)
+    else:
+        partners = mine_negatives(videos, [tags[text] for text in texts])
+    if 2 * (lacking := int((partners < 0).all(axis=1).sum())) > len(samples):
         warn(
-            f"The labels are too few or too alike to mine: {lacking} of {len(examples)} lack a "
-            "safe negative video or sentence, and train without it."
+            f"The labels are too few or too alike to mine: {lacking} of {len(samples)} lack a "
+            "safe negative video and sentence, and train without them."
         )
     # A window without the moment is no match for its sentence, so it has nothing to outscore.
-    without = [number for number, sample in enumerate(samples) if sample.span is None]
-    negatives.videos[without] = negatives.sentences[without] = -1
-    return negatives
+    partners[[number for number, sample in enumerate(samples) if sample.span is None]] = -1
+    return partners
 
 
 def choose_device(name: str) -> torch.device:

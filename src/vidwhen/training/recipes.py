@@ -42,7 +42,7 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
         "width": 32,
         "weigh_lengths": False,
         "decode": "likeliest",
-        "options": {"tan2d": {"kernel": 3, "layers": 2}},
+        "options": {"tan2d": {"kernel": 3, "layers": 2, "quick_start": True}},
     },
     "dtsg": {"options": {"dtsg": {"scaled": True}}},
     "cmin": {"weigh_lengths": False, "decode": "likeliest"},
@@ -61,6 +61,7 @@ _LEAST_STEPS, _MOST_EPOCHS, _TUNED_ON_LABELS = 200, 40, 4_000
 
 _SCENE_ROBUST: Layer = {
     "backbone": "vslbase",
+    "methods": ["scene-robust"],
     "clips": 32,
     "batch_per_scene": 16,
     "balance_scenes": True,
@@ -70,6 +71,7 @@ _SCENE_ROBUST: Layer = {
 }
 _DEBIAS: Layer = {
     "backbone": "dtsg",
+    "methods": ["debias"],
     "clips": 200,
     "words": 20,
     "width": 512,
@@ -101,8 +103,10 @@ PRESETS: dict[str, Layer] = {
     "debias/tacos": _debias([6, 18, 32], {"low": 0.3, "high": 0.7}, learning_rate=3e-4),
 }
 
+_PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
 # Where a backbone's own paper differs from D-TSG's, by the preset's dataset.
 _OWN_SIZES: dict[str, dict[str, Layer]] = {
+    "dtsg": {"": {"options": {"debias": _PUBLISHED_WEIGHTS}}},
     "vslnet": {"": {"clips": 128, "width": 128, "learning_rate": 1e-4, "weight_decay": 0.01}},
     "cmin": {"activitynet": {"learning_rate": 8e-4}},
     "drn": {"": {"clips": 32, "width": 256}},
@@ -146,7 +150,7 @@ def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
     if not isinstance(preset, str) or preset not in PRESETS:
         raise VidwhenError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     paper, dataset = preset.split("/")
-    sizes = _OWN_SIZES.get(str(given.get("backbone")), {}) if paper == "debias" else {}
+    sizes = _OWN_SIZES.get(str(given.get("backbone", "dtsg")), {}) if paper == "debias" else {}
     return make_config(PRESETS[preset], sizes.get("", {}), sizes.get(dataset, {}), given)
 
 

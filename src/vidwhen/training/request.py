@@ -14,6 +14,7 @@ from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos
 from vidwhen.training.config import Layer
 from vidwhen.training.destination import check_destination
 from vidwhen.training.recipes import choose_config
+from vidwhen.training.spoiling import warn_if_sentence_is_ignored
 from vidwhen.training.train import TrainJob
 from vidwhen.training.tuning.selection import select_and_train
 
@@ -69,6 +70,7 @@ def train_on(
     config = choose_config(len(examples), settings, encoded=bool(made_by))
     job = TrainJob(config, source, examples, validation, encoder or made_by)
     result = select_and_train(job, settings, out, progress, log)
+    warn_if_sentence_is_ignored(result.training)
     judged = {"verdict": result.verdict, "check": result.check}
     return {"model": str(out.absolute()), **result.training, **judged}
 

@@ -14,7 +14,6 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.load import encoder_source
-from vidwhen.evaluation.bias import bias_report
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.predictions import read_predictions, write_predictions
 from vidwhen.features.sources import FeatureSource
@@ -22,11 +21,14 @@ from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import MANIFEST, UNFINISHED
 from vidwhen.search.batch import answer_examples
 from vidwhen.text.tagging import require_tagger
+from vidwhen.training.answering import answerer, can_batch, questions
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need
+from vidwhen.training.dataset import LastDataset
+from vidwhen.training.spoiling import spoiled_recall
 from vidwhen.training.train import TrainJob, train_model
 
-PREDICTIONS, BIAS, TIMING = "predictions.jsonl", "bias.json", "timing.json"
+PREDICTIONS, SPOILED, TIMING = "predictions.jsonl", "spoiled.json", "timing.json"
 _VIDEOS_SAMPLED = 16
 
 
@@ -49,7 +51,8 @@ class Run:
     inputs: str
     """Tells the features, words and tagger from any others."""
     root: Path
-    with_bias: bool = False
+    spoiled: tuple[str, ...] = ()
+    """The bias report's trials in which it is scored too."""
     keeps_history: bool = True
 
     @cached_property
@@ -66,7 +69,11 @@ class Run:
         return self.folder / "model"
 
     def is_done(self) -> bool:
-        return all((self.folder / n).exists() for n in [PREDICTIONS, *[BIAS] * self.with_bias])
+        return (self.folder / PREDICTIONS).exists() and set(self.spoiled) <= set(self.recalls())
+
+    def recalls(self) -> dict[str, float]:
+        """In those of the bias report's trials that have been run."""
+        return dict(self.read(SPOILED)) if (self.folder / SPOILED).exists() else {}
 
     def answers(self) -> list[list[Moment]]:
         return read_predictions(self.folder / PREDICTIONS, Labels(self.folder, "", self.fold.test))
@@ -91,7 +98,13 @@ def sample_features(examples: Sequence[Example], source: FeatureSource, progress
     return digest.hexdigest()
 
 
-def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Progress) -> None:
+def perform(
+    run: Run,
+    source: FeatureSource,
+    encoder: str | None,
+    progress: Progress,
+    datasets: LastDataset | None = None,
+) -> None:
     """Whatever part of it is not done yet."""
     fold = run.fold
     if (run.model / UNFINISHED).exists() or not (run.model / MANIFEST).exists():
@@ -104,18 +117,22 @@ def perform(run: Run, source: FeatureSource, encoder: str | None, progress: Prog
             encoder,
             also_known=fold.test,
             keeps_history=run.keeps_history,
+            datasets=datasets,
         )
         train_model(job, run.model, progress)
         _write_json(run.folder / TIMING, {"seconds": time.perf_counter() - began})
     model = open_model(run.model, encoder)
+    answer = answerer(model, run.config)
     if not (run.folder / PREDICTIONS).exists():
-        answers = answer_examples(fold.test, source, model, MOMENTS_SCORED)
+        if can_batch(model):
+            answers = list(answer(questions(fold.test, source), MOMENTS_SCORED))
+        else:
+            answers = answer_examples(fold.test, source, model, MOMENTS_SCORED)
         write_predictions(run.folder / PREDICTIONS, fold.test, answers)
-    if run.with_bias:
-        conventions, sentences = Conventions(run.config.tie), model.training_sentences()
-        _write_json(
-            run.folder / BIAS, bias_report(fold.test, source, model, conventions, sentences)
-        )
+    recalls, conventions = run.recalls(), Conventions(run.config.tie)
+    for trial in (trial for trial in run.spoiled if trial not in recalls):
+        recalls[trial] = spoiled_recall(trial, fold.test, source, answer, conventions)
+        _write_json(run.folder / SPOILED, recalls)
 
 
 def _write_json(path: Path, document: object) -> None:

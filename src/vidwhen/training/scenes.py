@@ -36,14 +36,15 @@ def with_scenes(
             "folders",
         )
     else:
-        names, how = _cluster(examples, videos, source, progress), "clusters"
+        names, how = cluster_videos(examples, videos, source, progress), "clusters"
     scene_of = dict(zip(videos, names, strict=True))
     return [replace(example, scene=scene_of[example.video]) for example in examples], how
 
 
-def _cluster(
+def cluster_videos(
     examples: Sequence[Example], videos: list[str], source: FeatureSource, progress: Progress
 ) -> list[str]:
+    """Each video's group, by k-means on its mean feature."""
     looks = {}
 
     def note(video: VideoFeatures, numbers: list[int]) -> None:

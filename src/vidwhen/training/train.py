@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
@@ -26,12 +26,13 @@ from vidwhen.training import preparation
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
-from vidwhen.training.dataset import GroundingDataset
+from vidwhen.training.dataset import GroundingDataset, LastDataset
 from vidwhen.training.destination import staged_output
 from vidwhen.training.loop import ResumeFile, fit
 from vidwhen.training.network import Network
 from vidwhen.training.save import write_history, write_network
 from vidwhen.training.scenes import with_scenes
+from vidwhen.training.spoiling import unchanged_answers
 from vidwhen.training.trainer import Trainer
 from vidwhen.training.validation import Validation
 
@@ -55,6 +56,8 @@ class TrainJob:
     """For the manifest."""
     keeps_history: bool = True
     """A trial's model is thrown away, and its curves would take longer than its training."""
+    datasets: LastDataset | None = None
+    """Given, it keeps the dataset for the next job."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,11 @@ def train_model(
         parts = (ready.trainer, ready.loader, ready.sampler, ready.validation, checkpoint)
         record = fit(config, *parts, progress, on_epoch)
 
+        unchanged = unchanged_answers(ready.trainer.network, ready.loader, config.at_once)
         write_network(ready.trainer.network, staged, ready.manifest.grid)
         outcome: dict[str, Any] = {"epochs": len(record.history), "kept_epoch": record.best_epoch}
         if record.history:
+            outcome["unchanged_by_another_sentence"] = unchanged
             if job.keeps_history:
                 write_history(record.history, record.best_epoch, staged)
             outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
@@ -121,13 +126,13 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
     words = preparation.choose_words(config, [*every, *job.also_known], job.encoder, progress)
     scorer = preparation.zero_shot_for(job.source, job.encoder, progress)
 
-    with closing(GroundingDataset(grid, scorer)) as dataset:
-        dataset.fill(every, job.source, words, tags, progress)
+    with nullcontext(job.datasets) if job.datasets else closing(LastDataset()) as datasets:
+        dataset = datasets.filled(grid, scorer, every, job.source, words, tags, progress)
         owners = np.array([sample.owner for sample in dataset.samples if sample.owner < len(train)])
         checked = [n for n, s in enumerate(dataset.samples) if s.owner >= len(train) and s.span]
         negatives = None
         if Need.NEGATIVES in needs:
-            negatives = preparation.find_negatives(dataset.samples[: len(owners)], tags)
+            negatives = preparation.find_negatives(config, dataset.samples[: len(owners)], tags)
         torch.manual_seed(config.seed)
         network = Network(
             config, dataset.clip_width, dataset.word_table.shape[1], grid.extra_inputs
@@ -148,7 +153,9 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
             Trainer(config, network, len(scene_names), device),
             Loader(dataset, scenes[owners], negatives, device),
             Sampler(scenes[owners], config.batch, balanced, config.batch_per_scene),
-            Validation(np.array(checked, np.intp), decoding, Conventions(config.tie)),
+            Validation(
+                np.array(checked, np.intp), decoding, Conventions(config.tie), config.at_once
+            ),
             words,
             ModelManifest(
                 features=replace(features, width=dataset.clip_width),

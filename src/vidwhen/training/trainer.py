@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
@@ -24,6 +25,7 @@ class Trainer(nn.Module):
             method_named(name)(setup, config.settings_of(name)) for name in config.methods
         )
         self.to(device)
+        self._device = device
         self._trained = list(self.parameters())
         self._optimiser = torch.optim.AdamW(
             self._trained, config.learning_rate, weight_decay=config.weight_decay, fused=True
@@ -33,30 +35,39 @@ class Trainer(nn.Module):
 
     def losses(self, batch: Batch, progress: float) -> dict[str, Tensor]:
         model, methods = self.network.backbone, cast(list[Method], self.methods)
-        trace = model(batch.clips, batch.query)
-        raw = trace.raw
-        for method in methods:
-            raw = method.adjust(raw, trace, batch)
-        losses = {"task": model.loss(raw, batch.target).mean()}
-        for method in methods:
-            for name, loss in method.losses(model, trace, batch, progress).items():
-                losses[name] = losses.get(name, 0) + loss
-        with torch.no_grad():
-            self.spread = trace.video.mean().var(0, correction=0).mean().sqrt()
+        # bfloat16 has float32's range, so its gradients need no scaling.
+        with torch.autocast(
+            self._device.type, torch.bfloat16, enabled=self._config.precision == "bfloat16"
+        ):
+            trace = model(batch.clips, batch.query)
+            raw = trace.raw
+            for method in methods:
+                raw = method.adjust(raw, trace, batch)
+            losses = {"task": model.loss(raw, batch.target).mean()}
+            for method in methods:
+                for name, loss in method.losses(model, trace, batch, progress).items():
+                    losses[name] = losses.get(name, 0) + loss
+            self.spread = trace.video.mean().detach().float().var(0, correction=0).mean().sqrt()
         return losses
 
-    def step(self, batch: Batch, progress: float) -> dict[str, float]:
-        """Raises FloatingPointError, before any weight changes, if something is not finite."""
-        config = self._config
+    def step(self, batch: Batch | Sequence[Batch], progress: float) -> dict[str, float]:
+        """The gradients of several batches are accumulated, as if they were one.
+
+        Raises FloatingPointError, before any weight changes, if something is not finite.
+        """
+        config, parts = self._config, [batch] if isinstance(batch, Batch) else batch
         share = {"cosine": (1 + math.cos(math.pi * progress)) / 2, "linear": 1 - progress}
         for group in self._optimiser.param_groups:
             group["lr"] = config.learning_rate * share.get(config.schedule, 1)
         self._optimiser.zero_grad()
-        losses = self.losses(batch, progress)
-        stacked = torch.stack(list(losses.values()))
-        torch.autograd.backward(stacked.sum())
+        samples, shares = sum(len(part.scenes) for part in parts), []
+        for part in parts:
+            losses = self.losses(part, progress)
+            stacked = torch.stack([x.float() for x in losses.values()]) * len(part.scenes) / samples
+            torch.autograd.backward(stacked.sum())
+            shares.append(stacked.detach())
         norm = nn.utils.clip_grad_norm_(self._trained, config.clip_norm)
-        values = dict(zip(losses, stacked.tolist(), strict=True))
+        values = dict(zip(losses, torch.stack(shares).sum(0).tolist(), strict=True))
         checked = {f"the {name} loss": value for name, value in values.items()}
         for name, value in (checked | {"the gradient": float(norm)}).items():
             if not math.isfinite(value):

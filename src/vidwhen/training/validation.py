@@ -12,8 +12,6 @@ from vidwhen.training.batches import Loader
 from vidwhen.training.dataset import Numbers
 from vidwhen.training.network import Network
 
-_BATCH = 128
-
 
 @dataclass(frozen=True)
 class Validation:
@@ -22,6 +20,7 @@ class Validation:
     numbers: Numbers
     decoding: Decoding
     conventions: Conventions
+    batch: int
 
     @torch.no_grad()
     def score(self, network: Network, loader: Loader) -> dict[str, float]:
@@ -30,7 +29,7 @@ class Validation:
             return {}
         network.eval()
         dataset, found = loader.dataset, []
-        for block in np.array_split(self.numbers, -(-len(self.numbers) // _BATCH)):
+        for block in np.array_split(self.numbers, -(-len(self.numbers) // self.batch)):
             arrays = loader.move(dataset.labelled(block))
             spans, scores = (out.cpu().numpy() for out in network(*map(arrays.get, network.inputs)))
             for row, sample in enumerate(dataset.samples[number] for number in block):

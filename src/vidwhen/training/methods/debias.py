@@ -1,5 +1,7 @@
 """D-TSG (Liu, Qu and Hu 2022): learn the biases in side branches, and steer the backbone away."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal, cast
 
 import torch
@@ -23,6 +25,7 @@ from vidwhen.training.layers import mask_logits, masked_mean, mlp
 Branch = Literal["video", "noun", "verb"]
 
 _KINDS = {"noun": NOUN, "verb": VERB}
+_MEASURE_EVERY, _MEASURE_RATE = 8, 0.3
 
 
 class DebiasSettings(Settings):
@@ -37,8 +40,10 @@ class DebiasSettings(Settings):
     sample_loss: Literal["pooled", "positions"] = "pooled"
     """A pair's match is read from its features' maxima over time, or from its best positions."""
     detach_targets: bool = True
-    contrast_weight: float = Field(default=1.0, ge=0)
-    sample_weight: float = Field(default=1.0, ge=0)
+    balance: bool = True
+    """Whether the next two weights are shares of the task's gradient, and not plain factors."""
+    contrast_weight: float = Field(default=0.1, ge=0)
+    sample_weight: float = Field(default=0.3, ge=0)
     branch_weight: float = Field(default=1.0, ge=0)
     """Of the biased models' losses and the debiased head's. The paper's is 1."""
 
@@ -71,6 +76,47 @@ def sample_loss(true: Tensor, negatives: list[tuple[Tensor, Tensor]]) -> Tensor:
     return -every.log_softmax(1)[:, 0].mean()
 
 
+@contextmanager
+def statistics_kept(model: nn.Module) -> Iterator[None]:
+    """BatchNorm's statistics are exported, so partial and wrong inputs must not move them."""
+    kinds = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
+    norms = [m for m in model.modules() if isinstance(m, kinds) and m.track_running_stats]
+    for norm in norms:
+        norm.track_running_stats = False
+    try:
+        yield
+    finally:
+        for norm in norms:
+            norm.track_running_stats = True
+
+
+class Balance(nn.Module):
+    """Scales losses so that each pulls on the fused features as hard as the task does.
+
+    Backbones' losses differ a hundredfold in their gradients, so no plain weight suits them all.
+    """
+
+    pulls: Tensor
+    calls: Tensor
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.register_buffer("pulls", torch.zeros(1 + count))
+        self.register_buffer("calls", torch.zeros((), dtype=torch.int64))
+
+    def forward(self, losses: list[Tensor], task: Callable[[], Tensor], fused: Tensor) -> Tensor:
+        """A factor for each loss. Measuring takes a pass back through the head, so it is rare."""
+        if torch.is_grad_enabled():
+            if self.calls % _MEASURE_EVERY == 0:
+                gradients = (
+                    torch.autograd.grad(loss, fused, retain_graph=True)[0]
+                    for loss in (task(), *losses)
+                )
+                self.pulls.lerp_(torch.stack([g.float().norm() for g in gradients]), _MEASURE_RATE)
+            self.calls += 1
+        return torch.where(self.pulls[1:] > 0, self.pulls[0] / self.pulls[1:], 0)
+
+
 class BiasFusion(nn.Module):
     """The biased models' features, gated and mixed position by position."""
 
@@ -79,11 +125,11 @@ class BiasFusion(nn.Module):
         self.gates = nn.ModuleDict({n: mlp(width, width, width) for n in branches if n in gated})
         self.weigh = mlp(len(branches) * width, width, len(branches))
 
-    def fingerprint_file(self, name: str, values: Tensor) -> Tensor:
+    def identify(self, name: str, values: Tensor) -> Tensor:
         return values * self.gates[name](values).sigmoid() if name in self.gates else values
 
     def forward(self, features: dict[str, Tensor]) -> Tensor:
-        biases = [self.fingerprint_file(name, values) for name, values in features.items()]
+        biases = [self.identify(name, values) for name, values in features.items()]
         weights = self.weigh(torch.cat(biases, -1)).softmax(-1).split(1, -1)
         mixed: Tensor = weights[0] * biases[0]
         for weight, bias in zip(weights[1:], biases[1:], strict=True):
@@ -112,6 +158,7 @@ class Debias(Method):
             self.refine = mlp(shape.width, shape.width, shape.width)
             self.debiased_head = setup.backbone.new_head()
         self.match = mlp(shape.width, shape.width, 1)
+        self.balance = Balance(bool(self._branches) + bool(settings.negatives))
 
     @classmethod
     def needs(cls, settings: DebiasSettings) -> frozenset[Need]:
@@ -120,26 +167,37 @@ class Debias(Method):
     def losses(
         self, model: Backbone, trace: Trace, batch: Batch, progress: float
     ) -> dict[str, Tensor]:
+        settings = self.settings
+        with statistics_kept(model):
+            losses = self._raw_losses(model, trace, batch)
+        weights = {"contrast": settings.contrast_weight, "samples": settings.sample_weight}
+        names = [name for name in weights if name in losses]
+        if settings.balance and names:
+            factors = self.balance(
+                [losses[name] for name in names],
+                lambda: model.loss(trace.raw, batch.target).mean(),
+                trace.fused.values,
+            )
+            losses |= {name: losses[name] * by for name, by in zip(names, factors, strict=True)}
+        return {n: weights.get(n, settings.branch_weight) * loss for n, loss in losses.items()}
+
+    def _raw_losses(self, model: Backbone, trace: Trace, batch: Batch) -> dict[str, Tensor]:
         settings, losses, features = self.settings, {}, {}
         for name in self._branches:
             biased = self.run_branch(name, model, trace, batch)
             features[name] = biased.fused.values
-            losses[f"{name} bias"] = (
-                settings.branch_weight * model.loss(biased.raw, batch.target).mean()
-            )
+            losses[f"{name} bias"] = model.loss(biased.raw, batch.target).mean()
         if features:
             bias = self.fusion(features)
             debiased = trace.fused.values - bias
             raw = self.debiased_head(Seq(self.refine(debiased), trace.fused.mask), trace.query)
-            losses["debiased"] = settings.branch_weight * model.loss(raw, batch.target).mean()
+            losses["debiased"] = model.loss(raw, batch.target).mean()
             if settings.detach_targets:
                 # Or the branches could reach the minimum with bias = -fused, and remove nothing.
                 debiased, bias = debiased.detach(), bias.detach()
-            losses["contrast"] = settings.contrast_weight * contrastive_loss(
-                trace.fused, debiased, bias
-            )
+            losses["contrast"] = contrastive_loss(trace.fused, debiased, bias)
         if settings.negatives:
-            losses["samples"] = settings.sample_weight * self._contrast_samples(model, trace, batch)
+            losses["samples"] = self._contrast_samples(model, trace, batch)
         return losses
 
     def run_branch(self, name: str, model: Backbone, trace: Trace, batch: Batch) -> Trace:

@@ -18,6 +18,12 @@ def scene_distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
 
     The first is the squared MMD between samples; the second, between their standard deviations.
     """
+    # Distances are small differences of large products, which 16 bits would lose.
+    with torch.autocast(features.device.type, enabled=False):
+        return _distances(features.float(), kernel)
+
+
+def _distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
     scenes, samples, _ = features.shape
     # Both kernels' MMDs ignore a common shift, and taking it out keeps their precision.
     rows = features.flatten(0, 1)
