@@ -23,7 +23,10 @@ def made(tmp_path_factory):
     return made
 
 
-@pytest.mark.parametrize("name", EXPERIMENTS)
+NEED_MANY_WORDS = {"unseen-pairs", "made-rare"}  # test_benchmark_files.py runs them
+
+
+@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name not in NEED_MANY_WORDS])
 def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, monkeypatch, name):
     out = made.folder / "out"
     report = cli("experiment", name, "--out", out, *made.flags).json
@@ -33,6 +36,11 @@ def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, mon
     assert " <b>" not in (out / name / "report.md").read_text()
     monkeypatch.setattr(runs, "train_model", None)
     assert cli("experiment", name, "--out", out, *made.flags).json["runs"] == report["runs"]
+
+
+@pytest.mark.parametrize("name", sorted(NEED_MANY_WORDS))
+def test_too_few_labels_for_a_shift_are_refused(made, cli, tmp_path, name):
+    cli("experiment", name, "--out", tmp_path, *made.flags).assert_refused("too few or too alike")
 
 
 def test_tacos_gets_the_columns_of_its_paper(made, cli, tmp_path):
@@ -82,5 +90,7 @@ def test_no_video_of_the_target_scene_is_trained_on(data, folder, sizes):
     for fold in (*unseen, *seen):
         assert not {e.video for e in fold.train} & {e.video for e in fold.test}
     for fold in unseen:
-        others = sizes.keys() - {fold.name} | ({"Other"} if folder == "charades-clip" else set())
-        assert {example.scene for example in fold.train} == others
+        assert {example.scene for example in fold.train} == sizes.keys() - {fold.name}
+    for without, having_seen in zip(unseen, seen, strict=True):
+        assert len(having_seen.train) == pytest.approx(len(without.train), rel=0.02)
+        assert {example.scene for example in having_seen.train} == sizes.keys()

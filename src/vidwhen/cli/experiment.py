@@ -26,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seeds", metavar="N", type=int, default=3, help="for the headline rows (%(default)s)")
     add("--other-seeds", metavar="N", type=int, default=1, help="for the rest (%(default)s)")
     add("--jobs", metavar="N", type=int, default=1, help="runs at a time; on a CPU, one a core")
+    add("--last-epoch", action="store_true", help="keep it, and hold no labels out to choose one")
+    add("--skip-missing", action="store_true", help="leave out videos that have no features")
     arguments.add_ray(parser)
     train.add_settings(parser)
     arguments.add_features(parser, split=False)
@@ -34,22 +36,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if not all(1 <= n <= _MOST for n in (options.seeds, options.other_seeds, options.jobs)):
-        raise VidwhenError(f"--seeds, --other-seeds and --jobs must be from 1 to {_MOST}.")
+    if not all(1 <= n <= _MOST for n in (options.seeds, options.other_seeds or 1, options.jobs)):
+        raise VidwhenError(
+            f"--seeds and --jobs must be from 1 to {_MOST}, and --other-seeds from 0 to {_MOST}."
+        )
     settings = training_settings(options.config, **{n: getattr(options, n) for n in train.SETTINGS})
     from vidwhen.experiments.catalogue import paper_of, run_experiment
     from vidwhen.experiments.data import Location
     from vidwhen.experiments.study import Study
 
+    encoding = options.encoder, options.quality
     study = Study(
         paper_of(options.name),
-        Location(options.data, options.features, options.stride, options.encoder, options.quality),
+        Location(options.data, options.features, options.stride, *encoding, options.skip_missing),
         options.out.absolute(),
         settings,
         (options.seeds, options.other_seeds),
         options.jobs,
         show_progress,
         options.ray,
+        options.last_epoch,
     )
     markdown, document = run_experiment(options.name, study)
     if options.json:

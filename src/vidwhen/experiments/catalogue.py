@@ -6,14 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.experiments import debias, scene_robust
+from vidwhen.experiments import debias, scene_robust, under_shift
 from vidwhen.experiments.report import Report
 from vidwhen.experiments.study import Study
+from vidwhen.training.config import Config
 
 Experiment = Callable[[Study, Path], Report]
 
 EXPERIMENTS: dict[str, tuple[str, Experiment]] = {
     "leave-one-scene-out": ("scene-robust", scene_robust.leave_one_scene_out),
+    "leave-one-cluster-out": ("scene-robust", scene_robust.leave_one_cluster_out),
+    "scene-gap": ("scene-robust", scene_robust.scene_gap),
+    "cluster-gap": ("scene-robust", scene_robust.cluster_gap),
     "scene-ablation": ("scene-robust", scene_robust.ablation),
     "gamma-sweep": ("scene-robust", scene_robust.gamma_sweep),
     "lambda-sweep": ("scene-robust", scene_robust.lambda_sweep),
@@ -26,6 +30,9 @@ EXPERIMENTS: dict[str, tuple[str, Experiment]] = {
     "efficiency": ("debias", debias.efficiency),
     "negatives": ("debias", debias.negatives),
     "debias-timelines": ("debias", debias.timelines),
+    "unusual-places": ("debias", under_shift.unusual_places),
+    "unseen-pairs": ("debias", under_shift.unseen_pairs),
+    "made-rare": ("debias", under_shift.made_rare),
 }
 """Each with its paper, which decides the splits and the presets."""
 
@@ -48,14 +55,27 @@ def run_experiment(name: str, study: Study) -> tuple[str, dict[str, Any]]:
     if study.used:
         config, rules = study.used[0].config, asdict(study.conventions)
         about["words"] = Path(config.glove).name if config.glove else "the text encoder's"
-        about["size"] = f"width {config.width}, {config.clips} clips, up to {config.epochs} epochs"
+        about["size"] = _sizes([run.config for run in study.used])
         held = (
             "the validation split" if study.used[0].fold.validation else "held-out training videos"
         )
         about["epoch chosen by"] = f"{config.select_on} on {held}"
+        if study.keeps_last_epoch:
+            about["epoch chosen by"] = "nothing: the last is kept"
         about["conventions"] = f"IoU {rules['tie']} the threshold, labels clamped, NMS {config.nms}"
     runs = {
         run.folder.name: {"fold": run.fold.name, "config": run.config.model_dump(mode="json")}
         for run in study.used
     }
     return report.markdown(name, about), report.write(study.out / name, about, runs)
+
+
+def _sizes(configs: list[Config]) -> str:
+    """Backbones are named only if they differ."""
+    backbones: dict[str, dict[str, None]] = {}
+    for config in configs:
+        size = f"width {config.width}, {config.clips} clips, up to {config.epochs} epochs"
+        backbones.setdefault(size, {})[config.backbone] = None
+    if len(backbones) == 1:
+        return next(iter(backbones))
+    return "; ".join(f"{size} ({', '.join(names)})" for size, names in backbones.items())

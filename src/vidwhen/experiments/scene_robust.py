@@ -6,7 +6,7 @@ from typing import Any
 
 from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments import published
-from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
+from vidwhen.experiments.protocols import seen_scenes, supervised, unseen_scenes
 from vidwhen.experiments.report import Report, Spread, Table
 from vidwhen.experiments.scene_features import compare_features
 from vidwhen.experiments.study import Row, Study
@@ -28,8 +28,25 @@ _BASE, _METHOD = Row("Base", {}, True, unseen_scenes), _variant("Scene-robust", 
 def leave_one_scene_out(study: Study, folder: Path) -> Report:
     names = ("MMD", "DANN", "JSD", "MMD-AAE", "MMA")
     baselines = [Row(name, {"methods": [name.lower()]}, False, unseen_scenes) for name in names]
-    table = _table(study, [_BASE, _METHOD, *baselines, Row("Supervised", {}, False, seen_scenes)])
+    table = _table(study, [_BASE, _METHOD, *baselines, Row("Supervised", {}, True, supervised)])
     return Report([table], [draw_bars(folder / "average.png", table, ["Avg"])])
+
+
+def leave_one_cluster_out(study: Study, folder: Path) -> Report:
+    study.data = study.data.clustered(study.progress)
+    return leave_one_scene_out(study, folder)
+
+
+def scene_gap(study: Study, folder: Path) -> Report:
+    """What a method could win back. Where it is nothing, a trial says nothing about the method."""
+    table = _table(study, [_BASE, Row("Having seen the scene", {}, True, seen_scenes)])
+    table.note += " Both rows train on as many labels, so the gain is the gap."
+    return Report([table])
+
+
+def cluster_gap(study: Study, folder: Path) -> Report:
+    study.data = study.data.clustered(study.progress)
+    return scene_gap(study, folder)
 
 
 def ablation(study: Study, folder: Path) -> Report:
@@ -72,6 +89,8 @@ def _table(study: Study, rows: Sequence[Row]) -> Table:
     results = study.run(rows)
     columns = scene_columns(results["Base"][0], study.data.target_scenes())
     quoted = published.SCENE_RESULTS.get(study.data.dataset or "", {})
+    if study.data.unscored is not None:
+        quoted = {}  # clusters are not the paper's scenes
     title = "R@1 at IoU 0.5 in the scene left out"
     return results_table(title, study, results, columns, quoted, dict.fromkeys(results, "Base"))
 
