@@ -28,7 +28,7 @@ from vidwhen.api.training import require_training
 from vidwhen.api.transcript import as_span
 from vidwhen.api.video import Curve
 from vidwhen.core.errors import NotInLibrary, VidwhenError, warn
-from vidwhen.core.files import default_library
+from vidwhen.core.files import absolute, default_library
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, Answer, Label, Moment
 from vidwhen.core.video import Recording
@@ -196,6 +196,12 @@ class Library:
             return recording
         raise NotInLibrary("That video is not in the library.")
 
+    def recording_at(self, path: AnyPath) -> Recording | None:
+        """The recording that was indexed from that file, unless another has taken its place."""
+        catalogue = Catalogue(self._store())
+        digest = catalogue.digest_at(absolute(as_path("path", path)))
+        return catalogue.recording(digest) if digest else None
+
     def recordings(
         self, name: str = "", top: int | None = None, *, offset: int = 0
     ) -> list[Recording]:
@@ -214,10 +220,9 @@ class Library:
         """Give the date and time of a file's first frame, in place of what the file says."""
         if (instant := as_instant("start", start)) is None:
             raise VidwhenError("Give the date and time at which the recording began.")
-        catalogue = Catalogue(self._store())
-        if not (digest := catalogue.digest_at(as_path("video", video))):
+        if not (recording := self.recording_at(video)):
             raise NotInLibrary(f"{video}: is not in the library. Index it first.")
-        catalogue.set_recorded_at(digest, instant)
+        Catalogue(self._store()).set_recorded_at(recording.digest, instant)
 
     def labels(self) -> list[Label]:
         """Every label, oldest first. They follow a video that moves, and outlast its removal."""

@@ -24,6 +24,7 @@ _EXTRAS = {
     "train": "torch, scipy, pydantic, HanTa, py3langid",
     "speech": "ctranslate2, faster_whisper",
     "screen-text": "cv2, rapidocr.main",
+    "mcp": "mcp.server.mcpserver",
     "ray": "ray",
 }
 _IMPORT_SECONDS = 180

@@ -1,0 +1,211 @@
+"""`vidwhen mcp`, asked by the SDK's own client."""
+
+import asyncio
+import base64
+import csv
+import io
+import json
+import os
+import sys
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import vidwhen
+from tests.videos import BLUE, GREY, RED, card, write_cards, write_video
+
+pytest.importorskip("mcp", reason="needs the mcp extra")
+
+from mcp import Client, StdioServerParameters
+
+from vidwhen.mcp import server
+from vidwhen.mcp.access import Access
+from vidwhen.mcp.tools import Tools
+
+
+@pytest.fixture
+def footage(tmp_path, tiny):
+    """One video is indexed, one is in the named folder, and one is neither."""
+    for name, seconds in (("indexed", 19), ("named", 17), ("private", 18)):
+        (tmp_path / name).mkdir()
+        write_cards(tmp_path / name / "a.mp4", seconds, [(4, 8, RED)], rate=2)
+    lines = (f"00:{n // 10:02}.{n % 10}00 --> 00:{n // 10:02}.{n % 10}90" for n in range(150))
+    cues = "".join(
+        f"{times}\nLine {n}. {'Lunch is ready. ' * 6}\n\n" for n, times in enumerate(lines)
+    )
+    (tmp_path / "named/a.vtt").write_text(f"WEBVTT\n\n{cues}")
+    with vidwhen.Library(tmp_path / "library") as library:
+        library.index(tmp_path / "indexed")
+    return tmp_path
+
+
+@pytest.fixture
+def ask(footage):
+    """Calls one tool in this process. Returns its JSON, its content, or its error's message."""
+    with vidwhen.Library(footage / "library", progress=server._progress) as library:
+        access = Access(library, [footage / "named"], footage / "out")
+        served = server.build(Tools(access, None, None, server._progress))
+
+        async def call(name, arguments):
+            async with Client(served) as client:
+                return await client.call_tool(name, json.loads(json.dumps(arguments, default=str)))
+
+        def run(name, **arguments):
+            result = asyncio.run(call(name, arguments))
+            if result.is_error:
+                return result.content[0].text
+            return result.structured_content or result.content
+
+        run.served = served
+        yield run
+
+
+def spans(reply):
+    return [(moment["start"], moment["end"]) for moment in reply["moments"]]
+
+
+def test_a_client_starts_it_searches_and_hears_of_progress(footage):
+    flags = ["--library", str(footage / "library"), "--folder", str(footage / "named")]
+    command = StdioServerParameters(
+        command=sys.executable, args=["-m", "vidwhen", "mcp", *flags], env=dict(os.environ)
+    )
+    reports = []
+
+    async def on_progress(progress, total, message):
+        reports.append((progress, message))
+
+    async def session():
+        async with Client(command) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            searched = await client.call_tool("search", {"text": "a card", "top": 2})
+            asked = {"video": "a.mp4", "text": "a card", "top": 2}
+            return tools, searched, await client.call_tool("find", asked, 120, on_progress)
+
+    tools, searched, found = asyncio.run(session())
+    assert tools.keys() >= {"search", "find", "status", "transcript", "frames", "export"}
+    assert [name for name in tools if not tools[name].annotations.read_only_hint] == ["export"]
+    assert "fractions" in tools["find"].input_schema["properties"]["region"]["description"]
+    with vidwhen.Library(footage / "library") as library:
+        in_python = library.search("a card", 2), vidwhen.find(footage / "named/a.mp4", "a card", 2)
+    for result, moments in zip((searched, found), in_python, strict=True):
+        assert json.loads(result.content[0].text) == result.structured_content
+        assert spans(result.structured_content) == [(m.start, m.end) for m in moments]
+    assert any(message.startswith("Watching a.mp4") for _, message in reports)
+    assert [progress for progress, _ in reports] == sorted({progress for progress, _ in reports})
+
+
+def test_it_reads_only_the_library_and_the_named_folder(ask, footage):
+    private = footage / "private/a.mp4"
+    (footage / "named/link.mp4").symlink_to(private)
+    listed = {own["video"]: own["indexed"] for own in ask("videos")["videos"]}
+    assert listed == {str(footage / "indexed/a.mp4"): True, str(footage / "named/a.mp4"): False}
+    assert all(len(ask("frames", video=video, start=1)) == 2 for video in listed)
+    for video in (private, "../private/a.mp4", "link.mp4", footage / "private/absent.mp4"):
+        span = {"video": video, "start": 1, "end": 2}
+        for refusal in (
+            ask("find", video=video, text="a card"),
+            ask("frames", **span),
+            ask("transcript", video=video),
+            ask("search", like=span),
+            ask("search", like=video),
+            ask("export", file="a.mp4", moments=[span]),
+        ):
+            assert "is not in the library, or in a folder" in refusal
+    (footage / "private/notes.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nSecret\n")
+    (footage / "named/a.srt").symlink_to(footage / "private/notes.srt")
+    assert "leads out of the folders" in ask("transcript", video="a.mp4")
+    (footage / "indexed/a.mp4").write_bytes(private.read_bytes())
+    assert "is not in the library" in ask("frames", video=footage / "indexed/a.mp4", start=1)
+
+
+def test_frames_show_the_moment_and_its_region(ask, footage):
+    def picture_at(time):
+        picture = card(GREY, (320, 240))
+        picture[:120, 160:] = RED if time < 2 else BLUE
+        return picture
+
+    write_video(footage / "named/b.mp4", 4, picture_at, rate=2)
+    content = ask("frames", video="b.mp4", start=0, end="0:04", count=2, region="0.5,0,0.5,0.5")
+    assert [own.text for own in content[::2]] == ["0:01.0 (1.00 s)", "0:03.0 (3.00 s)"]
+    for own, colour in zip(content[1::2], (RED, BLUE), strict=True):
+        pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(own.data))))
+        assert own.mime_type == "image/jpeg" and pixels.shape == (120, 160, 3)
+        assert np.allclose(pixels.mean(axis=(0, 1)), colour, atol=10)
+
+
+def test_a_long_answer_comes_in_pages_and_is_exported_whole(ask, footage):
+    start = "2026-03-01T06:00:00+01:00"
+    asked = {"video": "a.mp4", "text": "lunch is ready", "recorded_at": start, "all": True}
+    whole = vidwhen.find(**asked | {"video": footage / "named/a.mp4"})
+    reply = first = ask("find", **asked)
+    listed = spans(reply)
+    while "next_offset" in reply:
+        assert reply["more"] and len(reply["moments"]) == 50
+        listed += spans(
+            reply := ask("moments", answer=reply["answer"], offset=reply["next_offset"])
+        )
+    assert len(listed) == first["matches"] == len(whole) > 50 and not reply["more"]
+    assert listed == [(moment.start, moment.end) for moment in whole]
+
+    table = footage / "out/lunch.csv"
+    assert ask("export", file="lunch.csv", answer=first["answer"])["written"] == str(table)
+    rows = list(csv.DictReader((before := table.read_text("utf-8-sig")).splitlines()))
+    assert (len(rows), rows[0]["time_of_day"]) == (len(whole), "06:00:00")
+    for name, cause in (("lunch.csv", "never replaced"), ("../b.csv", "outside the folders")):
+        assert cause in ask("export", file=name, answer=first["answer"])
+    assert table.read_text("utf-8-sig") == before and not (footage / "b.csv").exists()
+    ask("export", file="cut", clips=True, moments=[{"video": "a.mp4", "start": 4, "end": 5}])
+    assert [path.name for path in (footage / "out/cut").iterdir()] == ["01-a-4.0s.mp4"]
+
+
+def test_a_long_transcript_comes_in_pages(ask, footage):
+    first = ask("transcript", video="a.mp4")
+    rest = ask("transcript", video="a.mp4", offset=first["next_offset"])
+    assert len(json.dumps(first)) < 14_000 and "next_offset" not in rest
+    numbers = [cue["text"].split()[1] for cue in first["cues"] + rest["cues"]]
+    assert numbers == [f"{number}." for number in range(150)]
+    assert "`speech` makes one" in ask("transcript", video=footage / "indexed/a.mp4")["note"]
+
+
+def test_errors_and_warnings_reach_the_agent_in_its_own_terms(ask, footage):
+    assert "start with `recorded_at`" in ask("find", video="a.mp4", text="a card", since="8:00")
+    assert "There is no 'minscore'" in ask("search", text="a card", minscore=0.2)
+    assert "not one of the last" in ask("moments", answer=7)
+    (footage / "indexed/a.mp4").unlink()
+    assert "is missing" in ask("search", text="a card", region=[0, 0, 0.5, 0.5])["warnings"][0]
+    assert ask("status")["missing"] == 1
+
+
+def test_a_call_that_is_given_up_stops_its_work(ask, monkeypatch):
+    stopped = threading.Event()
+
+    def endless(*_, progress, **__):
+        with progress("Watching", 1) as advance:
+            try:
+                for _ in range(6000):
+                    stopped.wait(0.01)
+                    advance(0)
+            except server.Cancelled:
+                stopped.set()
+                raise
+
+    async def give_up():
+        async def on_progress(*_):
+            call.cancel()
+
+        async with Client(ask.served) as client:
+            asked = {"video": "a.mp4", "text": "a card"}
+            call = asyncio.create_task(client.call_tool("find", asked, None, on_progress))
+            await asyncio.wait([call])
+            return await asyncio.to_thread(stopped.wait, 60)
+
+    monkeypatch.setattr(vidwhen, "find", endless)
+    assert asyncio.run(give_up())
+
+
+def test_a_missing_extra_or_folder_gets_one_message(cli, tmp_path, monkeypatch):
+    cli("mcp", "--folder", tmp_path / "typo").assert_refused("no such folder")
+    monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
+    cli("mcp").assert_refused('pip install ".[mcp]"')
