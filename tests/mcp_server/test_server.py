@@ -6,6 +6,7 @@ import csv
 import io
 import json
 import os
+import subprocess
 import sys
 import threading
 
@@ -203,6 +204,18 @@ def test_a_call_that_is_given_up_stops_its_work(ask, monkeypatch):
 
     monkeypatch.setattr(vidwhen, "find", endless)
     assert asyncio.run(give_up())
+
+
+def test_it_can_be_stopped_while_it_waits():
+    command, pipe = [sys.executable, "-m", "vidwhen", "mcp"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+        try:
+            print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["id"] == 1
+            process.terminate()
+            assert process.wait(60) != 0
+        finally:
+            process.kill()
 
 
 def test_a_missing_extra_or_folder_gets_one_message(cli, tmp_path, monkeypatch):

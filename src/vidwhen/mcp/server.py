@@ -5,6 +5,7 @@ import inspect
 import itertools
 import json
 import re
+import signal
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -76,9 +77,14 @@ def _progress(label: str, total: float) -> Iterator[Advance]:
 def serve(
     library: Path, folders: Sequence[Path], exports: Path, model: Path | None, encoder: str | None
 ) -> None:
-    """Until the client closes stdin."""
+    """Until the client closes stdin, or a signal comes."""
     with vidwhen.Library(library, encoder=encoder, progress=_progress, create=True) as opened:
-        build(Tools(Access(opened, folders, exports), model, encoder, _progress)).run()
+        server = build(Tools(Access(opened, folders, exports), model, encoder, _progress))
+        # An orderly exit would wait for the SDK's thread that reads stdin, and none is needed.
+        for number in signal.valid_signals():
+            if callable(signal.getsignal(number)):
+                signal.signal(number, signal.SIG_DFL)
+        server.run()
 
 
 def build(tools: Tools) -> MCPServer:
