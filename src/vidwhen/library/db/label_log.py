@@ -45,15 +45,31 @@ def append(folder: Path, deleted: Iterable[int], saved: Iterable[Row] = ()) -> N
 def replay(folder: Path, rows: Iterable[Row] = ()) -> list[Row]:
     """The labels that result from applying the log to `rows`."""
     labels = {row[0]: row for row in rows}
+    for number, row in _changes(folder):
+        if row:
+            labels[number] = row
+        else:
+            labels.pop(number, None)
+    return sorted(labels.values())
+
+
+def last_saved(folder: Path, number: int) -> Row | None:
+    """Whether or not it has been deleted since."""
+    versions = [row for own, row in _changes(folder) if row and own == number]
+    return versions[-1] if versions else None
+
+
+def _changes(folder: Path) -> Iterator[tuple[int, Row | None]]:
+    """Each label's number, with what was saved, or None for a deletion."""
     for line in _lines(folder):
         with suppress(ValueError, TypeError, KeyError, RecursionError):
             if "deleted" in (entry := json.loads(line)):
-                del labels[entry["deleted"]]
+                if isinstance(entry["deleted"], int):
+                    yield entry["deleted"], None
                 continue
             number, digest, path, start, end, text = entry["saved"]
             if is_label(row := (number, digest, os.fsencode(path), float(start), float(end), text)):
-                labels[number] = row
-    return sorted(labels.values())
+                yield number, row
 
 
 def _lines(folder: Path) -> Iterator[bytes]:
