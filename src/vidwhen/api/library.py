@@ -38,6 +38,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.labels import LabelStore
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
+from vidwhen.library.lists import ListStore
 from vidwhen.library.models import Model, ModelStore
 from vidwhen.speech.cues import Cue
 
@@ -205,7 +206,7 @@ class Library:
     def recordings(
         self, name: str = "", top: int | None = None, *, offset: int = 0
     ) -> list[Recording]:
-        """Those whose path has `name` in it, in the order of their paths."""
+        """Those whose path has `name` in it, whatever its case and accents, in the paths' order."""
         catalogue, count = Catalogue(self._store()), -1 if top is None else as_count("top", top)
         digests = catalogue.digests(as_text("name", name), count, as_count("offset", offset))
         return list(filter(None, map(catalogue.recording, digests)))
@@ -233,9 +234,21 @@ class Library:
         span = as_seconds("start", start), as_seconds("end", end)
         return LabelStore(self._store()).add(self.recording(id), *span, as_text("text", text))
 
+    def correct_label(self, number: int, id: str, start: Time, end: Time, text: str) -> Label:
+        """Give the label with that number other words or times. It keeps its number."""
+        span = as_seconds("start", start), as_seconds("end", end)
+        labels = LabelStore(self._store())
+        return labels.correct(as_count("number", number), str(id), span, as_text("text", text))
+
     def remove_label(self, number: int) -> None:
         """Delete the label with that number, if there is one."""
         LabelStore(self._store()).remove(as_count("number", number))
+
+    def lists(self) -> dict[str, list[tuple[str, Moment]]]:
+        """The page's lists, by name. Each holds sentences with their moments, as `export` takes."""
+        store = ListStore(self._store())
+        every = map(store.located, store.all())
+        return {own.name: [(entry.text, entry.moment) for entry in own.entries] for own in every}
 
     def train(self) -> Model:
         """Train a model on the labels, and keep it in the library. It needs the `train` extra."""
