@@ -133,7 +133,8 @@ def _pictures(cut: Cut, rate: Fraction, size: tuple[int, int]) -> Generator[Vide
         frames = deinterlaced(decoded)
         shown, picture = next(frames), None
         for number in range(cut.length):
-            while shown.end <= min(cut.start + (number + 0.5) / rate, last):
+            # Rounded as frames' times are, so that a tie does not depend on where the cut began.
+            while shown.end <= round(min(cut.start + (number + 0.5) / rate, last), 6):
                 if (following := next(frames, None)) is None:
                     break
                 shown, picture = following, None
