@@ -51,12 +51,12 @@ class Catalogue:
 
     def digests(self, name: str, count: int, offset: int) -> list[str]:
         """Of the recordings with `name` in a path, in the order of their paths."""
-        rows = self._store.rows(
-            "SELECT digest FROM files WHERE instr(lower(CAST(path AS TEXT)), lower(?)) "
-            "GROUP BY digest ORDER BY min(path) LIMIT ? OFFSET ?",
-            *(name, count, offset),
+        wanted, rows = (
+            spaced(name),
+            self._store.rows("SELECT digest, path FROM files ORDER BY path"),
         )
-        return [digest for (digest,) in rows]
+        named = (digest for digest, path in rows if not name or wanted in spaced(os.fsdecode(path)))
+        return list(dict.fromkeys(named))[offset : None if count < 0 else offset + count]
 
     def digests_within(self, scope: Scope) -> list[str]:
         digests, values = scope.digests() or ("SELECT digest FROM files", [])
