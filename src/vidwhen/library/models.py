@@ -19,7 +19,8 @@ class Model:
     """A model in a library. Give its `folder` to `search` or `find`.
 
     `verdict` says in words whether training helped. `before` and `after` hold the scores that
-    `eval` gives, without the model and with it, on videos that were left out.
+    `eval` gives, without the model and with it, on videos that were left out. If training did not
+    help, `trained` is false: the model was saved as it began, and `after` is `before`.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Model:
     verdict: str | None = None
     before: dict[str, float] | None = None
     after: dict[str, float] | None = None
+    trained: bool = True
 
 
 class ModelStore:
@@ -67,7 +69,13 @@ class ModelStore:
 
 
 def _describe(folder: Path) -> Model:
+    trained = True
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        trained = bool(
+            json.loads((folder / _MANIFEST).read_bytes())["training"]["recipe"]["trained"]
+        )
     with suppress(OSError, ValueError, KeyError, TypeError):
         saved = json.loads(folder.with_name(f"{folder.name}.json").read_bytes())
-        return Model(folder.name, str(folder), saved["verdict"], saved["before"], saved["after"])
-    return Model(folder.name, str(folder))
+        before, after = saved["before"], saved["after" if trained else "before"]
+        return Model(folder.name, str(folder), saved["verdict"], before, after, trained)
+    return Model(folder.name, str(folder), trained=trained)
