@@ -1,16 +1,14 @@
 """The page's Verify switch, in a real browser, with the tiny models."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.videos import BLUE, GREEN, RED, write_cards
-from tests.web.conftest import serving  # noqa: F401
-from tests.web.test_page import BROWSER, add_folder, page, search, shoot  # noqa: F401
-
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH or in VIDWHEN_BROWSER")
+from tests.web.conftest import browser, own_page, serving, visit  # noqa: F401
+from tests.web.driving import add_folder, search, shoot
 
 
-def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, page, tmp_path):  # noqa: F811
+def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, own_page, tmp_path):  # noqa: F811
+    page = own_page
     (folder := tmp_path / "footage").mkdir()
     for number, colour in enumerate([RED, GREEN, BLUE]):
         write_cards(folder / f"{number}.mp4", 12, [(4, 8, colour)])

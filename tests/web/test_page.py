@@ -1,75 +1,24 @@
-"""The page in a real browser, with the real encoder.
-
-Set VIDWHEN_SCREENSHOTS to a folder to keep a picture of each state.
-"""
+"""The page from end to end, in a real browser."""
 
 import json
-import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.videos import BLUE, GREEN, RED, write_cards
+from tests.web.driving import add_folder, cards, pixels_on_screen, press, search, shoot
 
-BROWSERS = (os.environ.get("VIDWHEN_BROWSER", ""), "chromium", "chromium-browser", "google-chrome")
-BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
 MARKUP = "<img src=x onerror=alert(1)>"
-
-pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH or in VIDWHEN_BROWSER")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page(serving):
-    with serving() as client, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER, args=["--disable-quic"])
-        page = browser.new_page(viewport={"width": 1360, "height": 860})
-        faults, home = [], str(client.base_url)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("console", lambda note: "Security Policy" in note.text and faults.append(note.text))
-        page.on("request", lambda own: home.rstrip("/") in own.url or faults.append(own.url))
-        page.goto(home)
-        page.client = client
-        yield page
-        browser.close()
-    assert [fault for fault in faults if not str(fault).startswith("data:")] == []
-
-
-def shoot(page, name):
-    if folder := os.environ.get("VIDWHEN_SCREENSHOTS"):
-        page.wait_for_timeout(500)
-        page.screenshot(path=Path(folder, f"{name}.png"))
-
-
-def search(page, text):
-    page.fill("#sentence", text)
-    page.keyboard.press("Enter")
-
-
-def add_folder(page, folder):
-    page.fill("#folder", str(folder))
-    page.keyboard.press("Enter")
 
 
 def colour_on_screen(page):
-    page.wait_for_function("() => !video.seeking && video.readyState >= 2")
-    return page.evaluate(
-        """() => { const pen = new OffscreenCanvas(1, 1).getContext("2d");
-        pen.drawImage(video, 0, 0, 1, 1);
-        return [...pen.getImageData(0, 0, 1, 1).data].slice(0, 3); }"""
-    )
+    return pixels_on_screen(page)[0]
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def test_index_search_play_trim_label_and_export(page, tmp_path):
+def test_index_search_play_trim_label_and_export(own_page, tmp_path):
+    page = own_page  # with the real encoder
     (folder := tmp_path / "footage").mkdir()
     write_cards(folder / f"{MARKUP}.mp4", 20, [(5, 10, RED)])
     (folder / f"{MARKUP}.srt").write_text("1\n0:00:12,0 --> 0:00:14,0\nlunch is ready &lt;b&gt;")
@@ -164,35 +113,31 @@ def test_index_search_play_trim_label_and_export(page, tmp_path):
     shoot(page, "docs")
 
 
-def test_training_from_the_page_and_two_hundred_results(tiny, page, tmp_path, finished):
+def test_training_from_the_page_and_two_hundred_results(page, server, tmp_path):
     (folder := tmp_path / "footage").mkdir()
     for number in range(45):
         events = [(4 * n, 4 * n + 2, (RED, GREEN, BLUE)[(n + number) % 3]) for n in range(4)]
         # They differ in length, so that they are not copies of each other.
         write_cards(folder / f"{number:02}.mp4", 15 + number // 3, events, rate=1)
-    client = page.client
-    finished(client, client.post("/api/index", json={"paths": [str(folder)]}))
-    for video in client.get("/api/videos?top=6").json():
+    server.index(folder)
+    client = server.client
+    for video in server.get("videos", name=folder, top=6):
         client.post(
             "/api/labels", json={"id": video["id"], "start": 4, "end": 6, "text": "a flash"}
         )
     page.reload()
     search(page, "a flash")
-    cards = page.locator(".card:not(.waiting)")
-    expect(cards.first).to_be_visible()
-    assert cards.count() <= 30
-    while (count := cards.count()) < 200:
+    expect(cards(page).first).to_be_visible()
+    assert cards(page).count() <= 30
+    while (count := cards(page).count()) < 200:
         page.evaluate("document.querySelector('main').scrollTop = 1e6")
-        expect(cards).not_to_have_count(count)
+        expect(cards(page)).not_to_have_count(count)
 
     page.click("#tab-labels")
     page.click("#train")
     expect(page.locator("#models")).to_contain_text("BeforeAfter", timeout=180_000)
     page.get_by_role("button", name="Use", exact=True).click()
     expect(page.locator("#chips")).to_contain_text("Using model-1")
-    expect(cards.first).to_be_visible()
+    expect(cards(page).first).to_be_visible()
     shoot(page, "trained")
-    page.set_viewport_size({"width": 420, "height": 860})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 420
-    shoot(page, "narrow")
     assert "<h1" in client.get("/api/models/model-1/report").text

@@ -17,8 +17,9 @@ from vidwhen.core.errors import NotInLibrary, VidwhenError
 from vidwhen.library.db.store import LibraryDamaged, LibraryError
 from vidwhen.web.abandoning import DropAbandoned
 from vidwhen.web.guard import Guard
-from vidwhen.web.routes import exports, indexing, learning, searching, videos
+from vidwhen.web.routes import exports, indexing, learning, lists, managing, searching, videos
 from vidwhen.web.schemas import Json
+from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
@@ -43,7 +44,7 @@ def make_app(workspace: Workspace, token: str | None = None) -> FastAPI:
         telemetry=_NO_TELEMETRY,
     )
     app.state.workspace = workspace
-    for module in (searching, videos, indexing, exports, learning):
+    for module in (searching, videos, indexing, managing, lists, exports, learning):
         app.include_router(module.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -63,5 +64,5 @@ def _explain(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         return Json({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 422)
     if isinstance(error, VidwhenError):
-        return Json({"error": str(error)}, _STATUSES.get(type(error), 400))
+        return Json({"error": for_page(str(error))}, _STATUSES.get(type(error), 400))
     return Json({"error": f"Unexpected {type(error).__name__}: {error}. Please report it."}, 500)

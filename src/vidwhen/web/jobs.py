@@ -13,11 +13,14 @@ from starlette.exceptions import HTTPException
 
 from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.progress import Advance, Progress
+from vidwhen.web.wording import for_page
 
 MAX_WAITING = 500
 
 _REMEMBERED = 50
 _LEAST_SHARE_TO_GUESS = 0.02
+
+State = Literal["waiting", "running", "done", "failed", "stopped"]
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Job:
     number: int
     kind: Literal["index", "train"]
     title: str
-    state: Literal["waiting", "running", "done", "failed", "stopped"] = "waiting"
+    state: State = "waiting"
     step: str = ""
     share: float | None = None
     seconds_left: float | None = None
@@ -42,10 +45,10 @@ JobFunction = Callable[[Job, Progress], dict[str, Any]]
 class Jobs:
     """The queue of jobs, with the last few that ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_number: int) -> None:
         self._jobs: dict[int, Job] = {}
         self._stopping: set[int] = set()
-        self._numbers, self._lock = itertools.count(1), threading.Lock()
+        self._numbers, self._lock = itertools.count(first_number), threading.Lock()
         self._pool = ThreadPoolExecutor(1)
 
     def all(self) -> list[Job]:
@@ -54,6 +57,8 @@ class Jobs:
 
     def add(self, kind: Literal["index", "train"], title: str, work: JobFunction) -> Job:
         with self._lock:
+            if kind == "train" and (twin := self._unended(kind, title)):
+                return twin  # asked twice, as by a double click
             ended = [n for n, job in self._jobs.items() if job.state not in ("waiting", "running")]
             if len(self._jobs) - len(ended) >= MAX_WAITING:
                 raise HTTPException(429, f"{MAX_WAITING} jobs are waiting. Let some finish first.")
@@ -77,6 +82,13 @@ class Jobs:
             self.stop(job.number)
         self._pool.shutdown(cancel_futures=True)
 
+    def _unended(self, kind: str, title: str) -> Job | None:
+        for number, job in self._jobs.items():
+            going = job.state in ("waiting", "running") and number not in self._stopping
+            if going and (job.kind, job.title) == (kind, title):
+                return job
+        return None
+
     def _run(self, job: Job, work: JobFunction) -> None:
         @contextmanager
         def progress(label: str, total: float) -> Iterator[Advance]:
@@ -97,12 +109,14 @@ class Jobs:
             if job.number in self._stopping:
                 return
             job.state = "running"
-        try:
-            with collecting_warnings() as job.warnings:
+        ending: State = "done"
+        with collecting_warnings() as warnings:
+            try:
                 job.result = work(job, progress)
-            job.state = "done"
-        except CancelledError:
-            job.state = "stopped"
-        except Exception as error:
-            known = isinstance(error, VidwhenError)
-            job.error, job.state = str(error) if known else f"Unexpected {error!r}", "failed"
+            except CancelledError:
+                ending = "stopped"
+            except Exception as error:
+                known, ending = isinstance(error, VidwhenError), "failed"
+                job.error = for_page(str(error)) if known else f"Unexpected {error!r}"
+        job.warnings = list(map(for_page, warnings))
+        job.state = ending

@@ -44,6 +44,7 @@ def source_of(recording: Recording) -> MediaSource:
         return read_source(Path(recording.path))
 
 
+@lru_cache(maxsize=256)
 def may_play(recording: Recording) -> bool:
     """Whether a browser is worth trying. They differ on where a late-starting file begins."""
     with open_media(Path(recording.path)) as container:

@@ -1,16 +1,20 @@
 """What the routes have in common."""
 
 import json
+import os
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from vidwhen.core.files import absolute
 from vidwhen.core.sentence import MAX_CHARACTERS
+from vidwhen.core.spans import Moment
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.web.workspace import Workspace
 
@@ -56,6 +60,19 @@ class SpanRequest(BaseModel):
     text: Sentence = ""
 
 
+class ListedMoment(SpanRequest):
+    """A moment to list or to export. `video` names its file if that has left the library."""
+
+    score: Annotated[float, Field(ge=0, le=1)] = 1
+    matched: Literal["picture", "speech", "screen-text"] = "picture"
+    quote: Sentence | None = None
+    video: LocalPath | None = None
+
+    def to_moment(self) -> Moment:
+        about = (self.start, self.end, self.score, self.matched, self.quote)
+        return Moment(self.video or "", *about, id=self.id)
+
+
 @dataclass(frozen=True)
 class VideoSummary:
     """A video in the library."""
@@ -67,3 +84,12 @@ class VideoSummary:
     width: int
     height: int
     missing: bool
+    incomplete: bool
+    """Whether indexing has not finished it."""
+    dropped: bool
+    """Whether the file is the library's own copy of an upload."""
+
+
+def typed_path(text: str) -> Path:
+    """Windows' "Copy as path" adds quotation marks."""
+    return absolute(text if os.path.exists(text) else text.strip().strip("\"'") or text)

@@ -1,7 +1,9 @@
 """Exporting a list of moments."""
 
 import json
+import os
 import zipfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,19 +18,13 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.spans import MAX_TOP, Moment
 from vidwhen.core.unfinished import scratch_folder
 from vidwhen.exports.editors import Editor
-from vidwhen.web.schemas import LocalPath, Seconds, Sentence, SpanRequest, UntilSent, WorkspaceDep
+from vidwhen.web.schemas import ListedMoment, LocalPath, Seconds, UntilSent, WorkspaceDep
+from vidwhen.web.wording import for_page
+from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Export"])
 
 _MOST_WARNINGS, _WARNING_CHARACTERS = 4, 300  # they travel in a header
-
-
-class ListedMoment(SpanRequest):
-    """A moment to export."""
-
-    score: Annotated[float, Field(ge=0, le=1)] = 1
-    matched: Literal["picture", "speech"] = "picture"
-    quote: Sentence | None = None
 
 
 class ExportRequest(BaseModel):
@@ -48,30 +44,50 @@ def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileR
 
     The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
     """
-    items = []
-    for listed in request.moments:
-        recording = work.library.recording(listed.id)
-        if listed.start >= (end := min(listed.end, recording.info.duration)):
-            raise VidwhenError(
-                f"{recording.path}: has no moment from {listed.start:g} to {listed.end:g} s."
-            )
-        about = (listed.score, listed.matched, listed.quote, recording.missing)
-        items.append((listed.text, Moment(recording.path, listed.start, end, *about)))
+    items = [(listed.text, _located(work, listed)) for listed in request.moments]
+    if all(moment.missing for _, moment in items) and request.format not in ("csv", "json"):
+        names = list(dict.fromkeys(moment.video for _, moment in items))
+        raise VidwhenError(f"There is nothing to export, because {_some(names)} cannot be found.")
     clips, folder = request.format == "clips", kept.enter_context(scratch_folder())
     write = partial(
         vidwhen.export, items, pad=request.pad, originals=request.originals, editor=request.editor
     )
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     with collecting_warnings() as warnings:
-        if clips:
-            files = write(clips=folder, copy=request.stream_copy, progress=work.progress)
-            _zip(files, target, work.progress)
-        else:
-            write(target, progress=work.progress)
-    told = json.dumps([text[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]])
+        try:
+            if clips:
+                files = write(clips=folder, copy=request.stream_copy, progress=work.progress)
+                _zip(files, target, work.progress)
+            else:
+                write(target, progress=work.progress)
+        except VidwhenError as error:  # the temporary folder means nothing to the reader
+            raise VidwhenError(str(error).replace(f"{folder}{os.sep}", "")) from error
+    shown = [for_page(text)[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]]
+    if (rest := len(warnings) - len(shown)) > 0:
+        shown.append(
+            f"There were {rest} more warnings." if rest > 1 else "There was 1 more warning."
+        )
+    told = json.dumps(shown)
     return FileResponse(
         target, 200, {"Vidwhen-Warnings": told}, "application/octet-stream", None, target.name
     )
+
+
+def _located(work: Workspace, listed: ListedMoment) -> Moment:
+    """One whose video has left the library is missing, like any other that has gone."""
+    if listed.video and not work.library.find_recording(listed.id):
+        return replace(listed.to_moment(), missing=True)
+    recording = work.library.recording(listed.id)
+    if listed.start >= (end := min(listed.end, recording.info.duration)):
+        raise VidwhenError(
+            f"{recording.path}: has no moment from {listed.start:g} to {listed.end:g} s."
+        )
+    return replace(listed.to_moment(), video=recording.path, end=end, missing=recording.missing)
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_WARNINGS
+    return ", ".join(names[:_MOST_WARNINGS]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _zip(files: list[Path], target: Path, progress: Progress) -> None:

@@ -1,89 +1,89 @@
 """Adding footage, and following the work."""
 
-import itertools
 import os
-import re
-import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 from anyio import to_thread
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
-from vidwhen.core.errors import VidwhenError, write_error
-from vidwhen.core.files import absolute
+from vidwhen.core.errors import VidwhenError, collecting_warnings, warn
 from vidwhen.core.progress import Progress
-from vidwhen.core.unfinished import unfinished
+from vidwhen.media.container import open_media
 from vidwhen.media.kinds import is_recording
+from vidwhen.speech.subtitles import SUBTITLE_ENDINGS, read_subtitles
 from vidwhen.web.jobs import Job
-from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep
+from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep, typed_path
+from vidwhen.web.uploads import Received
+from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Indexing"])
 
-MAX_UPLOAD_BYTES = 64 << 30
-
-_SPARE_BYTES = 256 << 20  # an upload must leave the library room to grow
-_NAME_BYTES = 200
 _MOST_PATHS = 1000
 _MOST_FAILURES_SHOWN = 100
+_MOST_NAMED = 3
+_LAST_DATE = 4_102_444_800  # the year 2100
 
 
-class Folders(BaseModel):
-    """Folders or files on the server's machine."""
+class IndexChoices(BaseModel):
+    """How to index. The fields are arguments of `Library.index`."""
 
-    paths: Annotated[list[LocalPath], Field(min_length=1, max_length=_MOST_PATHS)]
     speech: bool = False
 
 
-@router.get("/status")
-def status(work: WorkspaceDep) -> dict[str, Any]:
-    """As `vidwhen status --json`."""
-    return dict(work.library.status())
+class Folders(IndexChoices):
+    """Folders or files on the server's machine."""
+
+    paths: Annotated[list[LocalPath], Field(min_length=1, max_length=_MOST_PATHS)]
+
+
+class Upload(IndexChoices):
+    """`modified` is the file's own date, in seconds since 1970."""
+
+    modified: Annotated[float | None, Field(ge=0, le=_LAST_DATE)] = None
 
 
 @router.post("/index", status_code=202, response_model=Job)
 def add_folders(work: WorkspaceDep, folders: Folders) -> Json:
     """Index folders or files on the server's machine, where they are."""
-    # Windows' "Copy as path" adds the quotation marks.
-    typed = (p if os.path.exists(p) else p.strip().strip("\"'") or p for p in folders.paths)
-    paths = list(map(absolute, typed))
+    paths = list(map(typed_path, folders.paths))
     if absent := next((path for path in paths if not os.path.exists(path)), None):
         raise VidwhenError(f"{absent}: no such file or folder. Check the path, and its drive.")
-    return _start(work, paths, folders.speech)
+    return _start(work, paths, folders)
+
+
+@router.post("/index/resume", status_code=202, response_model=Job)
+def resume(work: WorkspaceDep, choices: IndexChoices) -> Json:
+    """Go on with every file that indexing has not finished."""
+    if not (paths := list(map(Path, work.unfinished()))):
+        raise VidwhenError("Everything is fully indexed.")
+    return _start(work, paths, choices)
 
 
 @router.put("/uploads/{name}", status_code=202, response_model=Job)
-async def upload(request: Request, work: WorkspaceDep, name: str, speech: bool = False) -> Json:
-    """The body is a recording of up to 64 GB. It is kept in the library's folder, and indexed."""
-    if not is_recording(name):
-        raise VidwhenError(f"{name[:100]}: is not named like a video or a sound file.")
-    room = min(MAX_UPLOAD_BYTES, shutil.disk_usage(work.library.folder).free - _SPARE_BYTES)
-    too_large = HTTPException(
-        413, f"There is room to upload {max(room, 0) / 1e9:.1f} GB. Add the file's folder instead."
-    )
-    if int(request.headers.get("content-length", 0)) > room:
-        raise too_large
-    root, name = work.library.folder / "uploads", _safe_name(name)
-    try:
-        root.mkdir(exist_ok=True)
-        with unfinished(root) as aside:
-            aside.mkdir()
-            with (aside / name).open("xb") as file:
-                async for block in request.stream():
-                    if file.tell() + len(block) > room:
-                        raise too_large
-                    await to_thread.run_sync(file.write, block)
-                file.flush()
-                await to_thread.run_sync(os.fsync, file.fileno())  # or it would block every request
-            await to_thread.run_sync(_check_recording, aside / name)
-            folder = _new_folder(root)
-            (aside / name).rename(folder / name)
-    except OSError as error:
-        raise write_error(root, error) from error
-    return _start(work, [folder / name], speech)
+async def upload(
+    request: Request, work: WorkspaceDep, name: str, choices: Annotated[Upload, Query()]
+) -> Json:
+    """The body is a recording of up to 64 GB, or the subtitles of one that was uploaded before.
+
+    It is kept in the library's folder, and indexed. A recording that the library has already is
+    not kept twice, and the job's `warnings` say so.
+    """
+    is_subtitles = name.lower().endswith(SUBTITLE_ENDINGS)
+    if not (is_subtitles or is_recording(name)):
+        raise VidwhenError(f"{name[:100]}: is not named like a video, a sound file or subtitles.")
+    async with work.uploads.receive(request, name) as received:
+        if choices.modified is not None:
+            os.utime(received.path, (choices.modified, choices.modified))
+        place = _place_subtitles if is_subtitles else _place_recording
+        with collecting_warnings() as notes:
+            path = await to_thread.run_sync(place, work, received)
+    return _start(work, [path], choices, received.path.name, notes)
 
 
 @router.get("/jobs", response_model=list[Job])
@@ -98,40 +98,53 @@ async def stop_job(work: WorkspaceDep, number: int) -> None:
     work.jobs.stop(number)
 
 
-def _start(work: Workspace, paths: list[Path], speech: bool) -> Json:
+def _place_recording(work: Workspace, received: Received) -> Path:
+    with open_media(received.path):
+        pass
+    known = work.library.find_recording(received.digest)
+    earlier = (
+        Path(known.path) if known and not known.missing else work.uploads.kept(received.digest)
+    )
+    if earlier is None:
+        return work.uploads.keep(received)
+    shown = earlier.name if work.uploads.holds(earlier) else earlier
+    warn(f"{received.path.name} is in the library already, as {shown}. No second copy was kept.")
+    return earlier
+
+
+def _place_subtitles(work: Workspace, received: Received) -> Path:
+    """Returns their recording. They are never written among the user's own files."""
+    with collecting_warnings():  # indexing gives them
+        read_subtitles(received.path)
+    if not (owner := work.uploads.owner_of(received.path.name)):
+        raise VidwhenError(
+            f"{received.path.name}: is not named like any dropped video. For a video in a folder "
+            "of yours, put the subtitles beside it, and press ↻ beside that folder."
+        )
+    received.path.replace(owner.with_name(received.path.name))
+    return owner
+
+
+def _start(
+    work: Workspace,
+    paths: list[Path],
+    choices: IndexChoices,
+    title: str | None = None,
+    notes: Sequence[str] = (),
+) -> Json:
     def run(job: Job, progress: Progress) -> dict[str, Any]:
+        for note in notes:
+            warn(note)
         with work.library_for_job(progress) as library:
-            report = library.index(paths, speech=speech)
+            report = library.index(
+                paths, **choices.model_dump(include={*IndexChoices.model_fields})
+            )
         work.warm_up()
-        failed = report["failed"]
+        failed = [own | {"error": for_page(own["error"])} for own in report["failed"]]
+        with suppress(VidwhenError):  # a copy that could not be read at all would only take room
+            work.uploads.delete({own["video"] for own in failed} - {*work.library.every_path()})
         return report | {"failed": failed[:_MOST_FAILURES_SHOWN], "failures": len(failed)}
 
-    return Json(asdict(work.jobs.add("index", ", ".join(p.name for p in paths[:3]), run)), 202)
-
-
-def _new_folder(root: Path) -> Path:
-    """One to an upload, so that no name can replace an earlier one."""
-    for number in itertools.count(sum(map(str.isdecimal, os.listdir(root))) + 1):
-        try:
-            (folder := root / str(number)).mkdir()
-        except FileExistsError:
-            continue
-        break
-    return folder
-
-
-def _safe_name(name: str) -> str:
-    stem, _, ending = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).rpartition(".")
-    stem = stem.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore").strip(". ")
-    reserved = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem)  # Windows' devices
-    return f"{'_' * bool(reserved or not stem)}{stem}.{ending}"
-
-
-def _check_recording(path: Path) -> None:
-    from vidwhen.media.container import open_media
-
-    try:
-        with open_media(path):
-            pass
-    except VidwhenError as error:
-        raise VidwhenError(str(error).replace(str(path), path.name)) from error
+    rest = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    title = title or ", ".join(path.name or str(path) for path in paths[:_MOST_NAMED]) + rest
+    return Json(asdict(work.jobs.add("index", title, run)), 202)

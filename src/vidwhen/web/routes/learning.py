@@ -21,6 +21,8 @@ router = APIRouter(tags=["Labels and models"])
 
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
+LabelNumber = Annotated[int, Field(ge=0, lt=1 << 62)]
+
 
 class ModelChoice(BaseModel):
     """A model's name, or null for none."""
@@ -48,10 +50,23 @@ def add_label(work: WorkspaceDep, span: SpanRequest) -> Json:
     return Json(asdict(work.library.add_label(span.id, span.start, span.end, span.text)), 201)
 
 
+@router.put("/labels/{number}", response_model=Label)
+def correct_label(work: WorkspaceDep, number: LabelNumber, span: SpanRequest) -> Json:
+    """Correct a label's words or times. It keeps its number."""
+    label = work.library.correct_label(number, span.id, span.start, span.end, span.text)
+    return Json(asdict(label))
+
+
 @router.delete("/labels/{number}", status_code=204)
-def delete_label(work: WorkspaceDep, number: Annotated[int, Field(ge=0, lt=1 << 62)]) -> None:
+def delete_label(work: WorkspaceDep, number: LabelNumber) -> None:
     """Delete a label."""
     work.library.remove_label(number)
+
+
+@router.post("/labels/{number}/restore", response_model=Label)
+def restore_label(work: WorkspaceDep, number: LabelNumber) -> Json:
+    """Bring back a deleted label, even if its video has left the library."""
+    return Json(asdict(work.library.restore_label(number)))
 
 
 @router.get("/labels.csv", response_class=Response)
@@ -65,7 +80,10 @@ def download_labels(work: WorkspaceDep) -> Response:
 
 @router.post("/train", status_code=202, response_model=Job)
 def train(work: WorkspaceDep) -> Json:
-    """Train a new model on the labels. It needs the `train` extra."""
+    """Train a new model on the labels. It needs the `train` extra.
+
+    If that is under way already, the answer is that job.
+    """
     if not (labels := [label for label in work.library.labels() if not label.missing]):
         raise VidwhenError("There are no labels whose videos are here. Save some first.")
 

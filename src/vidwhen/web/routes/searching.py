@@ -10,11 +10,14 @@ from pydantic import Field
 
 from vidwhen import Moment
 from vidwhen.api.arguments import MAX_OFFSET
-from vidwhen.core.errors import collecting_warnings
+from vidwhen.core.errors import VidwhenError, collecting_warnings
+from vidwhen.core.files import absolute
 from vidwhen.core.spans import DEFAULT_TOP, MAX_TOP
 from vidwhen.core.verdict import describe_parts, verdict_of
 from vidwhen.verifier.load import is_prepared
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
+from vidwhen.web.wording import for_page
+from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Search"])
 
@@ -34,6 +37,8 @@ class MomentResult:
     quote: str | None
     missing: bool
     has_picture: bool
+    incomplete: bool
+    """Whether indexing has not finished its video."""
     verified: bool
     shows: tuple[str, ...]
     lacks: tuple[str, ...]
@@ -56,6 +61,8 @@ class SearchResult:
     warnings: list[str]
     incomplete: int
     """How many of the videos searched are not fully indexed."""
+    searched: int
+    """How many videos the filters left to search."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ def search(
     """
     library = work.library
     model = None if like else library.chosen_model()
-    within = library.recording(video).path if video else folder
+    within = _within(work, video, folder)
     with collecting_warnings() as warnings:
         moments = library.search(
             text,
@@ -110,19 +117,31 @@ def search(
             until=until,
             verify=verify,
         )
+    unfinished = set(library.unfinished().values())
     results = [
         MomentResult(
             name=os.path.basename(moment.video),
             verdict=verdict_of(moment.score),
             note=describe_parts(moment),
             has_picture=library.recording(str(moment.id)).info.has_picture,
+            incomplete=moment.id in unfinished,
             **moment.to_json(),
         )
         for moment in moments
     ]
     found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_OFFSET
     incomplete = library.incomplete(folder=within, since=since, until=until)
-    return Json(asdict(SearchResult(text, found, results, more, warnings, incomplete)))
+    searched, told = library.count_videos(within, since, until), list(map(for_page, warnings))
+    return Json(asdict(SearchResult(text, found, results, more, told, incomplete, searched)))
+
+
+def _within(work: Workspace, video: str | None, folder: str | None) -> str | None:
+    if not video:
+        return folder
+    path = work.library.recording(video).path
+    if not (copy := work.library.find_recording(video, folder and str(absolute(folder)))):
+        raise VidwhenError(f"{path}: is not in {folder}. Search one or the other.")
+    return copy.path
 
 
 @router.get("/verifier")
@@ -133,7 +152,10 @@ def verifier() -> VerifierState:
 
 @router.get("/videos/{id}/curve")
 def curve(work: WorkspaceDep, id: VideoId, text: Sentence, start: Seconds, end: Seconds) -> Curve:
-    """How well the picture fits `text` over time: one value between each two edges."""
+    """How well the picture fits `text` over time: one value between each two edges.
+
+    With a model in use, a value is the best score that it gives to a span there.
+    """
     with collecting_warnings():  # the search has given them
-        edges, values = work.library.curve(id, text, start, end)
+        edges, values = work.library.model_curve(id, text, start, end)
     return Curve(edges, [round(value, 4) for value in values])

@@ -1,19 +1,20 @@
 """The library's videos, and their pictures."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, Response
 from pydantic import Field
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
-from vidwhen.web import previews
+from vidwhen.web import frames, previews
 from vidwhen.web.schemas import (
     MAX_PATH_CHARACTERS,
     Json,
@@ -23,6 +24,7 @@ from vidwhen.web.schemas import (
     VideoSummary,
     WorkspaceDep,
 )
+from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Videos"])
 
@@ -35,16 +37,21 @@ class Details(VideoSummary):
     """A video, with what a player needs to know."""
 
     frame_rate: float
+    frames: int
+    """How many whole frames an export counts in it, at that rate."""
+    origin: float
+    """When its first frame is shown, on the file's own clock."""
     direct: bool
     """Whether `media` is worth trying in a browser. If not, play a `preview`."""
 
 
-def _describe(recording: Recording) -> VideoSummary:
-    info, name = recording.info, os.path.basename(recording.path)
-    size = (info.width, info.height)
-    return VideoSummary(
-        recording.digest, recording.path, name, info.duration, *size, recording.missing
-    )
+def _describe(work: Workspace, recordings: Iterable[Recording]) -> Iterator[dict[str, Any]]:
+    unfinished = set(work.library.unfinished().values())
+    for own in recordings:
+        place = (own.digest, own.path, os.path.basename(own.path))
+        size = (own.info.duration, own.info.width, own.info.height)
+        state = (own.missing, own.digest in unfinished, work.uploads.holds(own.path))
+        yield asdict(VideoSummary(*place, *size, *state))
 
 
 def _decoders(request: Request, kind: str) -> CapacityLimiter:
@@ -61,18 +68,39 @@ def list_videos(
     name: Annotated[str, Field(max_length=MAX_PATH_CHARACTERS)] = "",
     top: Annotated[int, Field(ge=1, le=_MOST_LISTED)] = 100,
     offset: Annotated[int, Field(ge=0, lt=1 << 31)] = 0,
+    id: Annotated[list[VideoId] | None, Query(max_length=_MOST_LISTED)] = None,
 ) -> Json:
-    """The videos whose path has `name` in it."""
-    recordings = work.library.recordings(name, top, offset=offset)
-    return Json([asdict(_describe(recording)) for recording in recordings])
+    """The videos whose path has `name` in it, whatever its case and accents.
+
+    With `id`, which may be repeated, the answer is those of them that the library has.
+    """
+    if id:
+        return Json(list(_describe(work, filter(None, map(work.library.find_recording, id)))))
+    return Json(list(_describe(work, work.library.recordings(name, top, offset=offset))))
 
 
 @router.get("/videos/{id}", response_model=Details)
 def describe_video(work: WorkspaceDep, id: VideoId) -> Json:
     """What a player needs to know."""
     recording = work.present_recording(id)
-    rate, direct = float(previews.source_of(recording).rate), previews.may_play(recording)
-    return Json(asdict(_describe(recording)) | {"frame_rate": rate, "direct": direct})
+    source, (summary,) = previews.source_of(recording), _describe(work, [recording])
+    counted = {"frame_rate": float(source.rate), "frames": source.frames}
+    counted["origin"] = recording.info.origin
+    return Json(summary | counted | {"direct": previews.may_play(recording)})
+
+
+@router.get("/videos/{id}/frames")
+def frame_times(
+    work: WorkspaceDep, id: VideoId, first: Annotated[int, Field(ge=0, lt=1 << 31)]
+) -> list[float | None]:
+    """Where to seek in `media` to see each of 60 frames as an export takes it.
+
+    A null stands for a frame that only a `preview` can show.
+    """
+    recording = work.present_recording(id)
+    if not (recording.info.has_picture and previews.may_play(recording)):
+        raise VidwhenError(f"{recording.path}: has no picture that a browser can play.")
+    return frames.seek_times(recording, first)
 
 
 @router.get("/videos/{id}/media", response_class=FileResponse)

@@ -13,10 +13,51 @@ export function iconButton(symbol, label, onclick, disabled = false) {
   return make("button", properties, symbol);
 }
 
+/** Shows a row for each item. Unchanged rows are kept, and so is the keyboard's place. */
+export function showRows(list, items, makeRow) {
+  const before = [...list.children];
+  const place = before.findIndex((row) => row.contains(document.activeElement));
+  const controls = (row) => [...(row?.querySelectorAll("button, a") ?? [])];
+  const column = controls(before[place]).indexOf(document.activeElement);
+  const kept = new Map(before.map((row) => [row.shown, row]));
+  const rows = items.map((item) => {
+    const shown = JSON.stringify(item);
+    return kept.get(shown) ?? Object.assign(makeRow(item), { shown });
+  });
+  if (rows.length === before.length && rows.every((row, number) => row === before[number])) return;
+  list.replaceChildren(...rows);
+  if (place >= 0) controls(rows.includes(before[place]) ? before[place] : (rows[place] ?? rows.at(-1)))[column]?.focus();
+}
+
+/** Resolves to whether the user agreed or, if there is a `value` to edit, to the new one or null. */
+export function ask(title, text, action, value = null) {
+  const dialog = $("question");
+  [$("question-title").textContent, $("question-text").textContent, $("agree").textContent] = [title, text, action];
+  Object.assign($("answer"), { value: value ?? "", hidden: value === null, required: value !== null, ariaLabel: title });
+  dialog.returnValue = "";
+  dialog.showModal();
+  if (value === null) $("disagree").focus();
+  else $("answer").select();
+  return new Promise((done) => (dialog.onclose = () => done(dialog.returnValue ? value === null || $("answer").value : null)));
+}
+
+/** A form's named controls that have a value. A ticked box is true. */
+export function formValues(form) {
+  const given = [...form.elements].filter((own) => own.name && !own.disabled && (own.type === "checkbox" ? own.checked : own.value));
+  return Object.fromEntries(given.map((own) => [own.name, own.type === "checkbox" || own.value]));
+}
+
+/** While an async action runs, asking for it again does nothing. */
+export function oneAtATime(action) {
+  let running = null;
+  return (...given) => (running ??= action(...given).finally(() => (running = null)));
+}
+
 export function toast(message, { bad = false, undo = null, seconds = bad || undo ? 10 : 3 } = {}) {
   const note = make("div", { className: bad ? "row bad" : "row" }, make("span", {}, message));
   if (undo) note.append(make("button", { onclick: () => (note.remove(), undo()) }, "Undo"));
   note.append(iconButton("✕", "Dismiss", () => note.remove()));
+  if (!undo) [...$("toasts").children].find((old) => old.textContent === note.textContent)?.remove();
   $("toasts").append(note);
   while ($("toasts").children.length > 4) $("toasts").firstChild.remove();
   setTimeout(() => note.remove(), 1000 * seconds);
@@ -38,9 +79,10 @@ export function parseTime(text) {
 
 export const formatSpan = ({ start, end }) => `${formatTime(start)} – ${formatTime(end)}`;
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const fileName = (path) => path.split(/[\\/]/).filter(Boolean).at(-1) ?? path;
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
-// The parts of the page talk through these, and do not import each other.
+// The panels of the page talk through these, and do not import each other.
 const events = new EventTarget();
 export const announce = (name, detail) => events.dispatchEvent(new CustomEvent(name, { detail }));
 export const on = (name, listener) => events.addEventListener(name, (event) => listener(event.detail));

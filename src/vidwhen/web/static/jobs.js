@@ -1,76 +1,87 @@
-// Following indexing and training.
+// Following indexing and training. Only the job in hand and the last to end take up room.
 
-import { get, send } from "./api.js";
-import { $, announce, counted, formatTime, iconButton, make, on } from "./dom.js";
+import { latest, send } from "./api.js";
+import { $, announce, counted, formatTime, iconButton, make, on, showRows } from "./dom.js";
 
 const POLL_MS = 500;
-const POLLS_BETWEEN_LISTINGS = 20;
-const rows = new Map();
+const PLAIN_STEPS = [
+  [/^(Preparing the encoder|Embedding everyday)/, "Getting ready, for the first time only"],
+  [/^Waiting for another indexer/, "Waiting for another vidwhen to finish indexing"],
+];
+const ask = latest();
+let jobs = null;
 let timer = null;
-let polls = 0;
 
-export function jobRow(title, onStop) {
-  const bar = make("progress", { ariaLabel: title });
-  const words = make("p", { className: "hint" });
-  const heading = make("div", { className: "row" },
-    make("strong", { className: "grow cut" }, title), iconButton("✕", "Stop, or dismiss", onStop));
-  const element = make("li", {}, heading, bar, words);
-  $("jobs").append(element);
-  return { element, bar, words };
+const isActive = ({ state }) => state === "waiting" || state === "running";
+const hasTrouble = ({ error, result, warnings }) => Boolean(error || result?.failures || warnings.length);
+const titleOf = ({ kind, title }) => `${kind === "index" ? "Index" : "Train on"} ${title}`;
+
+async function dismiss(...some) {
+  await Promise.all(some.map(({ number }) => send("DELETE", `jobs/${number}`)));
+  await poll();
+}
+
+export function jobRow(title, label, onStop, ...body) {
+  const heading = make("div", { className: "row" }, make("strong", { className: "grow cut", title }, title), iconButton("✕", label, onStop));
+  return make("li", {}, heading, ...body);
 }
 
 function outcome({ kind, state, error, result }) {
   if (state === "failed") return error;
   if (state === "stopped") return "Stopped. What was done is kept.";
-  if (kind === "train") return `${result.name} is ready, under Labels.`;
-  return `Done: ${result.indexed} indexed, ${result.unchanged} unchanged.`;
+  if (kind === "train") return result.trained ? `${result.name} is ready, under Labels.` : "Training did not clearly help. See Labels.";
+  const parts = [result.indexed && `${result.indexed} indexed`, result.unchanged && `${result.unchanged} already in the library`].filter(Boolean);
+  return parts.length ? `Done: ${parts.join(", ")}.` : result.failures ? "Nothing was added." : "There are no videos there.";
 }
 
-function update(row, job) {
-  if (row.ended) return;
-  if (job.state === "waiting" || job.state === "running") {
-    if (job.share) row.bar.value = job.share;
-    else row.bar.removeAttribute("value");
-    const left = job.seconds_left === null ? "" : `, ${formatTime(job.seconds_left, 0)} left`;
-    const starting = job.kind === "index" ? "Starting. The first time, this downloads the encoder." : "Starting";
-    row.words.textContent = job.state === "waiting" ? "Waiting" : (job.step || starting) + left;
-    return;
-  }
-  row.ended = true;
-  row.bar.remove();
-  Object.assign(row.words, { textContent: outcome(job), className: job.error ? "bad" : "hint", role: "status" });
-  const listed = (title, texts) => make("details", {}, title, ...texts.map((text) => make("p", {}, text)));
-  if (job.result?.failures) {
-    const title = make("summary", { className: "bad" }, `${counted(job.result.failures, "file")} could not be read`);
-    row.element.append(listed(title, job.result.failed.map(({ error }) => error)));
-  }
-  if (job.warnings.length) row.element.append(listed(make("summary", {}, counted(job.warnings.length, "warning")), job.warnings));
+function endedRow(job) {
+  const listed = (summary, texts) => make("details", {}, summary, ...texts.map((text) => make("p", {}, text)));
+  const { result, warnings } = job;
+  return jobRow(titleOf(job), "Dismiss", () => dismiss(job),
+    make("p", { className: job.error ? "bad" : "hint", role: "status" }, outcome(job)),
+    Boolean(result?.failures) && listed(make("summary", { className: "bad" }, `${counted(result.failures, "file")} could not be read`), result.failed.map(({ error }) => error)),
+    warnings.length === 1 && make("p", { className: "hint" }, warnings[0]),
+    warnings.length > 1 && listed(make("summary", {}, counted(warnings.length, "warning")), warnings));
+}
+
+function showActive([job, ...waiting]) {
+  showRows($("active-job"), job ? [{ number: job.number }] : [], () =>
+    jobRow(titleOf(job), "Stop", () => dismiss(job), make("progress", { ariaLabel: titleOf(job) }), make("p", { className: "hint" })));
+  $("waiting-jobs").hidden = !waiting.length;
+  $("waiting-count").textContent = `${waiting.length} more waiting`;
+  $("stop-waiting").onclick = () => dismiss(...waiting);
+  if (!job) return;
+  const bar = $("active-job").querySelector("progress");
+  if (job.share) bar.value = job.share;
+  else bar.removeAttribute("value");
+  const step = job.kind === "train" ? "Training" : (PLAIN_STEPS.find(([pattern]) => pattern.test(job.step))?.[1] ?? job.step);
+  // Training has many steps, and the time left is only that of one.
+  const left = job.seconds_left === null || job.kind === "train" ? "" : `, ${formatTime(job.seconds_left, 0)} left`;
+  $("active-job").querySelector("p").textContent = (step || "Starting") + left;
+}
+
+function showEnded([last, ...earlier]) {
+  showRows($("last-job"), last ? [last] : [], endedRow);
+  showRows($("earlier-jobs"), earlier, endedRow);
+  const troubled = earlier.filter(hasTrouble).length;
+  $("earlier").hidden = !earlier.length;
+  $("earlier-count").textContent = `${counted(earlier.length, "earlier job")}${troubled ? `, ${troubled} with something to read` : ""}`;
+  $("clear-jobs").onclick = () => dismiss(last, ...earlier);
 }
 
 async function poll() {
   clearTimeout(timer);
-  const jobs = await get("jobs");
-  for (const [number, row] of rows) {
-    if (!jobs.some((job) => job.number === number)) row.element.remove(), rows.delete(number);
-  }
-  const ended = new Set();
-  for (const job of jobs) {
-    if (!rows.has(job.number)) {
-      const title = `${job.kind === "index" ? "Index" : "Train on"} ${job.title}`;
-      rows.set(job.number, jobRow(title, () => send("DELETE", `jobs/${job.number}`).then(poll)));
-    }
-    const row = rows.get(job.number);
-    const hadEnded = row.ended;
-    update(row, job);
-    if (row.ended && !hadEnded) ended.add(job.kind);
-  }
-  for (const kind of ended) announce("ended", { kind });
-  const active = jobs.filter((job) => !rows.get(job.number).ended);
+  const now = await ask("jobs").catch(() => null); // watch.js says so, and asks again
+  if (!now) return;
+  const before = new Map(jobs?.map((job) => [job.number, job]));
+  const justEnded = jobs && now.some((job) => !isActive(job) && job.state !== before.get(job.number)?.state);
+  const active = (jobs = now).filter(isActive);
+  showActive(active);
+  showEnded(jobs.filter((job) => !isActive(job)).reverse());
+  $("jobs").hidden = !jobs.length && !$("transfers").children.length;
   announce("jobs", active);
-  if (active.some((job) => job.kind === "index") && ++polls % POLLS_BETWEEN_LISTINGS === 0) announce("indexing");
-  clearTimeout(timer);
+  if (justEnded) announce("stale");
   if (active.length) timer = setTimeout(poll, POLL_MS);
 }
 
 on("job", poll);
-poll();

@@ -1,73 +1,88 @@
-// Labels, training, and choosing a model.
+// Saving, correcting and deleting labels.
 
 import { get, momentButton, send } from "./api.js";
-import { $, announce, iconButton, make, on, toast } from "./dom.js";
+import { $, announce, fileName, iconButton, make, on, oneAtATime, showRows, toast } from "./dom.js";
+import { overlap, sameSpan } from "./following.js";
 
 const SHOWN = 200;
-const METRICS = { "R1@0.5": "About right", "R1@0.7": "Closely right", mIoU: "Mean overlap" };
+let labels = [];
+let [asked, answered] = [0, 0]; // answers may arrive out of order
+let queue = Promise.resolve();
+let opened = null; // the number of the label that was opened in the player
+let lastSaved = null; // the number of the one that was saved last
+let marked = null; // what the player shows
 
-async function save({ id, start, end, text }) {
-  await send("POST", "labels", { id, start, end, text });
+const numbered = (number) => labels.find((label) => label.number === number);
+const fieldsOf = ({ id, start, end, text }) => ({ id, start, end, text });
+
+/** The last label, if this differs from it only by a trim or only by its words. */
+function amended(moment) {
+  const last = numbered(lastSaved);
+  if (last?.id !== moment.id) return null;
+  return sameSpan(last, moment) || (last.text === moment.text && overlap(last, moment)) ? last : null;
+}
+
+const toCorrect = (moment) => numbered(opened) ?? amended(moment);
+
+async function write(moment, number) {
+  const response = await (number ? send("PUT", `labels/${number}`, fieldsOf(moment)) : send("POST", "labels", fieldsOf(moment)));
+  lastSaved = (await response.json()).number;
   await showLabels();
 }
 
-async function remove(label) {
-  await send("DELETE", `labels/${label.number}`);
-  toast("The label was deleted.", { undo: () => save(label) });
-  await showLabels();
+/** One after another, so that a second press knows of the first. */
+function save(moment, pick) {
+  const done = queue.then(async () => {
+    const old = pick(moment);
+    await write(moment, old?.number);
+    if (old) toast("The label was corrected.", { undo: () => write(old, old.number) });
+    else toast("Saved as a label.");
+  });
+  queue = done.catch(() => {});
+  return done;
+}
+
+function labelRow(label) {
+  const moment = { ...label, name: fileName(label.video) };
+  const remove = oneAtATime(async () => {
+    await send("DELETE", `labels/${label.number}`);
+    toast("The label was deleted.", { undo: () => send("POST", `labels/${label.number}/restore`).then(showLabels) });
+    await showLabels();
+  });
+  return make("li", {},
+    momentButton(moment, () => announce("open", { moment, source: { label: label.number } })),
+    iconButton("✕", "Delete this label", remove));
 }
 
 async function showLabels() {
-  const labels = await get("labels");
+  const own = ++asked;
+  const answer = await get("labels");
+  if (own < answered) return;
+  [labels, answered] = [answer, own];
   $("label-count").textContent = labels.length || "";
   $("labels-empty").hidden = labels.length >= 20;
   $("label-actions").hidden = !labels.length;
-  $("saved").replaceChildren(...labels.slice(-SHOWN).reverse().map((label) => {
-    const moment = { ...label, name: label.video.split(/[\\/]/).at(-1) };
-    return make("li", {},
-      momentButton(moment, () => announce("open", { moment })),
-      iconButton("✕", "Delete this label", () => remove(label)));
-  }));
+  showRows($("saved"), labels.slice(-SHOWN).reverse(), labelRow);
+  Object.assign($("labels-note"), { hidden: labels.length <= SHOWN, textContent: `These are the newest ${SHOWN}. Download has them all.` });
+  showButtons();
 }
 
-function scores({ before, after }) {
-  const row = (tag, name, ...cells) => make("tr", {}, make("th", {}, name), ...cells.map((cell) => make(tag, {}, cell)));
-  const percent = (value) => (value === undefined ? "–" : `${value.toFixed(0)}%`);
-  const rows = Object.entries(METRICS).map(([key, name]) => row("td", name, percent(before?.[key]), percent(after[key])));
-  return make("table", {}, row("th", "On labels left out", "Before", "After"), ...rows);
+function showButtons() {
+  const corrects = Boolean(marked && toCorrect(marked));
+  $("save-label").textContent = corrects ? "Correct the label" : "Save as label";
+  $("save-new-label").hidden = !corrects;
 }
 
-async function choose(name) {
-  await send("PUT", "model", { name });
-  await showModels();
-}
-
-async function showModels() {
-  const { models, chosen } = await get("models");
-  announce("model", chosen);
-  $("models").replaceChildren(...models.reverse().map((model) => {
-    const used = model.name === chosen;
-    const href = `/api/models/${encodeURIComponent(model.name)}/report`;
-    return make("li", {},
-      make("div", { className: "row" },
-        make("strong", { className: "grow cut", title: model.folder }, model.name),
-        make("a", { href, target: "_blank" }, "Report"),
-        make("button", { className: used ? "" : "primary", onclick: () => choose(used ? null : model.name) }, used ? "Stop using" : "Use")),
-      model.after && scores(model),
-      make("p", { className: "hint" }, model.verdict));
-  }));
-}
-
-$("train").onclick = async () => {
-  await send("POST", "train");
-  announce("job");
-};
-on("label", async (moment) => {
-  await save(moment);
-  toast("Saved as a label.");
+on("opened", ({ moment, source }) => {
+  [opened, marked] = [source.label, moment];
+  if (numbered(lastSaved)?.text !== moment.text) lastSaved = null; // another search found this
+  showButtons();
 });
-on("choose-model", choose);
-on("jobs", (jobs) => ($("train").disabled = jobs.some((job) => job.kind === "train")));
-on("ended", ({ kind }) => (kind === "train" ? showModels() : showLabels()));
-showLabels();
-showModels();
+on("marked", (moment) => ((marked = moment), showButtons()));
+on("label-marked", ({ moment, asNew }) => {
+  if (asNew) opened = null;
+  save(moment, asNew ? () => null : toCorrect);
+});
+// A card's words cannot be edited, so other words at the same times are another label.
+on("label", (moment) => save({ ...moment }, (own) => (amended(own)?.text === own.text ? amended(own) : null)));
+on("library", showLabels);

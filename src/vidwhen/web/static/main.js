@@ -1,11 +1,15 @@
-// The frame of the page: its theme, its tabs, and errors that nothing else has shown.
+// The frame of the page: its theme, its tabs, its clicks, and errors that nothing else has shown.
 
-import { $, on, toast } from "./dom.js";
+import { $, announce, on, toast } from "./dom.js";
+import "./export.js";
 import "./labels.js";
 import "./library.js";
-import "./list.js";
+import "./models.js";
 import "./player.js";
+import "./results.js";
 import "./search.js";
+import "./uploads.js";
+import { watch } from "./watch.js";
 
 const root = document.documentElement;
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
@@ -23,7 +27,11 @@ function showTab(chosen) {
   }
 }
 tabs.forEach((tab, number) => {
-  tab.onclick = () => showTab(tab);
+  tab.onclick = () => {
+    // In a narrow window the panel is a drawer, which its own tab shuts again.
+    document.body.classList.toggle("drawer-open", tab.ariaSelected !== "true" || undefined);
+    showTab(tab);
+  };
   tab.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!step) return;
@@ -36,7 +44,25 @@ tabs.forEach((tab, number) => {
 showTab(tabs[0]);
 on("tab", (name) => showTab($(`tab-${name}`)));
 
+addEventListener("click", (event) => {
+  // The second half of a double click would land on whatever the first put in its place.
+  if (event.detail > 1 && event.target.closest("button:not([data-repeats])")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}, { capture: true });
+addEventListener("click", ({ detail }) => {
+  // Space plays, so a control that was clicked must not keep the keyboard.
+  const release = () => document.activeElement.matches(":is(button, a, summary, [type=checkbox]):not(dialog *)") && document.activeElement.blur();
+  if (detail) release(), setTimeout(release);
+}, { capture: true });
+// Holding Enter would press a button over and over.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   if (event.reason?.name !== "AbortError") toast(event.reason?.message ?? "That failed.", { bad: true });
 });
+
+announce("begin");
+watch();

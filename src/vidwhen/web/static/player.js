@@ -5,96 +5,135 @@ import { Deck } from "./deck.js";
 import { $, announce, clamp, formatTime, on, parseTime, toast } from "./dom.js";
 import { Timeline } from "./timeline.js";
 
-let current = null; // {details, moment, onTrim}
+let current = null; // {details, moment, points}. The points are frames, and the end is one past the last.
 let opening = null;
 let opener = null;
 let holdingK = false;
+let shownFrame = null;
+
+const rate = () => current.details.frame_rate;
+const secondsAt = (frame) => Number((frame / rate()).toFixed(6));
+const span = () => ({ start: secondsAt(current.points.start), end: Math.min(secondsAt(current.points.end), current.details.duration) });
+const marked = () => ({ ...current.moment, ...span(), text: $("label-text").value.trim() });
 
 const deck = new Deck(show);
-const timeline = new Timeline({ onSeek: (time) => (deck.run(0), deck.seek(time)), onDrag: moveEdge });
-const frame = () => 1 / current.details.frame_rate;
-const frameOnScreen = () => Math.floor(deck.time / frame() + 0.01) * frame();
-const withWords = () => ({ ...current.moment, text: $("label-text").value.trim() });
+const timeline = new Timeline({
+  onSeek: (time) => stopAt(Math.floor(time * rate())),
+  onDrag: (edge, time) => moveEdge(edge, nearestEdge(time)),
+  onDrop: announceMarked,
+});
 
-async function open({ moment, others = [], onTrim = () => {}, play = true }) {
+/** As an export rounds: a half goes to the even frame. */
+function nearestEdge(time) {
+  const frames = time * rate();
+  return frames % 2 === 0.5 ? Math.floor(frames) : Math.round(frames);
+}
+
+function setPoints({ start, end }) {
+  const first = clamp(nearestEdge(start), 0, current.details.frames - 1);
+  current.points = { start: first, end: clamp(nearestEdge(end), first + 1, current.details.frames) };
+}
+
+/** `source` says what was opened: a `card`, a list's `entry` or a `label`, for those who keep them. */
+async function open({ moment, others = [], play = true, source = {} }) {
   opening?.abort();
   const { signal } = (opening = new AbortController());
   opener = document.activeElement;
-  const details = await get(`videos/${moment.id}`, {}, signal);
-  current = { details, moment: { ...moment }, onTrim };
+  const details = await get(`videos/${moment.id}`, {}, signal).catch((error) => {
+    if (!signal.aborted) announce("stale"); // its file has probably gone
+    throw error;
+  });
+  [current, shownFrame] = [{ details, moment: { ...moment } }, null];
+  setPoints(moment);
   $("player").hidden = false;
-  Object.assign($("player-name"), { textContent: details.name, title: details.video });
+  showName(details);
   $("label-text").value = moment.text ?? "";
   $("save-label").disabled = $("more-like").disabled = !details.width;
   timeline.open(details, moment, others);
   deck.open(details);
+  announce("opened", { details, moment: marked(), source });
   showPoints();
   if (play) playMoment();
-  else deck.seek(moment.start);
+  else deck.seek(current.points.start);
   $("player").focus({ preventScroll: true });
   $("player").scrollIntoView();
 }
 
 function close() {
   opening?.abort();
+  if (!current) return;
   current = null;
   deck.close();
   $("player").hidden = true;
+  announce("closed");
+}
+
+function showName({ name, video }) {
+  Object.assign(current.details, { name, video });
+  Object.assign($("player-name"), { textContent: name, title: video });
 }
 
 function show() {
   if (!current) return;
-  timeline.show(deck.time, current.moment);
+  timeline.show(deck.time, span());
   $("play").textContent = deck.speed ? "Pause" : "Play";
   const speed = deck.speed && deck.speed !== 1 ? `  ${deck.speed}×` : "";
-  $("clock").textContent = `${formatTime(frameOnScreen(), 2)}${speed}`;
+  $("clock").textContent = `${formatTime(deck.time, 2)}${speed}`;
+  if (shownFrame !== (shownFrame = deck.frame)) announce("time", deck.time);
 }
 
 function showPoints() {
-  for (const edge of ["start", "end"]) $(edge).value = formatTime(current.moment[edge], 3);
+  for (const edge of ["start", "end"]) $(edge).value = formatTime(secondsAt(current.points[edge]), 3);
   show();
+}
+
+function announceMarked() {
+  if (current) announce("marked", marked());
+}
+
+function stopAt(frame) {
+  deck.run(0);
+  deck.seek(frame);
 }
 
 function playMoment() {
   deck.run(0);
-  deck.seek(current.moment.start);
-  deck.run(1, current.moment.end);
+  deck.run(1, current.points.end - 1);
+  deck.seek(current.points.start);
 }
 
 /** Setting one point past the other takes the other along, and keeps the length. */
-function setEdge(edge, time) {
-  const { moment, details } = current;
-  const length = moment.end - moment.start;
-  const snapped = Math.round(time / frame()) * frame();
+function setEdge(edge, frame) {
+  const { points, details: { frames } } = current;
+  const length = points.end - points.start;
   if (edge === "start") {
-    moment.start = clamp(snapped, 0, Math.max(details.duration - frame(), 0));
-    if (moment.end < moment.start + frame() / 2) moment.end = Math.min(moment.start + length, details.duration);
+    points.start = clamp(frame, 0, frames - 1);
+    if (points.end <= points.start) points.end = Math.min(points.start + length, frames);
   } else {
-    moment.end = clamp(snapped, frame(), details.duration);
-    if (moment.start > moment.end - frame() / 2) moment.start = Math.max(moment.end - length, 0);
+    points.end = clamp(frame, 1, frames);
+    if (points.start >= points.end) points.start = Math.max(points.end - length, 0);
   }
-  for (const own of ["start", "end"]) moment[own] = Number(moment[own].toFixed(6));
-  current.onTrim(moment);
   showPoints();
+  if (!timeline.dragging) announceMarked();
 }
 
-function moveEdge(edge, time) {
-  const { start, end } = current.moment;
-  setEdge(edge, edge === "start" ? Math.min(time, end - frame()) : Math.max(time, start + frame()));
-  showEdge(edge);
+function moveEdge(edge, frame) {
+  const { start, end } = current.points;
+  goToEdge(edge, edge === "start" ? Math.min(frame, end - 1) : Math.max(frame, start + 1));
 }
 
-function showEdge(edge) {
-  deck.run(0);
-  deck.seek(current.moment[edge] - (edge === "end" ? frame() : 0));
+function goToEdge(edge, frame) {
+  timeline.reveal(clamp(frame, 0, current.details.frames) / rate());
+  setEdge(edge, frame);
+  stopAt(current.points[edge] - (edge === "end" ? 1 : 0));
 }
 
 function step(direction, event) {
-  const amount = direction * (event.shiftKey ? 1 : frame());
+  const amount = direction * (event.shiftKey ? Math.round(rate()) : 1);
   const edge = { "handle-start": "start", "handle-end": "end" }[event.target.id];
-  if (edge) return moveEdge(edge, current.moment[edge] + amount);
+  if (edge) return moveEdge(edge, current.points[edge] + amount);
   deck.run(0);
-  deck.seek(frameOnScreen() + amount);
+  deck.seek(deck.frame + amount);
 }
 
 function shuttle(direction, event) {
@@ -103,7 +142,7 @@ function shuttle(direction, event) {
 }
 
 function toggle() {
-  if (!deck.speed && deck.time >= current.details.duration - 1.5 * frame()) deck.seek(0);
+  if (!deck.speed && deck.frame === current.details.frames - 1) deck.seek(0);
   deck.run(deck.speed ? 0 : 1);
 }
 
@@ -121,25 +160,26 @@ const KEYS = {
   j: (event) => shuttle(-1, event),
   k: () => ((holdingK = true), deck.run(0)),
   l: (event) => shuttle(1, event),
-  i: () => setEdge("start", frameOnScreen()),
-  o: () => setEdge("end", frameOnScreen() + frame()),
-  " ": (event) => (event.shiftKey ? playMoment() : toggle()),
+  i: () => setEdge("start", deck.frame),
+  o: () => setEdge("end", deck.frame + 1),
+  " ": (event) => event.repeat || (event.shiftKey ? playMoment() : toggle()),
   arrowleft: (event) => step(-1, event),
   arrowright: (event) => step(1, event),
   "+": () => zoom(0.5),
   "=": () => zoom(0.5),
   "-": () => zoom(2),
-  a: () => $("collect").click(),
-  s: () => $("save-label").click(),
+  a: (event) => event.repeat || $("collect").click(),
+  s: (event) => event.repeat || $("save-label").click(),
   escape: dismiss,
 };
 
 addEventListener("keydown", (event) => {
   const action = KEYS[event.key?.toLowerCase()];
   if (!current || !action || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, select")) {
+  if (document.querySelector("dialog[open]")) return;
+  if (event.target.matches("input:not([type=checkbox]), select")) {
     if (event.key === "Escape") $("player").focus();
-  } else if (event.key !== " " || !event.target.matches("button, a, summary")) {
+  } else if (event.key !== " " || !event.target.matches("button, a, summary, input")) {
     event.preventDefault();
     action(event);
   }
@@ -149,13 +189,11 @@ addEventListener("blur", () => (holdingK = false));
 
 for (const edge of ["start", "end"]) {
   $(edge).onchange = () => {
+    if (!current) return;
     const time = parseTime($(edge).value);
-    if (time === null) {
-      toast("Write a time as seconds (83.5) or as 1:23.5.", { bad: true });
-      return showPoints();
-    }
-    setEdge(edge, time);
-    showEdge(edge);
+    if (time !== null) return goToEdge(edge, nearestEdge(time));
+    toast("Write a time as seconds (83.5) or as 1:23.5.", { bad: true });
+    showPoints();
   };
 }
 $("play").onclick = $("video").onclick = toggle;
@@ -164,8 +202,29 @@ $("zoom-in").onclick = () => zoom(0.5);
 $("zoom-out").onclick = () => zoom(2);
 $("close-player").onclick = dismiss;
 $("only-here").onclick = () => announce("scope", current.details);
-$("more-like").onclick = () => announce("like", withWords());
-$("collect").onclick = () => announce("collect", withWords());
-$("label-form").onsubmit = (event) => (event.preventDefault(), announce("label", withWords()));
+$("more-like").onclick = () => announce("like", marked());
+$("collect").onclick = () => announce("collect-marked", marked());
+$("label-text").oninput = announceMarked;
+$("label-form").onsubmit = (event) => {
+  event.preventDefault();
+  announce("label-marked", { moment: marked(), asNew: event.submitter === $("save-new-label") });
+};
 on("open", open);
 on("close", close);
+on("seek", (time) => current && deck.seek(Math.floor(time * rate() + 1e-3)));
+on("mark", (wanted) => {
+  if (!current) return;
+  setPoints(wanted);
+  showPoints();
+  stopAt(current.points.start);
+  announceMarked();
+});
+on("model", () => current && timeline.drawCurve());
+on("library", async () => {
+  if (!current) return;
+  const { details } = current;
+  const [video] = await get("videos", { id: details.id });
+  if (current?.details !== details) return;
+  if (video) showName(video);
+  else close();
+});

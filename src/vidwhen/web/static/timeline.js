@@ -2,17 +2,20 @@
 
 import { get, still } from "./api.js";
 import { $, clamp, formatTime, make } from "./dom.js";
+import { overlap } from "./following.js";
 
 const LEAST_SECONDS = 2;
 const MOST_SECONDS = 4 * 3600;
+const ROUNDING_SECONDS = 0.003;
 
 export class Timeline {
   #view = null;
   #subject = null;
   #drawing = null;
-  #dragging = false;
+  #held = null;
+  dragging = false;
 
-  constructor({ onSeek, onDrag }) {
+  constructor({ onSeek, onDrag, onDrop }) {
     const element = $("timeline");
     element.onpointerdown = (down) => {
       if (!this.#view || down.button) return;
@@ -25,10 +28,13 @@ export class Timeline {
         if (edge) onDrag(edge, time);
         else onSeek(time);
       };
-      this.#dragging = true;
+      [this.dragging, this.#held] = [true, edge];
       element.setPointerCapture(down.pointerId);
       element.onpointermove = move;
-      element.onlostpointercapture = () => ([element.onpointermove, this.#dragging] = [null, false]);
+      element.onlostpointercapture = () => {
+        [element.onpointermove, this.dragging, this.#held] = [null, false, null];
+        if (edge) onDrop();
+      };
       if (!edge) move(down);
     };
   }
@@ -43,13 +49,18 @@ export class Timeline {
     this.#frame(around, factor * (this.#view.end - this.#view.start));
   }
 
+  reveal(time) {
+    if (!this.dragging && !this.#shows(time)) this.#frame(time, this.#view.end - this.#view.start);
+  }
+
   show(time, selection) {
-    const { start, end } = this.#view;
-    if (!this.#dragging && (time < start || time > end)) this.#frame(time, end - start);
+    this.reveal(time);
     $("playhead").style.left = `${this.#percent(time)}%`;
     this.#place($("selection"), selection);
+    $("selection").hidden = selection.end < this.#view.start || selection.start > this.#view.end;
     for (const edge of ["start", "end"]) {
       Object.assign($(`handle-${edge}`), {
+        hidden: !this.#shows(selection[edge]) && this.#held !== edge,
         ariaValueMin: 0,
         ariaValueMax: this.#subject.details.duration,
         ariaValueNow: selection[edge],
@@ -59,7 +70,7 @@ export class Timeline {
   }
 
   #frame(middle, length) {
-    const { details, text, others } = this.#subject;
+    const { details, others } = this.#subject;
     length = Math.min(clamp(length, LEAST_SECONDS, MOST_SECONDS - 1), details.duration);
     const start = clamp(middle - length / 2, 0, details.duration - length);
     this.#view = { start, end: start + length };
@@ -69,15 +80,17 @@ export class Timeline {
     $("strip").replaceChildren(...frames);
     const decimals = length < 20 ? 1 : 0;
     $("ticks").replaceChildren(...[0, 0.25, 0.5, 0.75, 1].map((share) => make("span", {}, formatTime(this.#timeAt(share), decimals))));
-    $("spans").replaceChildren(...others.map((other) => this.#place(make("div", { className: other.found ? "match" : "" }), other)));
-    this.#drawing?.abort();
-    $("curve").firstChild.removeAttribute("d");
-    if (text && details.width) this.#drawCurve(details.id, text);
+    $("spans").replaceChildren(...others.filter((other) => overlap(other, this.#view)).map((other) => this.#place(make("div", { className: other.found ? "match" : "" }), other)));
+    this.drawCurve();
   }
 
-  async #drawCurve(id, text) {
+  async drawCurve() {
+    const { details, text } = this.#subject;
+    this.#drawing?.abort();
+    $("curve").firstChild.removeAttribute("d");
+    if (!text || !details.width) return;
     const { signal } = (this.#drawing = new AbortController());
-    const { edges, values } = await get(`videos/${id}/curve`, { text, ...this.#view }, signal);
+    const { edges, values } = await get(`videos/${details.id}/curve`, { text, ...this.#view }, signal);
     const low = Math.min(...values);
     const range = Math.max(Math.max(...values) - low, 0.03); // noise is not blown up into peaks
     const x = (number) => 10 * this.#percent(edges[number]);
@@ -89,6 +102,10 @@ export class Timeline {
     element.style.left = `${this.#percent(start)}%`;
     element.style.right = `${100 - this.#percent(end)}%`;
     return element;
+  }
+
+  #shows(time) {
+    return this.#view.start - ROUNDING_SECONDS <= time && time <= this.#view.end + ROUNDING_SECONDS;
   }
 
   #percent(time) {

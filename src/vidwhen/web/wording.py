@@ -1,0 +1,22 @@
+"""The library's messages are written for the command line. These name the page's own controls."""
+
+_REWORDED = {
+    "Leave out --copy.": "Untick “Copy without encoding”.",
+    "add --editor final-cut": "choose Final Cut Pro as the Editor",
+    "Index it with --speech": "Tick “Transcribe speech too” and add it again,",
+    "use --speech": "tick “Transcribe speech too” and add it again",
+    "--speech needs": "Transcribing needs",
+    "and run this again to carry on, or name a folder that holds the model with --encoder": (
+        "and try again"
+    ),
+    "run this again": "try again",
+    "Let indexing finish, or run it again.": "Let indexing finish, or press “Go on indexing”.",
+    "Index it again.": "Press ↻ beside its folder, in the Library panel.",
+    "Index it first.": "Add it in the Library panel.",
+}
+
+
+def for_page(message: str) -> str:
+    for terminal, page in _REWORDED.items():
+        message = message.replace(terminal, page)
+    return message

@@ -1,0 +1,167 @@
+"""A real server, and doing in a browser what people do."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+
+expect.set_options(timeout=60_000)
+
+
+class Server:
+    """The real command, on loopback. `client` speaks to it."""
+
+    def __init__(self, library, *flags, variables=None):
+        self.library, self._flags, self._variables = library, flags, variables
+        self.start(0)
+
+    def start(self, port=None):
+        port = self.client.base_url.port if port is None else port
+        command = [sys.executable, "-m", "vidwhen", "serve", "--library", self.library]
+        self._process = subprocess.Popen(
+            [*command, "--port", str(port), *self._flags],
+            stdout=subprocess.PIPE,
+            env=self._variables,
+        )
+        self.address = self._process.stdout.readline().decode().strip().partition("?")[0]
+        self.client = httpx.Client(base_url=self.address, trust_env=False, timeout=120)
+
+    def stop(self):
+        self.client.close()
+        with self._process:
+            self._process.terminate()
+
+    def get(self, path, /, **values):
+        return self.client.get(f"/api/{path}", params=values).raise_for_status().json()
+
+    def send(self, method, path, /, body=None, **values):
+        response = self.client.request(method, f"/api/{path}", json=body, params=values)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def index(self, *paths):
+        order = {"paths": list(map(str, paths))}
+        return finished(self.client, self.client.post("/api/index", json=order))["result"]
+
+    def video(self, name):
+        (video,) = [own for own in self.get("videos", top=500) if own["name"] == name]
+        return video
+
+    def lists(self):
+        """Each entry's file and times, by the list's name."""
+        whole = (self.get(f"lists/{own['key']}") for own in self.get("lists")["lists"])
+        return {
+            own["name"]: [(e["name"], e["start"], e["end"]) for e in own["entries"]]
+            for own in whole
+        }
+
+    def labels(self):
+        return [
+            (own["number"], own["start"], own["end"], own["text"]) for own in self.get("labels")
+        ]
+
+
+def finished(client, response):
+    assert response.status_code == 202, response.text
+    for _ in range(3000):
+        jobs = {job["number"]: job for job in client.get("/api/jobs").json()}
+        if (job := jobs[response.json()["number"]])["state"] not in ("waiting", "running"):
+            return job
+        time.sleep(0.1)
+    raise TimeoutError
+
+
+def eventually(read, expected):
+    """For what the page saves in the background."""
+    for _ in range(600):
+        if (found := read()) == expected:
+            break
+        time.sleep(0.1)
+    assert found == expected
+
+
+def shoot(page, name):
+    """Set VIDWHEN_SCREENSHOTS to a folder to keep a picture of each state."""
+    if folder := os.environ.get("VIDWHEN_SCREENSHOTS"):
+        page.wait_for_timeout(500)
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def enter(page, selector, text):
+    page.fill(selector, str(text))
+    page.keyboard.press("Enter")
+
+
+def search(page, text):
+    enter(page, "#sentence", text)
+
+
+def add_folder(page, folder):
+    enter(page, "#folder", folder)
+
+
+def cards(page):
+    return page.locator(".card:not(.waiting)")
+
+
+def video_row(page, name):
+    return page.locator("#videos li").filter(has=page.get_by_text(name, exact=True))
+
+
+def open_video(page, name):
+    page.click("#tab-library")
+    video_row(page, name).locator(".open").click()
+    expect(page.locator("#player-name")).to_have_text(name)
+    expect(page.locator("#player")).to_be_focused()
+
+
+def mark(page, start, end):
+    enter(page, "#start", start)
+    enter(page, "#end", end)
+    page.locator("#player").focus()
+
+
+def agree(page, words):
+    expect(page.locator("#question")).to_contain_text(words)
+    page.click("#agree")
+
+
+def export(page, form):
+    """The downloaded file."""
+    page.click("#tab-list")
+    page.select_option("[name=format]", form)
+    with page.expect_download() as download:
+        page.click("#do-export")
+    return Path(download.value.path())
+
+
+def pixels_on_screen(page, count=1):
+    """The picture at rest, as a row of that many colours."""
+    expect(page.locator("#play")).to_have_text("Play")
+    expect(page.locator("#screen")).to_have_attribute("aria-busy", "false")
+    return page.evaluate(
+        """async (count) => {
+        for (const _ of "ab") await new Promise(requestAnimationFrame);
+        const pen = new OffscreenCanvas(count, 1).getContext("2d");
+        pen.imageSmoothingEnabled = false;
+        pen.drawImage(document.getElementById("video"), 0, 0, count, 1);
+        const colour = (_, x) => [...pen.getImageData(x, 0, 1, 1).data].slice(0, 3);
+        return Array.from({length: count}, colour);
+        }""",
+        count,
+    )
+
+
+def assert_plain_words(page):
+    shown = page.evaluate("() => document.body.innerText")
+    assert not re.findall(r"\s--[a-z]+|`|IoU|embedding|encoder|epoch|backbone", shown)
