@@ -112,7 +112,10 @@ class Balance(nn.Module):
                     torch.autograd.grad(loss, fused, retain_graph=True)[0]
                     for loss in (task(), *losses)
                 )
-                self.pulls.lerp_(torch.stack([g.float().norm() for g in gradients]), _MEASURE_RATE)
+                pulls = torch.stack([gradient.float().norm() for gradient in gradients])
+                if not pulls[0]:  # a head that starts at zero: measure again at the next step
+                    return torch.zeros_like(pulls[1:])
+                self.pulls.lerp_(pulls, _MEASURE_RATE)
             self.calls += 1
         return torch.where(self.pulls[1:] > 0, self.pulls[0] / self.pulls[1:], 0)
 
