@@ -62,6 +62,7 @@ def _train(
     channel: Channel, library: Path, choice: str, labels: Sequence[Label], out: Path
 ) -> None:
     from vidwhen.datasets.labels import Example
+    from vidwhen.datasets.queries import pool_rows
     from vidwhen.library.db.store import Store
     from vidwhen.library.encoder import encoder_of
     from vidwhen.library.features import LibraryFeatures
@@ -79,10 +80,11 @@ def _train(
         advance(0)
         yield advance
 
-    examples = [
+    rows = [
         Example(label.video, label.text, ((label.start, label.end),), f"label {label.number}")
         for label in labels
     ]
+    examples = pool_rows(rows)
     with closing(Store(library)) as store:
         source = LibraryFeatures(store, encoder_of(store, choice, progress), examples)
         channel.produce(train_on(source, examples, None, {}, out, choice, progress, lambda _: None))

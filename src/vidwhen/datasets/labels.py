@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -28,6 +28,8 @@ class Example:
     scene: str | None = None
     split: str | None = None
     fold: str | None = None
+    stretch: Span | None = None
+    """If only this much of the video is labelled, and so is to be searched."""
 
 
 @dataclass
@@ -93,6 +95,11 @@ class Labels:
                 f"{self.path.parent / example.video}. Give its path relative to this file."
             )
         return path
+
+
+def count_labels(examples: Iterable[Example]) -> int:
+    """An example has one for each of its spans."""
+    return sum(len(example.spans) for example in examples)
 
 
 def checked_span(start: float, end: float, duration: float | None) -> Span:

@@ -20,9 +20,10 @@ def query_key(video: str, text: str) -> tuple[str, str]:
 
 def rows_by_query(examples: Sequence[Example]) -> list[list[int]]:
     """The numbers of the examples that have the same video and words, in order of appearance."""
-    groups: dict[tuple[str, str], list[int]] = {}
+    groups: dict[object, list[int]] = {}
     for number, example in enumerate(examples):
-        groups.setdefault(query_key(example.video, example.text), []).append(number)
+        key = query_key(example.video, example.text), example.stretch
+        groups.setdefault(key, []).append(number)
     return list(groups.values())
 
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from vidwhen.core.errors import warn
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.spans import Moment, Span
+from vidwhen.core.spans import Moment, Span, iou
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.queries import rows_by_query
 from vidwhen.features.encoded import EncodedVideo
@@ -15,11 +16,12 @@ from vidwhen.features.sources import FeatureSource, RawVideos, for_each_encoded_
 from vidwhen.localize.base import Localizer
 from vidwhen.runtime.cpu import one_blas_thread
 from vidwhen.runtime.onnx import worker_count
+from vidwhen.search.pipeline import SAME_MOMENT
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
 from vidwhen.search.verify import RERANKED
 from vidwhen.search.video import VideoRetriever
-from vidwhen.speech.cues import within
+from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.transcripts import all_cues
 from vidwhen.verifier.load import load_verifier
 
@@ -50,24 +52,22 @@ def answer_examples(
         warn("Features have no pictures to verify, so these answers are unchecked.")
 
     def answer(video: EncodedVideo, numbers: list[int]) -> None:
-        recording, features, cues = video.recording, video.features, []
-        if stretch != (0, math.inf):
-            if features.edges[-1] <= stretch[0]:
-                return
-            features = features.between(*stretch)
+        recording, cues = video.recording, []
         if subtitles and source.has_media:
-            every = all_cues(Path(recording.path), recording.digest, recording.info, False, silent)
-            cues = within(every, stretch[0], min(stretch[1], recording.info.duration))
-        retriever = VideoRetriever(recording, features, cues)
+            cues = all_cues(Path(recording.path), recording.digest, recording.info, False, silent)
+        searched = {own: own or stretch for own in {examples[n].stretch for n in numbers}}
+        retrievers = {own: _retriever(video, cues, span) for own, span in searched.items()}
 
         def best(rows: list[int]) -> list[Moment]:
-            plan = QueryPlan(Query(examples[numbers[rows[0]]].text, verify=verify), models)
-            found = retriever.best(plan, count := top, encoder)
-            if min_score is None:
+            example = examples[numbers[rows[0]]]
+            query, retriever = Query(example.text, verify=verify), retrievers[example.stretch]
+            found: list[Moment] = retriever.best(QueryPlan(query, models), top, encoder)
+            if min_score is None or len(found) < top or found[-1].score < min_score:
                 return found
-            while len(found) == count and found[-1].score >= min_score:
-                found = retriever.best(plan, count := 8 * count, encoder)
-            return found[:top] + [moment for moment in found[top:] if moment.score >= min_score]
+            plan = QueryPlan(replace(query, all=True, min_score=min_score), models)
+            spans = [(moment.start, moment.end) for moment in found]
+            every = sorted(retriever.best(plan, top, encoder), key=lambda moment: -moment.score)
+            return found + [m for m in every if iou((m.start, m.end), spans).max() <= SAME_MOMENT]
 
         queries = rows_by_query([examples[number] for number in numbers])
         for rows, found in zip(queries, pool.map(best, queries), strict=True):
@@ -77,3 +77,11 @@ def answer_examples(
     with one_blas_thread(), ThreadPoolExecutor(worker_count()) as pool:
         for_each_encoded_video(examples, source, answer, "Searching", progress)
     return moments
+
+
+def _retriever(video: EncodedVideo, cues: Sequence[Cue], span: Span) -> VideoRetriever:
+    """Of a span that may lie past the video's end, where there is nothing to find."""
+    recording, features = video.recording, video.features
+    heard = within(cues, span[0], min(span[1], recording.info.duration))
+    seen = features.between(*span) if span[0] < features.edges[-1] else None
+    return VideoRetriever(recording, seen, heard)

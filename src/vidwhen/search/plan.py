@@ -1,7 +1,7 @@
 """A query, with the models and embeddings that it takes to answer it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from vidwhen.core.spans import Span
 from vidwhen.encoders.base import Embedding
 from vidwhen.features.encoded import EncodedVideo
 from vidwhen.localize.base import Localizer, ScoredSpan
+from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 from vidwhen.search.by_example import embed_picture, locate_similar
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.query import Query
+from vidwhen.search.taught import NameSearch
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class QueryPlan:
         open_example: Callable[[Path, Span], EncodedVideo] | None = None,
     ) -> None:
         self.query, self._models = query, models
+        self._name: NameSearch | None = None
+        if query.text and isinstance(model := models.localizer, TrainedModel):
+            self._models = replace(models, localizer=model.localizer_for(query.text))
+            self._name = (name := model.name_for(query.text)) and NameSearch(name, model)
         self.example: Hit | None = None
         """The moment that was given to search by."""
         self._example: Embedding | None = None
@@ -62,13 +68,18 @@ class QueryPlan:
     def locate(self, stretch: Stretch, top: int) -> list[ScoredSpan]:
         if self._example is not None:
             return locate_similar(stretch.features, self._example, self._scorer.params, top)
-        assert self.query.text and self._models.localizer
-        return stretch.prepared(self._models.localizer)(self.query.text, top)
+        text, localizer = self.query.text, self._models.localizer
+        assert text and localizer
+        if self._name:
+            return self._name.locate(stretch, top, lambda: stretch.prepared(localizer)(text, top))
+        return stretch.prepared(localizer)(text, top)
 
     def query_vector(self) -> NDArray[np.float32]:
         """Retrieval ranks frames by their product with this."""
         if self._example is not None:
             return self._example
+        if self._name:
+            return self._name.name.query_vector()
         assert self.query.text
         return self._scorer.relevance(self.query.text).query_vector()
 

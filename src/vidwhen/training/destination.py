@@ -18,6 +18,7 @@ from vidwhen.localize.trained.manifest import (
     WORD_LIST,
     WORD_TABLE,
 )
+from vidwhen.localize.trained.taught import TAUGHT
 
 CHECKPOINT = "checkpoint.pt"
 TRIALS = "trials"
@@ -51,7 +52,7 @@ def staged_output(out: Path) -> Iterator[tuple[Path, Path]]:
             names = sorted(os.listdir(staged), key=lambda name: name == MANIFEST)
             for name in names:
                 (staged / name).replace(out / name)
-            for stale in {WORD_LIST, WORD_TABLE, HISTORY, CURVES, REPORT} - set(names):
+            for stale in {WORD_LIST, WORD_TABLE, TAUGHT, HISTORY, CURVES, REPORT} - set(names):
                 (out / stale).unlink(missing_ok=True)
             (work / CHECKPOINT).unlink(missing_ok=True)
             shutil.rmtree(work / TRIALS, ignore_errors=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.progress import Progress
-from vidwhen.datasets.labels import Example, Labels
+from vidwhen.datasets.labels import Example, Labels, count_labels
+from vidwhen.datasets.queries import as_queries
 from vidwhen.datasets.read import plain_split, read_labels
 from vidwhen.features.encoded import open_encoder
 from vidwhen.features.quality import quality_named
@@ -67,7 +68,7 @@ def train_on(
 ) -> dict[str, Any]:
     """Returns what `train --json` prints."""
     made_by = source.spec.name if source.spec.encoder_id else None
-    config = choose_config(len(examples), settings, encoded=bool(made_by))
+    config = choose_config(count_labels(examples), settings, encoded=bool(made_by))
     job = TrainJob(config, source, examples, validation, encoder or made_by)
     result = select_and_train(job, settings, out, progress, log)
     warn_if_sentence_is_ignored(result.training)
@@ -86,4 +87,4 @@ def _read_splits(files: LabelFiles, log: Log) -> tuple[Labels, Labels | None]:
         if held is None and {"val", "test"} <= splits:
             held = labels.only(lambda example: plain_split(example.split or "") == "val")
         labels = labels.only(lambda example: plain_split(example.split or "") == "train")
-    return labels, held
+    return as_queries(labels), held and as_queries(held)

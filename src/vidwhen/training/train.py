@@ -15,12 +15,13 @@ import torch
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress, silent
-from vidwhen.datasets.labels import Example
-from vidwhen.datasets.splits import hold_out
+from vidwhen.datasets.labels import Example, count_labels
+from vidwhen.datasets.splits import FEW_VIDEOS, hold_out, hold_out_in_time
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.manifest import SENTENCES, ModelManifest
 from vidwhen.localize.trained.residual import UNCALIBRATED
+from vidwhen.localize.trained.taught import Taught
 from vidwhen.localize.trained.word_vectors import WordTable, WordVectors
 from vidwhen.training import preparation
 from vidwhen.training.batches import Loader, Sampler
@@ -36,6 +37,7 @@ from vidwhen.training.spoiling import unchanged_answers
 from vidwhen.training.trainer import Trainer
 from vidwhen.training.validation import Validation
 
+TOO_FEW = "One moment is too few to train on and to validate. Label more."
 _SAMPLES_FOR_SCALING = 1_024
 
 
@@ -51,7 +53,7 @@ class TrainJob:
     encoder: str | None = None
     also_known: Sequence[Example] = ()
     """Their words are kept from a GloVe file. Nothing is learned from them."""
-    calibration: tuple[float, ...] = UNCALIBRATED
+    taught: Taught | None = None
     notes: Mapping[str, Any] = field(default_factory=dict)
     """For the manifest."""
     keeps_history: bool = True
@@ -139,8 +141,8 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
         )
         _fit_scalers(network, dataset, len(owners))
         protocol = {
-            "training_labels": len(train),
-            "validation_labels": len(held),
+            "training_labels": count_labels(train),
+            "validation_labels": count_labels(held),
             "validation": how,
             "selected_on": f"validation {config.select_on}" if held else "the last epoch",
             "scenes": [name for name in scene_names if name],
@@ -164,9 +166,10 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
                 grid=grid,
                 decoding=decoding,
                 scorer=scorer.params if scorer else None,
-                calibration=job.calibration,
+                calibration=UNCALIBRATED,
                 parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
                 training=_describe_training(config, network, protocol),
+                taught=job.taught,
             ),
             Counter(example.text for example in train),
         )
@@ -178,12 +181,15 @@ def split_labels(job: TrainJob) -> tuple[list[Example], list[Example], str]:
         if shared := {e.video for e in job.examples} & {e.video for e in job.validation}:
             warn(f"{len(shared)} validation videos are in training too, so its scores flatter.")
         return list(job.examples), list(job.validation), "given" if job.validation else "none"
+    videos = {example.video for example in job.examples}
+    if len(videos) <= FEW_VIDEOS:
+        train, held = hold_out_in_time(job.examples, job.config.validation_share)
+        if held:
+            warn("The labels are of so few videos that validation cannot show how others fare.")
+            return train, held, "stretches of time held out"
     train, held = hold_out(job.examples, job.config.validation_share, job.config.seed)
     if not held:
-        raise VidwhenError("One moment is too few to train on and to validate. Label more.")
-    if held[0].video in {example.video for example in train}:
-        warn("The labels are all of one video, so validation cannot show how others would fare.")
-        return train, held, "moments held out of the one video"
+        raise VidwhenError(TOO_FEW)
     return train, held, "videos held out"
 
 

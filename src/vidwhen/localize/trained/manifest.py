@@ -14,10 +14,12 @@ from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.proposal_grid import FORMAT_1_FEATURES, ProposalGrid
+from vidwhen.localize.trained.taught import TAUGHT, Taught
 from vidwhen.localize.trained.uniform_grid import UniformGrid
 from vidwhen.localize.zero_shot.params import RELEASE_0_1, ScorerParams
 
-FORMAT = 2
+FORMAT = 3
+_WITHOUT_TAUGHT = 2  # the format of a model that needs nothing of a later one
 MANIFEST, GRAPH, WEIGHTS = "manifest.json", "model.onnx", "weights.safetensors"
 SENTENCES, WORD_LIST, WORD_TABLE = "sentences.json", "words.json", "words.npy"
 HISTORY, CURVES, REPORT, UNFINISHED = "history.json", "curves.png", "report.html", "unfinished"
@@ -72,11 +74,14 @@ class ModelManifest:
     """Whether the model reads a dependency parse."""
     training: Mapping[str, Any]
     """The settings, seed and protocol. Running the model needs none of them."""
+    taught: Taught | None = None
+    """None where the network answers every sentence."""
 
     def write(self, folder: Path) -> None:
+        taught = {"taught": self.taught.write(folder)} if self.taught else {}
         files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
         document = {
-            "vidwhen_model": FORMAT,
+            "vidwhen_model": FORMAT if taught else _WITHOUT_TAUGHT,
             "features": self.features.to_json(),
             "words": self.words.to_json(),
             "word_width": self.word_width,
@@ -85,6 +90,7 @@ class ModelManifest:
             "scorer": self.scorer and self.scorer.to_json(),
             "calibration": self.calibration,
             "parsed": self.parsed,
+            **taught,
             "training": self.training,
             "files": files,
         }
@@ -101,7 +107,7 @@ class ModelManifest:
                 fields = json.loads(file.read(_MAX_MANIFEST_BYTES))
             if fields["vidwhen_model"] > FORMAT:
                 raise VidwhenError(f"{folder}: was made by a newer vidwhen. Upgrade to use it.")
-            for name in (GRAPH, WORD_LIST, WORD_TABLE):
+            for name in (GRAPH, WORD_LIST, WORD_TABLE, TAUGHT):
                 expected = fields["files"].get(name)
                 if expected and not (
                     (folder / name).is_file() and _digest(folder / name) == expected
@@ -121,6 +127,9 @@ class ModelManifest:
                 calibration=tuple(float(fields["calibration"][n]) for n in range(3)),
                 parsed=bool(fields["parsed"]),
                 training=dict(fields["training"]),
+                taught=Taught.read(folder, fields["taught"], features.width)
+                if fields["vidwhen_model"] > _WITHOUT_TAUGHT and features.spec.encoder_id
+                else None,
             )
         except OSError as error:
             raise read_error(folder, error) from error

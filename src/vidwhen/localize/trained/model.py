@@ -3,6 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from vidwhen.core.sentence import quote
 from vidwhen.core.text_files import read_bytes
 from vidwhen.core.video import VideoFeatures
 from vidwhen.features.encoded import require_encoder
-from vidwhen.localize.base import Locate
+from vidwhen.localize.base import Localizer, Locate, ScoredSpan
 from vidwhen.localize.trained.grid import INPUTS, Arrays
 from vidwhen.localize.trained.manifest import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.trained.taught import TaughtName
 from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.runtime.onnx import Session
@@ -36,6 +38,7 @@ class TrainedModel(ABC):
         progress: Progress,
     ) -> None:
         self.folder, self.manifest, words = folder, manifest, manifest.words
+        self.progress = progress
         spec = next((spec for spec in (manifest.features.spec, words) if spec.encoder_id), None)
         encoder = require_encoder(spec, choice, folder, progress) if spec else None
         self.scorer: ZeroShotLocalizer | None = None
@@ -63,7 +66,34 @@ class TrainedModel(ABC):
                 f"{self.folder}: takes features {self.manifest.features.width} wide, and some "
                 f"video's are {width} wide. Extract them all in the same way."
             )
-        return self._prepare(video)
+        if not self.manifest.taught:
+            return self._prepare(video)
+
+        @cache
+        def prepared(localizer: Localizer) -> Locate:
+            return self._prepare(video) if localizer is self else localizer.prepare(video)
+
+        def locate(sentence: str, top: int) -> list[ScoredSpan]:
+            def unnamed() -> list[ScoredSpan]:
+                return prepared(self.localizer_for(sentence))(sentence, top)
+
+            name = self.name_for(sentence)
+            return name.locate(video, top, unnamed) if name else unnamed()
+
+        return locate
+
+    def name_for(self, sentence: str) -> TaughtName | None:
+        return self.manifest.taught.name_for(sentence) if self.manifest.taught else None
+
+    def localizer_for(self, sentence: str) -> Localizer:
+        """The model itself for a sentence like those that it was trained on, or else its scorer.
+
+        A name has the scorer too, for footage that its detector does not know.
+        """
+        taught, scorer = self.manifest.taught, self.scorer
+        if taught and scorer and (taught.name_for(sentence) or not taught.covers(sentence, scorer)):
+            return scorer
+        return self
 
     @abstractmethod
     def _prepare(self, video: VideoFeatures) -> Locate: ...

@@ -44,6 +44,9 @@ class HeldOutResults:
     tried: Sequence[dict[str, Any]] = ()
     doubling: Gain | None = None
     """What the second half of the labels added."""
+    is_kept: bool = True
+    """If not, these are the answers of a trial, and the saved model gives the untrained ones."""
+    names: Sequence[dict[str, Any]] = ()
 
 
 def write_report(
@@ -60,7 +63,7 @@ def write_report(
         f"Measured on {evidence.checked_on}: {len(examples)} sentences in {check['videos']} videos."
     )
     sections = {
-        "Before and after": _paragraph(about) + _overall(check),
+        "Before and after": _paragraph(about) + _overall(check, evidence.is_kept),
         "Would more labels help?": _paragraph(_advice(evidence.doubling)),
         "By scene": _groups(by_scene, scores)
         if by_scene
@@ -68,6 +71,8 @@ def write_report(
         "Rare and common words": _by_rarity(examples, job, scores, progress),
         "The worst misses": _misses(evidence, scores["trained"], job.source.has_media),
     }
+    if evidence.names:
+        sections = {"Names": _names(evidence.names)} | sections
     if evidence.tried:
         rows = (
             [
@@ -96,7 +101,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "<table>" + line("th", header) + "\n".join(line("td", row) for row in rows) + "</table>"
 
 
-def _overall(check: dict[str, Any]) -> str:
+def _overall(check: dict[str, Any], is_kept: bool) -> str:
     def row(name: str, metrics: Any, bounds: Any = None, form: str = ".1f") -> list[str]:
         ranges = [
             f" ({round(bounds[m][0])} to {round(bounds[m][1])})" if bounds else "" for m in _METRICS
@@ -109,7 +114,9 @@ def _overall(check: dict[str, Any]) -> str:
             ),
         ]
 
-    rows = [row("trained", check["metrics"], check["intervals"])]
+    rows = [
+        row("trained" if is_kept else "trained, and not kept", check["metrics"], check["intervals"])
+    ]
     if other := check.get("comparison"):
         rows.insert(0, row("no training", other["metrics"], other["own_intervals"]))
         rows.append(row("difference", other["difference"], other["intervals"], "+.1f"))
@@ -120,9 +127,22 @@ def _overall(check: dict[str, Any]) -> str:
     )
 
 
+def _names(names: Sequence[dict[str, Any]]) -> str:
+    def row(name: dict[str, Any]) -> list[str]:
+        kept = "yes, with denser frames" if name["looks_closely"] else "yes"
+        scores = (f"{name[key]:.0f}" for key in ("untrained_F1", "F1"))
+        return [name["text"], str(name["labels"]), *scores, kept if name["kept"] else "no"]
+
+    header = ["", "labels", "F1, no training", "F1, taught", "kept"]
+    return _table(header, map(row, names)) + _paragraph(
+        "F1 is 100 when every occurrence is listed, and nothing else is. Each was looked for by a "
+        "detector that had not seen it. A name that is not kept is searched like any sentence."
+    )
+
+
 def _advice(doubling: Gain | None) -> str:
     if doubling is None:
-        return "Not measured. That needs the default backbone, and labels from several videos."
+        return "Not measured. That needs the default backbone, and varied labels of several videos."
     measured = (
         f"Going from half of the labels to all of them changed mean IoU by {doubling.mean:+.1f} "
         f"± {doubling.error:.1f} points."
@@ -161,13 +181,13 @@ def _by_rarity(
 
 
 def _misses(evidence: HeldOutResults, scores: Scores, with_frames: bool) -> str:
-    confidence = np.array([-answer[0].score for answer in evidence.answers])
+    confidence = np.array([-answer[0].score if answer else 0 for answer in evidence.answers])
     order = np.lexsort((confidence, scores["mIoU"]))[:_MISSES]
     cards = []
     for number in order[scores["R1@0.5"][order] == 0]:
-        example, best = evidence.examples[number], evidence.answers[number][0]
-        sides = []
-        for name, span in (("label", example.spans[0]), ("answer", (best.start, best.end))):
+        example, sides = evidence.examples[number], []
+        best = [("answer", (answer.start, answer.end)) for answer in evidence.answers[number][:1]]
+        for name, span in [("label", example.spans[0]), *best]:
             frames = _frames(Path(example.video), span) if with_frames else ""
             times = f"{name}: {format_time(span[0])} to {format_time(span[1])}"
             sides.append(f"<figure>{frames}<figcaption>{times}</figcaption></figure>")

@@ -6,29 +6,37 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
+from vidwhen.core.sentence import quote
+from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.core.video import VideoFeatures
-from vidwhen.datasets.labels import Example
+from vidwhen.datasets.labels import Example, count_labels
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Answers, Conventions
 from vidwhen.evaluation.report import evaluate
+from vidwhen.features.dense import DENSE
 from vidwhen.features.sources import for_each_labelled_video
+from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import REPORT, UNFINISHED
+from vidwhen.localize.trained.taught import Taught, name_key
 from vidwhen.search.batch import answer_examples
 from vidwhen.training.config import Config, Layer, make_config, merge
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import check_video
 from vidwhen.training.destination import TRIALS
+from vidwhen.training.neighbourhoods import is_few_names, sentences_like
 from vidwhen.training.preparation import choose_device, number_scenes, zero_shot_for
 from vidwhen.training.recipes import METHOD_DEFAULTS, VARIATIONS
 from vidwhen.training.scenes import MAX_SCENES, with_scenes
-from vidwhen.training.train import TrainJob, split_labels, train_model
-from vidwhen.training.tuning.calibration import calibrate
+from vidwhen.training.train import TOO_FEW, TrainJob, split_labels, train_model
+from vidwhen.training.tuning.names import Lesson, teach_names
 from vidwhen.training.tuning.report import HeldOutResults, write_report
-from vidwhen.training.tuning.trials import Gain, Trial, Trials, paired_gain
+from vidwhen.training.tuning.trials import Gain, Trial, Trials, choose_splits, paired_gain
 
 _ERRORS_TO_CHANGE, _ERRORS_TO_BEAT_UNTRAINED = 1.0, 1.65
 _LABELS_FOR_METHODS = 200
+_NAMES_LISTED = 6
 
 Say = Callable[[str], None]
 
@@ -64,8 +72,14 @@ def select_and_train(
     else:
         training, evidence = _train_as_told(job, out, progress, say)
     conventions = Conventions(job.config.tie)
+    min_score = MATCH_SCORE if evidence.names else None
     check = evaluate(
-        evidence.examples, evidence.answers, conventions, evidence.untrained, "no training"
+        evidence.examples,
+        evidence.answers,
+        conventions,
+        evidence.untrained,
+        "no training",
+        min_score,
     )
     write_report(out / REPORT, evidence, check, job, progress)
     return TrainResult(evidence.verdict, training, check)
@@ -81,6 +95,9 @@ def _train_as_told(
             f"validation {metric} {entry['validation'][metric]:.1f}"
         )
 
+    texts = [example.text for example in job.examples]
+    if job.source.spec.encoder_id and is_few_names(texts):
+        job = replace(job, taught=Taught(sentences=frozenset(map(name_key, texts))))
     training = dict(train_model(job, out, progress, say_epoch).training)
     with warnings.catch_warnings(action="ignore"):  # training has given them
         held = split_labels(job)[1]
@@ -99,8 +116,79 @@ def _train_as_told(
 def _search_then_train(
     job: TrainJob, given: Layer, out: Path, progress: Progress, say: Say
 ) -> tuple[dict[str, Any], HeldOutResults]:
+    """Names get detectors of their own. The network is tried on the labels that are left."""
     if Need.SCENES in job.config.needs():
         number_scenes(job.config, with_scenes(job.examples, job.source, progress)[0])
+    scorer, lessons = zero_shot_for(job.source, job.encoder, progress), list[Lesson]()
+    if scorer:
+        lessons = teach_names(job.examples, job.validation or [], job.source, scorer, progress, say)
+    kept = [lesson for lesson in lessons if lesson.helps]
+    rest = _without_names(job, kept)
+    config, evidence = job.config, HeldOutResults("", "", [], [], [], is_kept=False)
+    if choose_splits(rest)[0]:
+        config, evidence = _tune_network(rest, given, out, progress, say)
+    elif not kept:
+        raise VidwhenError(TOO_FEW)
+
+    final = replace(
+        rest if evidence.is_kept else job, validation=[], also_known=job.validation or []
+    )
+    if not evidence.is_kept:
+        config = make_config(config.model_dump(), {"epochs": 0, "methods": []})
+    if scorer:
+        texts = [example.text for example in rest.examples] if evidence.is_kept else []
+        taught = Taught(
+            tuple(lesson.name for lesson in kept),
+            FeatureSpec.of(scorer.encoder.info, DENSE),
+            frozenset(map(name_key, texts)),
+            sentences_like(texts, scorer),
+        )
+        final = replace(final, taught=taught)
+    evidence = replace(_with_names(evidence, kept), names=[own.to_json() for own in lessons])
+    recipe = {"checked_on": evidence.checked_on, "tried": evidence.tried, "names": evidence.names}
+    notes = {"recipe": recipe | {"trained": evidence.is_kept}}
+    manifest = train_model(replace(final, config=config, notes=notes), out, progress)
+    return dict(manifest.training), evidence
+
+
+def _without_names(job: TrainJob, kept: Sequence[Lesson]) -> TrainJob:
+    keys = {name_key(lesson.name.text) for lesson in kept}
+
+    def others(examples: Sequence[Example]) -> list[Example]:
+        return [example for example in examples if name_key(example.text) not in keys]
+
+    validation = None if job.validation is None else others(job.validation)
+    return replace(job, examples=others(job.examples), validation=validation)
+
+
+def _with_names(network: HeldOutResults, kept: Sequence[Lesson]) -> HeldOutResults:
+    """The results of the model that is saved: its names', and those of the other sentences."""
+    if not kept:
+        return network
+    untrained = network.untrained or []
+    listed = ", ".join(quote(lesson.name.text, 40) for lesson in kept[:_NAMES_LISTED])
+    if len(kept) > _NAMES_LISTED:
+        listed += f" and {len(kept) - _NAMES_LISTED} more"
+    others = (
+        network.verdict if network.is_kept else "Other sentences get the training-free answers."
+    )
+    return replace(
+        network,
+        verdict=f"Learned {listed}. It beats no training on each of those. {others}",
+        checked_on="labels answered by a model that never saw them",
+        examples=[*(e for own in kept for e in own.taught.examples), *network.examples],
+        answers=[
+            *(answer for own in kept for answer in own.taught.answers),
+            *(network.answers if network.is_kept else untrained),
+        ],
+        untrained=[*(answer for own in kept for answer in own.untrained.answers), *untrained],
+        is_kept=True,
+    )
+
+
+def _tune_network(
+    job: TrainJob, given: Layer, out: Path, progress: Progress, say: Say
+) -> tuple[Config, HeldOutResults]:
     trials = Trials(job, out / UNFINISHED / TRIALS, progress)
     untrained = _untrained_answers(job, trials.examples, progress)
     best, tried = trials.run(job.config, "the usual settings"), []
@@ -126,18 +214,9 @@ def _search_then_train(
         if trials.can_split_by_video()
         else None
     )
-    final = replace(job, config=best.config, validation=[], also_known=job.validation or [])
-    if not helps:
-        final = replace(
-            final, config=make_config(best.config.model_dump(), {"epochs": 0, "methods": []})
-        )
-    elif untrained:
-        final = replace(final, calibration=calibrate(best.runs, job.source, job.encoder))
-    notes = {"recipe": {"checked_on": trials.how, "tried": tried, "trained": helps}}
-    training = dict(train_model(replace(final, notes=notes), out, progress).training)
-    verdict = _verdict(best, len(job.examples), gain, helps)
-    return training, HeldOutResults(
-        verdict, trials.how, trials.examples, best.answers, untrained, tried, doubling
+    verdict = _verdict(best, count_labels(job.examples), gain, helps)
+    return best.config, HeldOutResults(
+        verdict, trials.how, trials.examples, best.answers, untrained, tried, doubling, helps
     )
 
 

@@ -9,12 +9,18 @@ import numpy as np
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
-from vidwhen.datasets.labels import Example
-from vidwhen.datasets.splits import cross_validate, hold_out
+from vidwhen.datasets.labels import Example, count_labels
+from vidwhen.datasets.splits import (
+    FEW_VIDEOS,
+    Examples,
+    cross_validate,
+    cross_validate_in_time,
+    hold_out,
+)
 from vidwhen.evaluation.metrics import Answers, Conventions, score_queries
 from vidwhen.training.config import Config
 from vidwhen.training.runs import Fold, Run, describe_inputs, perform, sample_features
-from vidwhen.training.train import TrainJob, split_labels
+from vidwhen.training.train import TOO_FEW, TrainJob, split_labels
 
 _FOLDS = ((200, 4), (600, 3), (10_000, 2))  # up to so many labels, so many folds
 _HELD_OF_MANY = 0.15
@@ -47,19 +53,9 @@ class Trials:
 
     def __init__(self, job: TrainJob, root: Path, progress: Progress) -> None:
         self._job, self._root, self._progress = job, root, progress
-        count, seed = len(job.examples), job.config.seed
-        folds = next((folds for most, folds in _FOLDS if count <= most), 0)
-        if job.validation is not None:
-            splits, self.how = [split_labels(job)[:2]], "the validation labels"
-        elif folds:
-            splits = cross_validate(job.examples, folds, seed)
-            self.how = (
-                f"every label, each answered by a model that never saw it ({len(splits)} folds)"
-            )
-        else:
-            splits, self.how = [hold_out(job.examples, _HELD_OF_MANY, seed)], "videos held out"
+        splits, self.how = choose_splits(job)
         if not splits:
-            raise VidwhenError("One moment is too few to train on and to validate. Label more.")
+            raise VidwhenError(TOO_FEW)
         self._folds = [Fold(str(n), kept, [], held) for n, (kept, held) in enumerate(splits)]
         self.examples = [example for fold in self._folds for example in fold.test]
         self._features = sample_features(job.examples, job.source, progress)
@@ -82,6 +78,23 @@ class Trials:
 
     def gain(self, ours: Answers, theirs: Answers) -> Gain:
         return paired_gain(self.examples, ours, theirs)
+
+
+def choose_splits(job: TrainJob) -> tuple[list[tuple[Examples, Examples]], str]:
+    """(kept, held) pairs, of which there may be none, and how they were made."""
+    examples, seed = job.examples, job.config.seed
+    if job.validation is not None:
+        is_possible = bool(examples and job.validation)
+        return [split_labels(job)[:2]] if is_possible else [], "the validation labels"
+    folds = next((folds for most, folds in _FOLDS if count_labels(examples) <= most), 0)
+    splits, unit = [], "stretches of time"
+    if len({example.video for example in examples}) <= FEW_VIDEOS:
+        splits = cross_validate_in_time(examples, max(folds, 2))
+    elif not folds:
+        return [hold_out(examples, _HELD_OF_MANY, seed)], "videos held out"
+    if not splits:
+        splits, unit = cross_validate(examples, max(folds, 2), seed), "videos"
+    return splits, f"labels answered by a model that never saw them ({len(splits)} folds of {unit})"
 
 
 def paired_gain(examples: Sequence[Example], ours: Answers, theirs: Answers) -> Gain:
