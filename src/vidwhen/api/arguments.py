@@ -140,6 +140,7 @@ def as_query(
     all: object = False,
     min_score: object = MATCH_SCORE,
     region: object = None,
+    quick: object = False,
 ) -> Query:
     if not isinstance(min_score, numbers.Real):
         raise _wrong("min_score", min_score, "a number from 0 to 1")
@@ -155,6 +156,7 @@ def as_query(
         bool(all),
         float(min_score),
         as_region(region),
+        bool(quick),
     )
 
 

@@ -132,6 +132,7 @@ class Library:
         all: bool = False,
         min_score: float = MATCH_SCORE,
         region: AnyRegion | None = None,
+        quick: bool = False,
     ) -> Answer:
         """The moments that best fit `text`, best first. See each one's `found` and `missing`.
 
@@ -150,8 +151,9 @@ class Library:
                 This goes through all of the footage, so narrow it in a large library.
             min_score: The score from which a moment is a match.
             region: As in `vidwhen.find`. That part of every video in scope is encoded once.
+            quick: As in `vidwhen.find`. No video is then opened.
         """
-        query = as_query(text, like, without, verify, all, min_score, region)
+        query = as_query(text, like, without, verify, all, min_score, region, quick)
         ranks, scope = as_ranks(top, offset), _as_scope(folder, since, until)
         moments = self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
         self._warn_of_gaps(scope, moments)

@@ -62,6 +62,7 @@ def find(
     since: AnyWhen | None = None,
     until: AnyWhen | None = None,
     recorded_at: AnyWhen | None = None,
+    quick: bool = False,
     progress: Progress = silent,
 ) -> Answer:
     """The moments of `video` that best fit the sentence `text`, best first.
@@ -92,6 +93,8 @@ def find(
             A time with no date at either end means every day.
         until: Search only what was recorded up to this time, or to the end of this day.
         recorded_at: The date and time of the first frame, in place of what the file says.
+        quick: Do not look closely at continuous footage. Ends are then rough, and brief or small
+            things are missed.
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
 
@@ -116,7 +119,14 @@ def find(
         progress=progress,
     )
     return opened.find(
-        text, top, like=like, without=without, verify=verify, all=all, min_score=min_score
+        text,
+        top,
+        like=like,
+        without=without,
+        verify=verify,
+        all=all,
+        min_score=min_score,
+        quick=quick,
     )
 
 
@@ -202,9 +212,10 @@ class Video:
         verify: bool = False,
         all: bool = False,
         min_score: float = MATCH_SCORE,
+        quick: bool = False,
     ) -> Answer:
         """As `vidwhen.find`."""
-        query = as_query(text, like, without, verify, all, min_score, self._region)
+        query = as_query(text, like, without, verify, all, min_score, self._region, quick)
         count = as_ranks(top).stop
         return self._open().answer(query, count)
 
@@ -217,11 +228,12 @@ class Video:
         verify: bool = False,
         all: bool = False,
         min_score: float = MATCH_SCORE,
+        quick: bool = False,
     ) -> list[Answer]:
         """The moments for each of several sentences, which are answered on all cores."""
         from vidwhen.runtime.onnx import worker_count
 
-        shared = (without, verify, all, min_score, self._region)
+        shared = (without, verify, all, min_score, self._region, quick)
         queries = [as_query(text, None, *shared) for text in as_texts("texts", texts)]
         count, search, answers = as_ranks(top).stop, self._open(), []
         pool, context = ThreadPoolExecutor(worker_count()), copy_context()

@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False)
     when: dict[str, Any] = {"metavar": "WHEN", "type": arguments.when}
     add("--since", **when, help='recorded from 2026-03-01, "2026-03-01 14:30" or each 14:30 on')
     add("--until", **when, help="recorded up to that time, or to the end of that day")
+    add("--quick", action="store_true", help="do not look closely at continuous footage")
     arguments.add_verify(parser)
 
 
@@ -61,7 +62,8 @@ def settings(options: argparse.Namespace) -> dict[str, Any]:
     """The arguments that `Video.find` and `Library.search` share."""
     if options.all and (options.top != DEFAULT_TOP or getattr(options, "page", 1) != 1):
         tell("--all lists every match, whatever --top and --page say.")
-    return {name: getattr(options, name) for name in ("without", "verify", "all", "min_score")}
+    names = ("without", "verify", "all", "min_score", "quick")
+    return {name: getattr(options, name) for name in names}
 
 
 def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]:

@@ -25,9 +25,9 @@ class Moment:
     end: float
     score: float
     matched: str = "picture"
-    """Or "speech"."""
+    """Or "speech", or "screen-text"."""
     quote: str | None = None
-    """The line that was said, if speech matched."""
+    """What was said or written, if that matched."""
     missing: bool = False
     """Whether the file has gone since it was indexed, or its drive is unplugged."""
     id: str | None = field(default=None, compare=False, repr=False)
@@ -42,6 +42,8 @@ class Moment:
     """The date and time of day at its start, in ISO 8601, if the recording's is known."""
     min_score: float = field(default=MATCH_SCORE, compare=False, repr=False)
     """The score from which the search that found it counts a match."""
+    rough: bool = field(default=False, compare=False, repr=False)
+    """Whether it is in continuous footage that was not looked at closely there."""
     if not TYPE_CHECKING:
         # Taken and ignored, so that `Moment(**fields)` makes one from its JSON.
         found: InitVar[bool]

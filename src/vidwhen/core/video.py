@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 CHUNK_SECONDS = 60
 """Footage is encoded and cached in chunks of this length."""
 
+QUIET_SECONDS = 15
+"""A segment this long shows no change. Where anything moves, segments are far shorter."""
+
 _SLACK_SECONDS = 1e-3  # a duration rounded just past a whole minute starts no new chunk
 
 

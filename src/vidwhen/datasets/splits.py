@@ -15,7 +15,7 @@ Examples = list[Example]
 _MARGIN_SECONDS = 2.0
 
 FEW_VIDEOS = 3
-"""With no more than these, holding out whole videos leaves too little to train on or to judge by."""
+"""With no more, holding out whole videos leaves too little to train on or to judge by."""
 
 
 def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Examples, Examples]:

@@ -28,7 +28,7 @@ def dense_features(
     quality: Quality,
     progress: Progress = silent,
 ) -> VideoFeatures:
-    """Of the span and some seconds round it. A minute that `coarse` shows to be still is not read."""
+    """Of the span and some seconds round it. A minute in which `coarse` is still is not read."""
     start = max(span[0] - CONTEXT_SECONDS, 0)
     end = min(span[1] + CONTEXT_SECONDS, recording.info.duration)
 

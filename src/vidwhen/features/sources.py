@@ -18,6 +18,7 @@ from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import Recording, VideoFeatures, VideoInfo
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.base import Encoder
+from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.features.formats import list_videos
 from vidwhen.features.many import for_each_video
@@ -34,6 +35,7 @@ class FeatureSource(ABC):
     spec: FeatureSpec
     has_media = False
     """Whether an example's video is a file that can be decoded."""
+    close_look: CloseLook | None = None
 
     @abstractmethod
     def key(self, example: Example) -> str:
@@ -93,6 +95,7 @@ class RawVideos(FeatureSource):
     def __init__(self, encoder: Encoder, quality: Quality) -> None:
         self.encoder, self._quality = encoder, quality
         self.spec = FeatureSpec.of(encoder.info, quality)
+        self.close_look = CloseLook(encoder, quality.name)
 
     def key(self, example: Example) -> str:
         return example.video

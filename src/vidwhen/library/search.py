@@ -49,7 +49,8 @@ class Searcher:
         return encoder_of(self._store, self._choice, self._progress)
 
     def models(self, folder: Path | None = None) -> Models:
-        return self._models(folder, (_stamp(folder), self._store.setting("encoder_id")))
+        settings = map(self._store.setting, ("encoder_id", "quality"))
+        return self._models(folder, (_stamp(folder), *settings))
 
     def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> Answer:
         verifier = None
@@ -125,7 +126,8 @@ class Searcher:
                 f"of {encoder.info.name}. Train it on raw video, with that encoder."
             )
         choice = self._choice or self._store.setting("encoder")
-        return choose_models(folder, encoder, choice, self._progress)
+        quality = quality_named(self._store.setting("quality"))
+        return choose_models(folder, encoder, quality, choice, self._progress)
 
 
 def _stamp(path: Path | None) -> int | None:

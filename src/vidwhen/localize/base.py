@@ -1,9 +1,11 @@
 """What the zero-shot localizer and trained models have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from vidwhen.core.blocks import Block
+from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoFeatures
 
 
@@ -17,6 +19,8 @@ class ScoredSpan:
     shows: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
     """Of the things that the sentence names: those that were seen, and those that were not."""
+    rough: bool = False
+    """Whether a close look would tell more."""
 
 
 Locate = Callable[[str, int], list[ScoredSpan]]
@@ -28,3 +32,13 @@ class Localizer(Protocol):
 
     def prepare(self, video: VideoFeatures) -> Locate:
         """Does the work that all of a video's sentences share."""
+
+
+@runtime_checkable
+class CloseLocalizer(Protocol):
+    """A `Localizer` that does better in continuous footage when it is given a close look."""
+
+    def takes(self, video: VideoFeatures) -> list[Span]:
+        """The parts of which it can use blocks."""
+
+    def prepare(self, video: VideoFeatures, blocks: Sequence[Block] = ()) -> Locate: ...

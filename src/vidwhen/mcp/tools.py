@@ -24,7 +24,7 @@ from vidwhen.mcp.access import Access
 # A reply goes into a model's context, so each has a limit and says how to get the rest.
 _MOST_ROWS, _MOST_QUOTED, _MOST_CHARACTERS, _MOST_FRAMES, _MOST_LINES = 50, 300, 12_000, 8, 720
 _ANSWERS_KEPT = 32
-_IF_SET = ("missing", "verified", "shows", "lacks")
+_IF_SET = ("missing", "verified", "shows", "lacks", "rough")
 
 
 def _about(description: str, **limits: Any) -> Any:

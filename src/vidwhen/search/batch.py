@@ -44,7 +44,7 @@ def answer_examples(
     Training leaves `subtitles` out, since it compares what localizers make of the picture.
     """
     moments: list[list[Moment]] = [[] for _ in examples]
-    models, encoder = Models(localizer), None
+    models, encoder = Models(localizer, close_look=source.close_look), None
     if verify and isinstance(source, RawVideos):
         encoder, top = source.encoder, min(top, RERANKED)  # the moments that `find` would check
         load_verifier(encoder.info.precision, progress)

@@ -2,12 +2,14 @@
 
 import math
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from vidwhen.core.blocks import Block
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.video import Recording, VideoFeatures
-from vidwhen.localize.base import Localizer, Locate
+from vidwhen.localize.base import CloseLocalizer, Localizer, Locate
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Hit:
     verified: bool = False
     shows: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
+    rough: bool = False
 
     @property
     def span(self) -> Span:
@@ -46,6 +49,7 @@ class Hit:
             verified=self.verified,
             shows=self.shows,
             lacks=self.lacks,
+            rough=self.rough,
         )
 
 
@@ -66,11 +70,26 @@ class Stretch:
         self.recording, self.features, self.core = recording, features, core
         self.region = region
         self._prepared: dict[Localizer, Locate] = {}
+        self._blocks: Sequence[Block] = ()
+        self._looked_at: tuple[set[int], Stretch] | None = None
         self._lock = threading.Lock()
+
+    def with_blocks(self, numbers: set[int], fetch: Callable[[], Sequence[Block]]) -> "Stretch":
+        """The same with a close look. The last is kept, for sentences that want the same blocks."""
+        with self._lock:
+            if self._looked_at is None or self._looked_at[0] != numbers:
+                closer = Stretch(self.recording, self.features, self.core, self.region)
+                closer._blocks = fetch()
+                self._looked_at = numbers, closer
+            return self._looked_at[1]
 
     def prepared(self, localizer: Localizer) -> Locate:
         """Once, however many sentences are asked."""
         with self._lock:
             if localizer not in self._prepared:
-                self._prepared[localizer] = localizer.prepare(self.features)
+                self._prepared[localizer] = (
+                    localizer.prepare(self.features, self._blocks)
+                    if isinstance(localizer, CloseLocalizer)
+                    else localizer.prepare(self.features)
+                )
             return self._prepared[localizer]

@@ -8,6 +8,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.encoders.base import Encoder
+from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import open_encoder, require_encoder
 from vidwhen.features.quality import Quality, quality_named
 from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
@@ -34,14 +35,19 @@ class ModelOptions:
 
 
 def choose_models(
-    model: Path | None, encoder: Encoder, choice: str | os.PathLike[str] | None, progress: Progress
+    model: Path | None,
+    encoder: Encoder,
+    quality: Quality,
+    choice: str | os.PathLike[str] | None,
+    progress: Progress,
 ) -> Models:
     """A trained model brings its own scorer, so that its answers never change."""
+    look = CloseLook(encoder, quality.name, progress)
     if model is None:
         scorer = ZeroShotLocalizer(encoder, progress=progress)
-        return Models(scorer, scorer)
+        return Models(scorer, scorer, look)
     trained = open_model(model, choice, progress)
-    return Models(trained, trained.scorer)
+    return Models(trained, trained.scorer, look)
 
 
 def for_raw_video(
@@ -59,7 +65,7 @@ def for_raw_video(
         choice = choice or spec.name
         quality = quality if options.quality else spec.quality or quality
     encoder = open_encoder(choice, video, progress)
-    return choose_models(options.model, encoder, choice, progress), encoder, quality
+    return choose_models(options.model, encoder, quality, choice, progress), encoder, quality
 
 
 def for_labels(

@@ -1,6 +1,6 @@
 """The one search, for a video, a library and a table of labels alike:
 
-retrieve -> localize -> exclude -> calibrate -> rank -> fuse
+retrieve -> localize -> exclude -> calibrate -> inspect -> rank -> fuse
 
 Only retrieval differs between them. Every stage is lazy, so a caller pays for the hits it takes.
 """
@@ -15,6 +15,7 @@ from typing import Protocol
 
 from vidwhen.core.spans import Span, iou
 from vidwhen.search.hit import Hit, Stretch
+from vidwhen.search.inspect import CANDIDATES
 from vidwhen.search.plan import QueryPlan
 from vidwhen.speech.text_match import Phrase
 
@@ -51,13 +52,18 @@ def search(
 ) -> Iterator[Hit]:
     """Hits, best first. A stretch gives more spans for as long as they score `floor` or more."""
     penalty = _corpus_size_penalty(retriever.corpus_seconds()) if plan.query.text else 0.0
+    inspection, stretches = plan.inspection, retriever.retrieve(plan)
 
     def hits_in(stretch: Stretch) -> list[Hit]:
-        hits = localize(stretch, plan, spans_a_stretch, floor)
+        hits = localize(stretch, plan, max(spans_a_stretch, CANDIDATES * bool(inspection)), floor)
         return calibrate(exclude(hits, stretch, plan), penalty)
 
-    seen = rank(map(hits_in, retriever.retrieve(plan)), retriever.max_overlap)
-    return fuse(_spoken(retriever, plan), seen)
+    def by_stretch() -> Iterator[list[Hit]]:
+        if inspection:
+            yield from inspection.hits(list(itertools.islice(stretches, _ROUND_STRETCHES)), hits_in)
+        yield from map(hits_in, stretches)
+
+    return fuse(_spoken(retriever, plan), rank(by_stretch(), retriever.max_overlap))
 
 
 def localize(stretch: Stretch, plan: QueryPlan, top: int, floor: float = math.inf) -> list[Hit]:
@@ -72,6 +78,7 @@ def localize(stretch: Stretch, plan: QueryPlan, top: int, floor: float = math.in
             span.score,
             shows=span.shows,
             lacks=span.lacks,
+            rough=span.rough,
         )
         for span in spans
         if span.end > start and span.start < end

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.spans import Span
 from vidwhen.encoders.base import Embedding
+from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import EncodedVideo
-from vidwhen.localize.base import Localizer, ScoredSpan
+from vidwhen.localize.base import CloseLocalizer, Localizer, ScoredSpan
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 from vidwhen.search.by_example import embed_picture, locate_similar
 from vidwhen.search.hit import Hit, Stretch
+from vidwhen.search.inspect import Inspection
 from vidwhen.search.query import Query
 from vidwhen.search.taught import NameSearch
 
@@ -30,6 +32,8 @@ class Models:
     """None for a recording of sound alone."""
     scorer: ZeroShotLocalizer | None = None
     """The localizer itself, or the one that it builds on. It serves retrieval and examples."""
+    close_look: CloseLook | None = None
+    """None where there are features but no videos."""
 
 
 class QueryPlan:
@@ -73,6 +77,15 @@ class QueryPlan:
         if self._name:
             return self._name.locate(stretch, top, lambda: stretch.prepared(localizer)(text, top))
         return stretch.prepared(localizer)(text, top)
+
+    @property
+    def inspection(self) -> Inspection | None:
+        """None where a close look cannot be had, or would not be used."""
+        localizer, look = self._models.localizer, self._models.close_look
+        wanted = self.query.text and not self.query.quick and not self._name
+        if wanted and look and isinstance(localizer, CloseLocalizer):
+            return Inspection(look, localizer, self.query.all)
+        return None
 
     def query_vector(self) -> NDArray[np.float32]:
         """Retrieval ranks frames by their product with this."""

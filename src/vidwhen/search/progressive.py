@@ -4,6 +4,7 @@ What is refined goes into the cache like any other minute, so the final answer i
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from vidwhen.core.errors import SoundOnly, VidwhenError, collecting_warnings
@@ -36,7 +37,9 @@ def early_answers(
     from vidwhen.features.coarse_scan import coarse_scan  # a cached video never loads FFmpeg
 
     plan = QueryPlan(
-        query, models, lambda path, span: encode_video(path, encoder, quality, *span, progress)
+        replace(query, quick=True),
+        models,
+        lambda path, span: encode_video(path, encoder, quality, *span, progress),
     )
     start, end, query_vector = span[0], min(span[1], info.duration), plan.query_vector()
     with progress(f"Skimming {video.name}", end - start) as advance:

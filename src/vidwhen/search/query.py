@@ -24,6 +24,8 @@ class Query:
     min_score: float = MATCH_SCORE
     region: Region | None = None
     """The part of the picture that is searched. The stretches' features must be of that part."""
+    quick: bool = False
+    """From the index alone, with no close look at continuous footage."""
 
     def __post_init__(self) -> None:
         if (self.text is None) == (self.like is None):

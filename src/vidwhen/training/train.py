@@ -20,9 +20,9 @@ from vidwhen.datasets.splits import FEW_VIDEOS, hold_out, hold_out_in_time
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.manifest import SENTENCES, ModelManifest
-from vidwhen.localize.trained.residual import UNCALIBRATED
 from vidwhen.localize.trained.taught import Taught
 from vidwhen.localize.trained.word_vectors import WordTable, WordVectors
+from vidwhen.localize.zero_shot.localizer import UNCALIBRATED
 from vidwhen.training import preparation
 from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config

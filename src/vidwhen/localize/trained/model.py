@@ -3,20 +3,22 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.blocks import Block
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import quote
 from vidwhen.core.text_files import read_bytes
 from vidwhen.core.video import VideoFeatures
 from vidwhen.features.encoded import require_encoder
-from vidwhen.localize.base import Localizer, Locate, ScoredSpan
+from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.trained.grid import INPUTS, Arrays
 from vidwhen.localize.trained.manifest import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
 from vidwhen.localize.trained.taught import TaughtName
@@ -60,18 +62,18 @@ class TrainedModel(ABC):
         if not self._describes_graph():
             raise damaged(folder, f"{MANIFEST} does not describe {GRAPH}")
 
-    def prepare(self, video: VideoFeatures) -> Locate:
+    def prepare(self, video: VideoFeatures, blocks: Sequence[Block] = ()) -> Locate:
         if (width := video.vectors.shape[1]) != self.manifest.features.width:
             raise VidwhenError(
                 f"{self.folder}: takes features {self.manifest.features.width} wide, and some "
                 f"video's are {width} wide. Extract them all in the same way."
             )
         if not self.manifest.taught:
-            return self._prepare(video)
+            return self._prepare(video, blocks)
 
         @cache
-        def prepared(localizer: Localizer) -> Locate:
-            return self._prepare(video) if localizer is self else localizer.prepare(video)
+        def prepared(localizer: Self | ZeroShotLocalizer) -> Locate:
+            return (self._prepare if localizer is self else localizer.prepare)(video, blocks)
 
         def locate(sentence: str, top: int) -> list[ScoredSpan]:
             def unnamed() -> list[ScoredSpan]:
@@ -85,7 +87,7 @@ class TrainedModel(ABC):
     def name_for(self, sentence: str) -> TaughtName | None:
         return self.manifest.taught.name_for(sentence) if self.manifest.taught else None
 
-    def localizer_for(self, sentence: str) -> Localizer:
+    def localizer_for(self, sentence: str) -> Self | ZeroShotLocalizer:
         """The model itself for a sentence like those that it was trained on, or else its scorer.
 
         A name has the scorer too, for footage that its detector does not know.
@@ -96,7 +98,7 @@ class TrainedModel(ABC):
         return self
 
     @abstractmethod
-    def _prepare(self, video: VideoFeatures) -> Locate: ...
+    def _prepare(self, video: VideoFeatures, blocks: Sequence[Block]) -> Locate: ...
 
     def summary(self) -> dict[str, Any]:
         """What a result should say of the model behind it."""

@@ -110,6 +110,14 @@ class ProposalWindows:
         columns = [self._proposals.first, self._proposals.stop, logits - logits.max(), lengths]
         return np.column_stack([*columns, *(features[name] for name in self._grid.features)])
 
+    def nearest(self, spans: Floats) -> NDArray[np.intp]:
+        """For each span, the proposal with the nearest start and, of those, the nearest end."""
+        proposals, count = self._proposals, len(self._proposals.edges)
+        first, stop = np.interp(spans, proposals.edges, np.arange(count)).T
+        keys = proposals.first * 2 * count + proposals.stop  # in rising order
+        wanted = first.round().clip(max=count - 2) * 2 * count + stop
+        return np.asarray(np.interp(wanted, keys, np.arange(len(keys))).round(), np.intp)
+
     def rows(self, described: Floats, window: int) -> NDArray[np.float32]:
         """The window's proposals, padded. Padding is empty and impossible."""
         rows = np.zeros(self._grid.shape, np.float32)

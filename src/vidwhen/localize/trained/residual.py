@@ -1,37 +1,37 @@
 """Answering with a model that adds a residual to the zero-shot localizer's logits."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from vidwhen.core.numeric import Floats
+from vidwhen.core.blocks import Block
+from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.base import Locate, ScoredSpan
+from vidwhen.localize.base import Locate
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.proposal_grid import LOGIT, ProposalGrid, ProposalWindows
-from vidwhen.localize.zero_shot.relevance import Judgement, ranked_scores, vetoed_last
-from vidwhen.localize.zero_shot.spans import in_order
-
-UNCALIBRATED = (0.0, 1.0, 0.0)
-_TAUGHT = 0.5  # a span that the model lifts by this much keeps its place, whatever part is missed
+from vidwhen.localize.zero_shot.localizer import Residual
+from vidwhen.localize.zero_shot.spans import Lift
 
 
 class ResidualModel(TrainedModel):
-    """A proposal's residual is its mean over the windows that hold it."""
+    """A proposal's residual is its mean over the windows that hold it.
 
-    def evidence(self, video: VideoFeatures) -> Callable[[str, int], tuple[Floats, Floats]]:
-        """Like `prepare`, but gives the spans with the three terms that the calibration weighs.
+    The spans of a take are finer than the proposals, and each has the residual of the nearest.
+    """
 
-        Those are a constant, the zero-shot logit of the span's relevance, and its residual.
-        """
+    def takes(self, video: VideoFeatures) -> list[Span]:
+        assert self.scorer
+        return self.scorer.takes(video)
+
+    def _prepare(self, video: VideoFeatures, blocks: Sequence[Block]) -> Locate:
         grid, scorer = self._grid, self.scorer
         assert scorer
         laid_out = ProposalWindows(grid, video, scorer)
         clips = [grid.clip_arrays(video, window) for window in laid_out.windows]
         seen = np.bincount(np.concatenate(laid_out.members), minlength=len(laid_out.spans))
 
-        def weigh(sentence: str, top: int) -> tuple[Floats, Floats]:
+        def lift(sentence: str) -> Lift:
             described, query = laid_out.describe(sentence), self.query_arrays(sentence)
             residuals = np.zeros(len(described))
             for window, members in enumerate(laid_out.members):
@@ -39,28 +39,10 @@ class ResidualModel(TrainedModel):
                 _, logits = self.run(clips[window] | query | {"proposals": rows})
                 residuals[members] += (logits - rows[:, LOGIT])[: len(members)]
             residuals /= np.maximum(seen, 1)
-            ranked = in_order(laid_out.spans, described[:, LOGIT] + residuals)
-            residuals, relevance = residuals - residuals.mean(), scorer.relevance(sentence)
+            residuals -= residuals.mean()
+            return lambda spans: residuals[laid_out.nearest(spans)]
 
-            def judge(number: int) -> tuple[int, Judgement]:
-                own = relevance.judge(video, tuple(laid_out.spans[number]))
-                return number, replace(own, vetoed=own.vetoed and residuals[number] < _TAUGHT)
-
-            judged = vetoed_last(map(judge, ranked), top)
-            terms = [[1, own.logit, residuals[number]] for number, own in judged]
-            return laid_out.spans[[number for number, _ in judged]], np.array(terms)
-
-        return weigh
-
-    def _prepare(self, video: VideoFeatures) -> Locate:
-        weigh = self.evidence(video)
-
-        def locate(sentence: str, top: int) -> list[ScoredSpan]:
-            spans, terms = weigh(sentence, top)
-            scores = ranked_scores(terms @ self.manifest.calibration)
-            return [ScoredSpan(a, b, s) for (a, b), s in zip(spans.tolist(), scores, strict=True)]
-
-        return locate
+        return scorer.prepare(video, blocks, Residual(lift, self.manifest.calibration))
 
     @property
     def _grid(self) -> ProposalGrid:

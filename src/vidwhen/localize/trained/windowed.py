@@ -1,7 +1,10 @@
 """Answering with a model that reads a video in windows of even clips."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from vidwhen.core.blocks import Block
 from vidwhen.core.spans import suppress_overlaps
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
@@ -29,7 +32,7 @@ class WindowedModel(TrainedModel):
             for span, chance in zip(seconds.tolist(), chances.tolist(), strict=True)
         ]
 
-    def _prepare(self, video: VideoFeatures) -> Locate:
+    def _prepare(self, video: VideoFeatures, blocks: Sequence[Block]) -> Locate:
         windows = self.windows(video)
 
         def locate(sentence: str, top: int) -> list[ScoredSpan]:

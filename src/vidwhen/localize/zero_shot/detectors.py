@@ -5,13 +5,14 @@ bottle. So each part is also measured against its near misses: a thing against a
 action against other actions, and people against the same places when empty.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding
-from vidwhen.localize.zero_shot.concepts import shipped_embeddings
+from vidwhen.localize.zero_shot.concepts import Vectors, shipped_embeddings, spellings
 from vidwhen.localize.zero_shot.parts import split_parts
 
 _PLAIN, _UNMISTAKABLE = 2.0, 4.0  # a thing's standard score, where it is seen
@@ -52,9 +53,7 @@ class PartDetectors:
             seen = float((frames @ self.gender).max())
             found.append(Evidence("gender", f"a {parts.gender}", seen))
         if parts.things:
-            fits = frames @ self._concepts.things.T
-            spread = np.maximum(fits.std(axis=1, keepdims=True), 1e-6)
-            standard = ((fits - fits.mean(axis=1, keepdims=True)) / spread).max(axis=0)
+            standard = _standardised(frames @ self._concepts.things.T).max(axis=0)
             for choices in parts.things:
                 best = max(choices, key=lambda thing: standard[thing.row])
                 found.append(Evidence(best.kind, best.name, standard[best.row]))
@@ -75,3 +74,14 @@ class PartDetectors:
             "colour_lead": min(named_colours, default=colours.mean()) - colours.mean(),
             "colour_lag": max(named_colours, default=colours.max()) - colours.max(),
         }
+
+
+def standard_scores(frames: Vectors, vocabulary: str, names: Sequence[str]) -> Vectors:
+    """[frames, names] how far each of these things stands out among all things."""
+    rows = [spellings(vocabulary)[name][0].row for name in names]
+    return _standardised(frames @ shipped_embeddings(vocabulary).things.T)[:, rows]
+
+
+def _standardised(fits: Vectors) -> Vectors:
+    spread = np.maximum(fits.std(axis=1, keepdims=True), 1e-6)
+    return np.asarray((fits - fits.mean(axis=1, keepdims=True)) / spread)

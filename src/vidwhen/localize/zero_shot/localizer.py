@@ -1,25 +1,50 @@
 """Moments from frame-sentence similarity alone, with no training."""
 
-from collections.abc import Callable
+import heapq
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from vidwhen.core.blocks import Block
 from vidwhen.core.numeric import Floats
 from vidwhen.core.progress import Progress, silent
+from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.localize.base import Locate, ScoredSpan
+from vidwhen.localize.zero_shot.order import in_stated_order
 from vidwhen.localize.zero_shot.params import ScorerParams, params_for
-from vidwhen.localize.zero_shot.query_bank import query_bank
-from vidwhen.localize.zero_shot.relevance import RelevanceScorer, ranked_scores, vetoed_last
-from vidwhen.localize.zero_shot.spans import SpanScorer
+from vidwhen.localize.zero_shot.query_bank import hubness, query_bank
+from vidwhen.localize.zero_shot.relevance import (
+    Judgement,
+    RelevanceScorer,
+    ranked_scores,
+    vetoed_last,
+)
+from vidwhen.localize.zero_shot.spans import Lift, SpanScorer, boundary_chances, no_lift
+from vidwhen.localize.zero_shot.take import Take
+from vidwhen.localize.zero_shot.take_curves import TakeCurves
+from vidwhen.localize.zero_shot.takes import TakeLocalizer, find_takes
 
-_BANK_SHARPNESS = 50
-_BANK_SHARE = 0.6
+Judged = tuple[Span, Judgement]
+
+UNCALIBRATED = (0.0, 1.0, 0.0)
+_TAUGHT = 0.5  # a span that a model lifts by this much keeps its place, whatever part is missed
+
+
+class Residual(NamedTuple):
+    """What a trained model changes."""
+
+    lift: Callable[[str], Lift] = lambda _: no_lift
+    calibration: Sequence[float] = UNCALIBRATED
+    """The weights, in a span's score, of a constant, its relevance and its lift."""
 
 
 class ZeroShotLocalizer:
-    """A `Localizer` in three steps: a similarity curve, its best spans, and their relevance."""
+    """A `CloseLocalizer`. It has one method for shots between cuts, and one for takes."""
 
     def __init__(
         self, encoder: Encoder, params: ScorerParams | None = None, progress: Progress = silent
@@ -27,30 +52,60 @@ class ZeroShotLocalizer:
         self.encoder, self.params = encoder, params or params_for(encoder.info.id)
         self.bank = query_bank(encoder, self.params.query_bank, progress)
 
-    def prepare(self, video: VideoFeatures) -> Locate:
-        curve, scorer = self.curves(video), SpanScorer(video, self.params)
+    def takes(self, video: VideoFeatures) -> list[Span]:
+        return find_takes(video, boundary_chances(video, self.params)) if self.params.takes else []
+
+    def prepare(
+        self, video: VideoFeatures, blocks: Sequence[Block] = (), residual: Residual | None = None
+    ) -> Locate:
+        parts, (lift_for, calibration) = self.takes(video), residual or Residual()
+        takes = [self.take_localizer(video.between(*part), blocks) for part in parts]
+        is_one_take = parts == [tuple(video.edges[[0, -1]])]
+        shots = None if is_one_take else self._prepare_shots(video, parts)
 
         def locate(sentence: str, top: int) -> list[ScoredSpan]:
-            relevance = self.relevance(sentence)
-            spans = scorer.ranked(curve(sentence))
-            judged = vetoed_last(((span, relevance.judge(video, span)) for span in spans), top)
-            scores = ranked_scores(np.array([judgement.logit for _, judgement in judged]))
+            lift = lift_for(sentence)
+            rankings = [take.ranked(sentence, lift) for take in takes]
+            rankings += [iter(shots(sentence, top, lift))] if shots else []
+            merged = heapq.merge(*rankings, key=lambda pair: -pair[1].logit)
+            spans, judgements = zip(*itertools.islice(merged, top), strict=True)
+            terms = np.ones(len(spans)), [own.logit for own in judgements], lift(np.array(spans))
+            scores = ranked_scores(np.dot(calibration, terms), explained=not is_one_take)
             return [
-                ScoredSpan(*span, score, judgement.shows, judgement.lacks)
-                for (span, judgement), score in zip(judged, scores, strict=True)
+                ScoredSpan(*span, score, judgement.shows, judgement.lacks, judgement.rough)
+                for span, judgement, score in zip(spans, judgements, scores, strict=True)
             ]
 
-        return locate
+        return in_stated_order(locate) if self.params.takes else locate
+
+    def take_localizer(self, video: VideoFeatures, blocks: Sequence[Block]) -> TakeLocalizer:
+        assert self.params.takes and self.params.vocabulary
+        take = Take(video, blocks)
+        curves = TakeCurves(take, self.bank, self.encoder.embed_text, self.params.vocabulary)
+        return TakeLocalizer(take, curves, self.params.takes, self.relevance)
+
+    def _prepare_shots(
+        self, video: VideoFeatures, takes: list[Span]
+    ) -> Callable[[str, int, Lift], list[Judged]]:
+        """A similarity curve, then its best spans outside `takes`, then their relevance."""
+        curve, scorer = self.curves(video), SpanScorer(video, self.params, takes)
+
+        def judged(sentence: str, top: int, lift: Lift) -> list[Judged]:
+            relevance = self.relevance(sentence)
+
+            def judge(span: Span) -> Judged:
+                own = relevance.judge(video, span)
+                vetoed = own.vetoed and lift(np.array([span]))[0] < _TAUGHT
+                return span, replace(own, vetoed=bool(vetoed))
+
+            return vetoed_last(map(judge, scorer.ranked(curve(sentence), lift)), top)
+
+        return judged
 
     def curves(self, video: VideoFeatures) -> Callable[[str], Floats]:
-        """For any sentence, how well each segment fits it.
-
-        Some frames, called hubs, are close to every sentence. To correct for that, each frame's
-        soft maximum similarity to the query bank is subtracted (query-bank normalisation).
-        """
-        to_bank = np.exp(_BANK_SHARPNESS * (video.vectors @ self.bank.T).astype(np.float64))
-        hubness = _BANK_SHARE * np.log(to_bank.mean(axis=1)) / _BANK_SHARPNESS
-        return lambda sentence: video.vectors @ self.encoder.embed_text(sentence) - hubness
+        """For any sentence, how well each segment fits it."""
+        hubs = hubness(video.vectors, self.bank)
+        return lambda sentence: video.vectors @ self.encoder.embed_text(sentence) - hubs
 
     def relevance(self, sentence: str) -> RelevanceScorer:
         return RelevanceScorer(sentence, self.encoder.embed_text(sentence), self.bank, self.params)

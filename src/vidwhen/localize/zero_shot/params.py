@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vidwhen.core.numeric import Floats
+from vidwhen.localize.zero_shot.take_params import TAKES, TakeParams
 
 
 class Detector(NamedTuple):
@@ -39,19 +40,26 @@ class ScorerParams:
     vocabulary: str | None = None
     """The concepts by which a sentence's parts are checked, if they are."""
     detectors: Mapping[str, Detector] = field(default_factory=dict)
+    takes: TakeParams | None = None
+    """Without these, continuous footage is treated as one long shot."""
 
     def to_json(self) -> dict[str, Any]:
         detectors = {name: list(weights) for name, weights in self.detectors.items()}
-        return {
+        fields = {
             "boundary": dict(self.boundary),
             "span": {name: list(weights) for name, weights in self.span.items()},
             "relevance": dict(self.relevance),
             "query_bank": self.query_bank,
         } | ({"vocabulary": self.vocabulary, "detectors": detectors} if self.vocabulary else {})
+        return fields | ({"takes": self.takes._asdict()} if self.takes else {})
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "ScorerParams":
         """Raises ValueError for a feature or a bank that this release does not have."""
+        takes = {
+            model: {name: _weight(weight) for name, weight in weights.items()}
+            for model, weights in fields.get("takes", {}).items()
+        }
         params = cls(
             {name: _weight(weight) for name, weight in fields["boundary"].items()},
             {name: tuple(map(_weight, weights)) for name, weights in fields["span"].items()},
@@ -62,6 +70,7 @@ class ScorerParams:
                 name: Detector(*map(_weight, own))
                 for name, own in fields.get("detectors", {}).items()
             },
+            TakeParams(**takes) if takes else None,
         )
         if params._form() not in [shipped._form() for shipped in _SHIPPED]:
             raise ValueError("the scorer's features are unknown")
@@ -70,6 +79,7 @@ class ScorerParams:
     def _form(self) -> object:
         components = {name: len(weights) for name, weights in self.span.items()}
         names = [set(weights) for weights in (self.boundary, self.relevance, self.detectors)]
+        names += map(set, self.takes or ())
         return names, components, self.query_bank, self.vocabulary
 
 
@@ -142,6 +152,7 @@ DEFAULT = replace(
         "person": Detector(85.8, 0.0801, doubt=3.0),
         "gender": Detector(187.0, 0.0168, doubt=4.0),
     },
+    takes=TAKES,
 )
 
 _SHIPPED = (RELEASE_0_1, DEFAULT)

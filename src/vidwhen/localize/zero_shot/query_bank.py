@@ -15,11 +15,14 @@ from numpy.typing import NDArray
 from vidwhen.core.arrays import read_archive
 from vidwhen.core.cache import short_key
 from vidwhen.core.files import atomic_write, cache_home
+from vidwhen.core.numeric import Floats
 from vidwhen.core.progress import Progress, silent
 from vidwhen.encoders.base import Encoder
 from vidwhen.runtime.onnx import worker_count
 
 EVERYDAY = "everyday-1"
+
+_SHARPNESS, _SHARE = 50, 0.6
 
 
 def bank_sentences(name: str = EVERYDAY) -> list[str]:
@@ -50,3 +53,13 @@ def query_bank(
     with atomic_write(path, make_folder=True) as file:
         np.savez(file, bank=(bank := np.stack(rows)))
     return bank
+
+
+def hubness(frames: NDArray[np.float32], bank: NDArray[np.float32]) -> Floats:
+    """What to take off each frame's similarity to a sentence (query-bank normalisation).
+
+    Some frames, called hubs, are close to every sentence. This is a share of each frame's soft
+    maximum similarity to the bank.
+    """
+    to_bank = np.exp(_SHARPNESS * (frames @ bank.T).astype(np.float64))
+    return np.asarray(_SHARE * np.log(to_bank.mean(axis=1)) / _SHARPNESS)

@@ -40,6 +40,7 @@ class Judgement:
     """Whether a part is so plainly missing that the span should go after the others."""
     shows: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
+    rough: bool = False
 
 
 class RelevanceScorer:
@@ -64,12 +65,21 @@ class RelevanceScorer:
         return bool(self._detectors and self._detectors.parts.alone)
 
     @property
+    def names_things(self) -> bool:
+        return bool(self._detectors and self._detectors.parts.things)
+
+    @property
     def names_only_people(self) -> bool:
         """People are in most of the bank's sentences, which would explain them away."""
         return bool(self._detectors and self.names_one_thing and self._detectors.parts.person)
 
-    def measure(self, video: VideoFeatures, span: Span) -> tuple[dict[str, float], list[Evidence]]:
-        """The features of the whole sentence, and the evidence for each of its parts."""
+    def measure(
+        self, video: VideoFeatures, span: Span, in_take: bool = False
+    ) -> tuple[dict[str, float], list[Evidence]]:
+        """The features of the whole sentence, and the evidence for each of its parts.
+
+        `in_take` says that the footage is known to be continuous.
+        """
         shown = video.between(*span)
         pooled = shown.pooled()
         to_bank = self._bank @ pooled
@@ -84,7 +94,7 @@ class RelevanceScorer:
         }
         if self._detectors is None:
             return features, []
-        take = _single_take(video, span)
+        take = 1.0 if in_take else _single_take(video, span)
         evidence = self._detectors.evidence(shown, take)
         features |= self._detectors.features(pooled, evidence)
         # A mixture of two experts. In edited footage, a sentence must beat the bank's sentences
@@ -93,8 +103,8 @@ class RelevanceScorer:
             features[f"take_{name}"], features[f"edited_{name}"] = take * value, (1 - take) * value
         return features, evidence
 
-    def judge(self, video: VideoFeatures, span: Span) -> Judgement:
-        return self.weigh(*self.measure(video, span), self._params)
+    def judge(self, video: VideoFeatures, span: Span, in_take: bool = False) -> Judgement:
+        return self.weigh(*self.measure(video, span, in_take), self._params)
 
     def weigh(
         self, features: dict[str, float], evidence: list[Evidence], params: ScorerParams
@@ -164,8 +174,10 @@ def vetoed_last(ranked: Iterator[tuple[T, Judgement]], top: int) -> list[tuple[T
     return list(itertools.islice(itertools.chain(passed, vetoed, ranked), top))
 
 
-def ranked_scores(logits: Floats) -> list[float]:
-    """For ranked spans. A later one never outscores an earlier, so their order stands."""
-    # A far better match in the same video explains the sentence, and the rest count for less.
-    logits = logits - _EXPLAINED_AWAY * np.maximum(logits[0] - logits, 0)
+def ranked_scores(logits: Floats, explained: bool = True) -> list[float]:
+    """For ranked spans. A later one never outscores an earlier, so their order stands.
+
+    If `explained`, a far better match explains the sentence, and the rest count for less.
+    """
+    logits = logits - explained * _EXPLAINED_AWAY * np.maximum(logits[0] - logits, 0)
     return [float(score) for score in np.minimum.accumulate(sigmoid(logits))]

@@ -1,7 +1,7 @@
 """Choosing spans from a curve of how well each segment fits a query."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,23 +15,41 @@ from vidwhen.localize.zero_shot.proposals import Proposals
 _RIVALS = 32
 
 
-class SpanScorer:
-    """Made once for a video, then given any number of curves."""
+Lift = Callable[[Floats], Floats]
+"""Takes spans, and gives what a trained model adds to their logits for one sentence."""
 
-    def __init__(self, video: VideoFeatures, params: ScorerParams) -> None:
-        self._params = params
-        boundaries = sigmoid(weigh(boundary_features(video), params.boundary))
+
+def no_lift(spans: Floats) -> Floats:
+    return np.zeros(len(spans))
+
+
+def boundary_chances(video: VideoFeatures, params: ScorerParams) -> Floats:
+    """For each edge between segments."""
+    return sigmoid(weigh(boundary_features(video), params.boundary))
+
+
+class SpanScorer:
+    """Made once for a video, then given any number of curves. It offers no span in `excluded`."""
+
+    def __init__(
+        self, video: VideoFeatures, params: ScorerParams, excluded: Sequence[Span] = ()
+    ) -> None:
+        self._params, boundaries = params, boundary_chances(video, params)
         self.proposals = Proposals(video.edges, boundaries, video.cuts[1:].astype(np.float64))
+        starts, ends = self.proposals.spans.T
+        firsts, lasts = np.reshape([*excluded, (np.inf, np.inf)], (-1, 2)).T
+        self._offered = firsts[np.searchsorted(lasts, starts, side="right")] >= ends
 
     def best(self, curve: Floats, top: int) -> list[Span]:
         """Up to `top` that do not overlap, best first."""
         return list(itertools.islice(self.ranked(curve), top))
 
-    def ranked(self, curve: Floats) -> Iterator[Span]:
+    def ranked(self, curve: Floats, lift: Lift = no_lift) -> Iterator[Span]:
         """The same, for as long as they are asked for."""
-        every = self.proposals.spans
-        for choice in in_order(every, span_logits(self.proposals.features(curve), self._params)):
-            start, end = every[choice].tolist()
+        spans = self.proposals.spans[self._offered]
+        logits = span_logits(self.proposals.features(curve), self._params)[self._offered]
+        for choice in in_order(spans, logits + lift(spans)):
+            start, end = spans[choice].tolist()
             yield start, end
 
 

@@ -169,7 +169,7 @@ class _Labelled:
         return len(by_video) > 2 or any(_occurs_twice(example.spans) for example in by_video)
 
     def parts(self, key: str) -> list[_Part]:
-        """Where things repeat, those before the first label and after the last may be unlabelled."""
+        """Where things repeat, those before the first label or after the last may have none."""
         parts = []
         for video, example in self.names.get(key, {}).items():
             every, own = np.array(sorted(self._spans[video])), np.array(example.spans)

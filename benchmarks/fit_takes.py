@@ -1,0 +1,217 @@
+"""Fit the weights in src/vidwhen/localize/zero_shot/take_params.py, and print them.
+
+The three sorts of span are one softmax over every candidate in a take. `again` is a logistic
+regression on the spans that follow the best. The footage is the train split of the takes, the
+bottle camera, the people camera's first three visits and the car camera. The tables in labels/
+add model-labelled brief events, lasting states and cars to that footage.
+"""
+
+import csv
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from benchmarks.common import DATA
+from benchmarks.fit_weights import best_iou
+from vidwhen.core.blocks import block_numbers
+from vidwhen.encoders.load import load_encoder
+from vidwhen.features.close_look import CloseLook
+from vidwhen.features.encoded import encode_video
+from vidwhen.features.quality import QUALITIES
+from vidwhen.localize.zero_shot.events import event_of
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.params import DEFAULT
+from vidwhen.localize.zero_shot.take_params import TAKES
+from vidwhen.localize.zero_shot.takes import against, best_of, overlap_gain
+
+LABELS = Path(__file__).with_name("labels")
+TUNED_UNTIL = {"one-by-one-person-detection": 74.4}
+SHARES = {"takes": 1.0, "brief": 0.5, "cameras": 0.5, "lasting": 0.2}
+UNSEEN_SHARE = 0.25  # the same again from the index alone
+SORTS = ("window", "run", "burst")
+# The footage has too few lights, falls, lefts and rights to fit these to.
+SET_BY_REASON = ("light", "heading", "side", "constant if falls")
+# A feature may only count in the direction that it means, so that unusual footage stays sensible.
+EITHER_WAY = ("constant", "length", "unseen", "whole")
+
+
+@dataclass(frozen=True)
+class Case:
+    stem: str
+    text: str
+    spans: list
+
+
+def read_cases(*paths):
+    spans = defaultdict(list)
+    for path in paths:
+        with path.open(newline="") as file:
+            for row in csv.DictReader(file):
+                stem = row["video"].rpartition("/")[2].removesuffix(".mp4")
+                start, end, last = float(row["start"]), float(row["end"]), TUNED_UNTIL.get(stem)
+                if last is None or start < last - 1:
+                    spans[stem, row["text"]].append((start, min(end, last or end)))
+    return [Case(*key, own) for key, own in spans.items()]
+
+
+def tuning_sets():
+    return {
+        "takes": read_cases(DATA / "takes/train.csv"),
+        "brief": read_cases(LABELS / "brief-events.csv"),
+        "cameras": read_cases(DATA / "cameras/labels.csv", LABELS / "cars.csv"),
+        "lasting": read_cases(LABELS / "lasting.csv"),
+    }
+
+
+class Footage:
+    """Each video's features and blocks."""
+
+    def __init__(self, stems, quality="balanced"):
+        self.encoder, self._videos = load_encoder(), {}
+        look = CloseLook(self.encoder, quality)
+        for stem in sorted(stems):
+            paths = (DATA / folder / f"{stem}.mp4" for folder in ("takes/videos", "cameras"))
+            path = next(path for path in paths if path.exists())
+            video = encode_video(path, self.encoder, QUALITIES[quality])
+            end = TUNED_UNTIL.get(stem, video.features.edges[-1])
+            blocks = look.blocks(video.recording, block_numbers(0, end))
+            self._videos[stem] = video.features.between(0, end), blocks
+
+    def localizers(self, weights, seen=True):
+        scorer = ZeroShotLocalizer(self.encoder, replace(DEFAULT, takes=weights))
+        return {
+            stem: scorer.take_localizer(video, blocks if seen else ())
+            for stem, (video, blocks) in self._videos.items()
+        }
+
+
+def columns(features, traits, keys):
+    parts = (key.partition(" if ") for key in keys)
+    return [features[name] * (not trait or trait in traits) for name, _, trait in parts]
+
+
+def draws(case, localizer, each):
+    """(features, gains). With `each`, every occurrence is to be found once the others are taken."""
+    event = event_of(case.text)
+    spans, _ = localizer.spans(case.text, event)
+    features = spans.features()
+    tables = [
+        np.array(columns(features, event.traits, getattr(TAKES, sort)), "f4").T for sort in SORTS
+    ]
+    for truths in [[span] for span in case.spans] if each else [case.spans]:
+        others = [span for span in case.spans if span not in truths]
+        gains = overlap_gain(best_iou(spans.spans, truths))
+        kept = best_iou(spans.spans, others) <= gains if others else slice(None)
+        yield [table[kept] for table in tables], gains[kept]
+
+
+def fit_spans(sets, footage):
+    """Maximises the chance of drawing a candidate that overlaps the truth well."""
+    cases, shares = [], []
+    for seen, share in ((True, 1), (False, UNSEEN_SHARE)):
+        localizers = footage.localizers(TAKES, seen)
+        for name, own in sets.items():
+            drawn = [d for c in own for d in draws(c, localizers[c.stem], name != "takes")]
+            cases += drawn
+            shares += [share * SHARES[name] / len(drawn)] * len(drawn)
+    tables = [np.concatenate(own) for own in zip(*(own for own, _ in cases), strict=True)]
+    gains, shares = np.concatenate([gains for _, gains in cases]), np.array(shares)
+    counts = np.array([len(gains) for _, gains in cases])
+    firsts = np.cumsum(counts) - counts
+    seams = np.cumsum([table.shape[1] for table in tables])[:-1]
+
+    def loss(weights):
+        parts = np.split(weights.astype("f4"), seams)
+        logits = np.array([table @ own for table, own in zip(tables, parts, strict=True)], "f8")
+        odds = np.exp(logits - np.repeat(np.maximum.reduceat(logits.max(axis=0), firsts), counts))
+        every, good = (np.add.reduceat(odds.sum(axis=0) * part, firsts) for part in (1, gains))
+        slopes = odds * (
+            np.repeat(shares / every, counts) - gains * np.repeat(shares / good, counts)
+        )
+        slope = np.concatenate([a.astype("f4") @ b for a, b in zip(slopes, tables, strict=True)])
+        penalty = 2e-3 * weights
+        return shares @ np.log(every / good) + penalty @ weights / 2, slope + penalty
+
+    start = [pair for sort in SORTS for pair in getattr(TAKES, sort).items()]
+    fitted = minimize(
+        loss,
+        [weight for _, weight in start],
+        jac=True,
+        bounds=list(itertools.starmap(limits, start)),
+        options={"maxiter": 60},
+    )
+    parts = zip(SORTS, np.split(fitted.x, seams), strict=True)
+    return TAKES._replace(**{sort: named(getattr(TAKES, sort), own) for sort, own in parts})
+
+
+def limits(key, weight):
+    if key in SET_BY_REASON:
+        return weight, weight
+    if key.partition(" if ")[0] in EITHER_WAY:
+        return None, None
+    return (0, None) if weight > 0 else (None, 0)
+
+
+def named(names, values):
+    return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
+
+
+def fit_again(sets, footage, weights):
+    """Only a span that passes by its own frames can become a false alarm."""
+    rows, signs, shares = [], [], []
+    localizers = footage.localizers(weights)
+    for name, cases in sets.items():
+        for case in cases:
+            found = list(itertools.islice(localizers[case.stem].candidates(case.text), 24))
+            best, traits = best_of(found), event_of(case.text).traits
+            for own in found:
+                if own is not best and own.judgement.logit > -1:
+                    rows.append(columns(against(own, best), traits, TAKES.again))
+                    signs.append(2 * (best_iou(np.array([own.span]), case.spans)[0] >= 0.5) - 1)
+                    # Only the cameras' labels hold every occurrence.
+                    shares.append(1 if name == "cameras" else 0.15)
+    rows, signs, shares = np.array(rows), np.array(signs), np.array(shares)
+
+    def loss(own):
+        margins = signs * (rows @ own)
+        value = 0.05 * own @ own - shares @ log_expit(margins)
+        return value, 0.1 * own - (shares * signs * expit(-margins)) @ rows
+
+    fitted = minimize(loss, np.zeros(rows.shape[1]), jac=True).x
+    return weights._replace(again=named(TAKES.again, fitted))
+
+
+def report(sets, footage, weights):
+    for seen in (True, False):
+        localizers = footage.localizers(weights, seen)
+        for name, cases in sets.items():
+            firsts, right, listed = [], 0, 0
+            for case in cases:
+                ranked = list(itertools.islice(localizers[case.stem].ranked(case.text), 24))
+                hits = best_iou(np.array([span for span, _ in ranked]), case.spans) >= 0.5
+                matches = np.array([judgement.logit >= 0 for _, judgement in ranked])
+                firsts.append(hits[0])
+                right, listed = right + (hits & matches).sum(), listed + matches.sum()
+            labelled = sum(len(case.spans) for case in cases)
+            print(
+                f"{name}, {'looked at' if seen else 'index alone'}: R@1 {np.mean(firsts):.1%}, "
+                f"{right} right of {listed} listed and {labelled} labelled, "
+                f"F1 {2 * right / (listed + labelled):.2f}"
+            )
+
+
+def main():
+    sets = tuning_sets()
+    footage = Footage({case.stem for cases in sets.values() for case in cases})
+    weights = fit_again(sets, footage, fit_spans(sets, footage))
+    print(weights, "\nOn the data that they were fitted to:")
+    report(sets, footage, weights)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,239 @@
+"""The spans of a take that could be a moment, and the features by which one is chosen.
+
+A span is one of three things. It is a *run*, over which the sentence plainly fits better than on
+either side. It is a *burst* of movement between calmer times. Or nothing marks its ends, and it is
+a *window* of an ordinary length round the best fit. None of this knows where in the file it is.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.blocks import TICKS_PER_SECOND
+from vidwhen.core.numeric import Floats
+from vidwhen.localize.zero_shot.events import Event
+from vidwhen.localize.zero_shot.take import Take
+
+Ticks = NDArray[np.intp]
+
+_WINDOW_TICKS = (3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 34, 42, 52, 64)
+_USUAL_SECONDS, _USUAL_SHARE = 7.0, 0.35
+_BRIEF_SECONDS, _FALL_SECONDS = 1.8, 1.1  # gravity sets the pace of a fall
+_LONGEST_SECONDS = 120
+_CLEAR_STEP = 0.03  # in similarity
+_LEAST_SPREAD, _TALLEST = 0.004, 3.0
+_STILL = 0.001  # less of the picture than this moves, where nothing happens
+_ARRIVALS = {"appears": 1, "vanishes": -1}
+_ADDITIONS = _ARRIVALS | {"puts": 1, "takes": -1}
+_TRENDS = {"takes": 1, "opens": 1, "puts": -1, "closes": -1}  # what is held or open shows better
+_LIGHTS = {"lights on": 1, "lights off": -1}
+
+
+@dataclass(frozen=True)
+class Curves:
+    """A value for each tick of a take, for one sentence."""
+
+    fit: Floats
+    someone: Floats | None
+    """The chance that anyone is there, if the sentence names a person."""
+    state: Floats | None
+    """How much more a frame is like the end of the sentence's change than its start."""
+
+
+class TakeSpans:
+    """Spans are half-open ranges of ticks."""
+
+    def __init__(self, take: Take, event: Event, curves: Curves) -> None:
+        self._take, self._event, self._curves = take, event, curves
+        self._speed = np.sqrt(take.signals.movement.astype(np.float64))
+        # Movement in the way that the verb goes: down for a fall, up for a rise.
+        self._sinking = _smoothed(event.descent * take.signals.descent * TICKS_PER_SECOND)
+        count = len(take.seen)
+        found = [_windows(take), *_runs(curves.fit, _CLEAR_STEP / 6, 1, 4)]
+        if curves.someone is not None:
+            found += _runs(curves.someone, 0.25, 1, 8)
+        if take.seen.any():
+            found += _runs(np.log(self._speed**2 + _STILL / 4), 0.5, 1, 2, 4)
+            found += _runs(np.maximum(self._sinking, 0), 0.03, 1) if event.descent else []
+        first, stop = np.concatenate([*found, [[0, count]]]).T
+        long_enough = stop - first >= min(_WINDOW_TICKS[0], count)
+        pairs = np.unique((first * (count + 1) + stop)[long_enough])
+        self.first, self.stop = np.divmod(pairs, count + 1)
+        self.spans = np.column_stack([take.edges[self.first], take.edges[self.stop]])
+        self.seen = self._mean(take.seen) > 0.99
+        """Whether all of each span was looked at closely."""
+
+    def features(self) -> dict[str, Floats]:
+        """A value for each span."""
+        seconds, edges = self.spans[:, 1] - self.spans[:, 0], self._take.edges
+        usual = np.log(seconds / min(_USUAL_SECONDS, _USUAL_SHARE * (edges[-1] - edges[0])))
+        brief = np.log(seconds / (_FALL_SECONDS if self._event.kind == "falls" else _BRIEF_SECONDS))
+        features = {
+            "constant": np.ones(len(seconds)),
+            "seen": 1.0 * self.seen,
+            "unseen": 1.0 - self.seen,
+            "whole": 1.0 * (self.stop - self.first == len(edges) - 1),
+            "shortness": np.minimum(usual, 0) ** 2,
+            "longness": np.maximum(usual, 0) ** 2,
+            "too_brief": np.minimum(brief, 0) ** 2,
+            "not_brief": np.maximum(brief, 0) ** 2,
+            "length": np.log(np.minimum(seconds, _LONGEST_SECONDS) / _USUAL_SECONDS),
+        }
+        return features | self._fit() | self._movement() | self._direction()
+
+    def _fit(self) -> dict[str, Floats]:
+        fit, someone = self._curves.fit, self._curves.someone
+        height, mean = _standardised(fit), self._mean(fit)
+        unevenness = np.sqrt(np.maximum(self._mean(fit**2) - mean**2, 0))
+        step = np.nan_to_num(mean - np.fmax(*self._sides(fit, 1, 6)))
+        someone = np.ones(len(fit)) if someone is None else someone
+        present, middle = self._mean(someone), (self.first + self.stop) // 2
+        later = _means(height, middle, self.stop) - _means(height, self.first, middle)
+        return {
+            "fit": mean,
+            "height": self._mean(height),
+            "peak": self._soft_peak(height, 3),
+            "novelty": self._mean(_standardised(self._take.novelty)),
+            "trend": _TRENDS.get(self._event.kind, 0) * np.nan_to_num(later),
+            "step": np.tanh(step / _CLEAR_STEP),
+            "clarity": np.tanh(step / (4 * (unevenness + _LEAST_SPREAD))),
+            "unevenness": np.minimum(unevenness / _CLEAR_STEP, 1),
+            "dip": np.minimum((mean - self._least(fit)) / _CLEAR_STEP, 3),
+            "below_best": np.minimum((_smoothed(fit).max() - mean) / _CLEAR_STEP, 3),
+            "nobody": 1 - present,
+            "visit": np.nan_to_num(present - np.fmax(*self._sides(someone, 1, 6))).clip(0),
+            "away": present - self._least(someone),
+        }
+
+    def _movement(self) -> dict[str, Floats]:
+        """Without a close look, all that is known is whether the index saw any change."""
+        seen, speed = self._take.seen, self._speed
+        level = np.log(speed**2 + 2 * _STILL)
+        if seen.any():
+            level = (level - level[seen].mean()) / np.hypot(level[seen].std(), 0.3)
+        inside, calm = self._mean(speed), np.sqrt(_STILL)
+        before, after = self._sides(speed, 0, 3)
+        near, far = np.fmin(before, after), np.fmax(before, after)
+        rims = np.fmin(self._mean(speed, 0, 2), self._mean(speed, -2, None))
+        features = {
+            "busy": self._mean(level.clip(-_TALLEST, _TALLEST)),
+            "busy_peak": self._soft_peak(level.clip(-_TALLEST, _TALLEST), 2),
+            "calm_side": np.nan_to_num((inside - near) / (inside + near + calm)),
+            "calm_sides": np.nan_to_num((inside - far) / (inside + far + calm)),
+            "idle_ends": (1 - rims / (inside + calm / 4)).clip(0),
+        }
+        still = np.where(self.seen, np.exp(-3 * inside / calm), self._mean(self._take.quiet))
+        return {name: values * self.seen for name, values in features.items()} | {"still": still}
+
+    def _direction(self) -> dict[str, Floats]:
+        """Each is positive where the picture changes as the verb says, and negative if against."""
+        signals, event, curves = self._take.signals, self._event, self._curves
+        presence = curves.fit / (2 * _CLEAR_STEP) if curves.someone is None else curves.someone
+        state = 0 * curves.fit if curves.state is None else curves.state
+        texture, brightness = (
+            self._rise(np.where(self._take.seen, np.log(values + 1e-3), np.nan))
+            for values in (signals.texture, signals.brightness)
+        )
+        # Texture tells of what was added or taken only between two still pictures.
+        steady = np.exp(-np.nan_to_num(np.fmax(*self._sides(self._speed, 2, 6))) / 0.15)
+        sinking = self._mean(self._sinking)
+        beside = np.nan_to_num(np.fmax(*self._sides(self._sinking, 0, 2))).clip(0)
+        side = self._mean(signals.side * self._speed) / (self._mean(self._speed) + 1e-3)
+        closely = {
+            "addition": _ADDITIONS.get(event.kind, 0) * np.tanh(texture / 0.04) * steady,
+            "light": _LIGHTS.get(event.kind, 0) * np.tanh(brightness / 0.2),
+            "travel": np.tanh(sinking * (self.stop - self.first) / TICKS_PER_SECOND / 0.15),
+            "travel_speed": np.tanh((sinking - beside) / 0.15),
+            "heading": event.heading * np.tanh(self._mean(signals.drift) / 0.02),
+            "side": event.side * np.tanh(side / 0.3),
+        }
+        return {name: values * self.seen for name, values in closely.items()} | {
+            "arrival": _ARRIVALS.get(event.kind, 0) * self._rise(presence).clip(-1, 1),
+            "state": np.tanh(self._rise(state) / 0.02),
+        }
+
+    def _soft_peak(self, values: Floats, sharpness: float) -> Floats:
+        lifted = self._mean(np.exp(sharpness * np.maximum(values, -_TALLEST)))
+        return np.asarray(np.log(np.maximum(lifted, 1e-6)) / sharpness)
+
+    def _rise(self, values: Floats) -> Floats:
+        """From just before each span to just after. At the take's end, its last ticks serve."""
+        before, after = self._sides(values, 1, 6)
+        before = np.where(self.first < 2, values[0], before)
+        after = np.where(self.stop > len(values) - 2, values[-1], after)
+        return np.asarray(np.nan_to_num(after - before))
+
+    def _mean(self, values: NDArray[np.generic], begin: int = 0, end: int | None = None) -> Floats:
+        """Over each span's ticks, or a slice of them."""
+        first = np.maximum(self.stop + begin, self.first) if begin < 0 else self.first
+        stop = self.stop if end is None else np.minimum(self.first + end, self.stop)
+        return _means(values, first, stop)
+
+    def _sides(self, values: Floats, near: int, far: int) -> tuple[Floats, Floats]:
+        """Over the ticks from `near` to `far` before each span, and after. NaN past the take's
+        ends, where fmin and fmax then let one side stand for both."""
+        return (
+            _means(values, self.first - far, self.first - near),
+            _means(values, self.stop + near, self.stop + far),
+        )
+
+    def _least(self, values: Floats) -> Floats:
+        """Of each span, less its first and last half second, from a sparse table."""
+        trim = np.minimum(2, (self.stop - self.first - 1) // 2)
+        first, stop, least = self.first + trim, self.stop - trim, np.empty(len(self.first))
+        powers = np.log2(stop - first).astype(np.intp)
+        for power in range(powers.max() + 1):
+            own, width = powers == power, 2**power
+            least[own] = np.minimum(values[first[own]], values[stop[own] - width])
+            values = np.minimum(values[:-width], values[width:])
+        return least
+
+
+def _means(values: NDArray[np.generic], first: Ticks, stop: Ticks) -> Floats:
+    """NaN where a range holds no tick that has a value."""
+    numbers = values.astype(np.float64)
+    first, stop = first.clip(0, len(values)), stop.clip(0, len(values))
+    sums, counts = (
+        np.r_[0, np.cumsum(terms)] for terms in (np.nan_to_num(numbers), ~np.isnan(numbers))
+    )
+    held = counts[stop] - counts[first]
+    return np.asarray(np.where(held > 0, (sums[stop] - sums[first]) / np.maximum(held, 1), np.nan))
+
+
+def _standardised(values: Floats) -> Floats:
+    centred = values - values.mean()
+    # Or one event in an hour would tower over anything that the weights were fitted to.
+    return np.asarray(
+        centred / max(np.hypot(values.std(), _LEAST_SPREAD), centred.max() / _TALLEST)
+    )
+
+
+def _smoothed(values: NDArray[np.floating]) -> Floats:
+    return np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+
+
+def _windows(take: Take) -> Ticks:
+    """Of each length. They start or end every half second, or in the index at a few places only."""
+    count = len(take.seen)
+    firsts = np.flatnonzero(np.diff(take.segments, prepend=-1))
+    slices = firsts[:, None] + np.diff(firsts, append=count)[:, None] * np.arange(4) // 4
+    close = np.flatnonzero(take.seen)[::2]
+    points = np.unique(np.r_[slices.ravel()[~take.seen[slices.ravel()]], close, count])
+    lengths = np.array(_WINDOW_TICKS)[:, None]
+    coarse = points[~np.append(take.seen, False)[points]]
+    starts = np.concatenate([points + 0 * lengths, coarse - lengths, coarse - lengths // 2], axis=1)
+    spans = np.stack([starts, starts + lengths], axis=-1).reshape(-1, 2)
+    return np.asarray(spans[(spans[:, 0] >= 0) & (spans[:, 1] <= count)])
+
+
+def _runs(values: Floats, step: float, *gaps: int) -> list[Ticks]:
+    """The runs above each of several levels. A dip shorter than a gap does not end one."""
+    found = []
+    levels = min(int(np.ptp(values) / step), 32)
+    for level in np.linspace(values.min(), values.max(), levels + 2)[1:-1]:
+        runs = np.flatnonzero(np.diff(values > level, prepend=False, append=False)).reshape(-1, 2)
+        for gap in gaps:
+            apart = runs[1:, 0] - runs[:-1, 1] >= gap
+            found.append(np.c_[runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]])
+    return found
