@@ -12,7 +12,7 @@ from vidwhen import Moment
 from vidwhen.api.arguments import MAX_OFFSET
 from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.files import absolute
-from vidwhen.core.spans import DEFAULT_TOP, MAX_TOP
+from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, MAX_TOP
 from vidwhen.core.verdict import describe_parts, verdict_of
 from vidwhen.verifier.load import is_prepared
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
@@ -44,6 +44,7 @@ class MomentResult:
     lacks: tuple[str, ...]
     recorded_at: str | None
     min_score: float
+    rough: bool
     verdict: str
     """How sure the score is: "match", "possibly" or "guess"."""
     note: str | None
@@ -63,6 +64,8 @@ class SearchResult:
     """How many of the videos searched are not fully indexed."""
     searched: int
     """How many videos the filters left to search."""
+    total_seconds: float
+    """How long the matches among these moments last in all."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,16 @@ def search(
     start: Seconds = 0,
     end: Seconds = 0,
     verify: bool = False,
+    all: bool = False,
+    min_score: Annotated[float, Field(ge=0, le=1)] = MATCH_SCORE,
+    region: Annotated[str | None, Field(max_length=100)] = None,
+    quick: bool = False,
 ) -> Json:
     """The moments that best fit `text`, or that look like `start` to `end` of the video `like`.
 
     `video` or `folder` narrows the search. Sentences go to the model in use. With `verify`, a
     vision-language model checks the moments; the first such search waits for its 2.0 GB download.
+    `all`, `min_score`, `region` and `quick` are as on the command line.
     """
     library = work.library
     model = None if like else library.chosen_model()
@@ -116,12 +124,16 @@ def search(
             since=since,
             until=until,
             verify=verify,
+            all=all,
+            min_score=min_score,
+            region=region,
+            quick=quick,
         )
     unfinished = set(library.unfinished().values())
     results = [
         MomentResult(
             name=os.path.basename(moment.video),
-            verdict=verdict_of(moment.score),
+            verdict=verdict_of(moment.score, min_score),
             note=describe_parts(moment),
             has_picture=library.recording(str(moment.id)).info.has_picture,
             incomplete=moment.id in unfinished,
@@ -129,10 +141,12 @@ def search(
         )
         for moment in moments
     ]
-    found, more = any(r.found for r in results), len(moments) == top and offset + top <= MAX_OFFSET
+    found = any(result.found for result in results)
+    more = not all and len(moments) == top and offset + top <= MAX_OFFSET
     incomplete = library.incomplete(folder=within, since=since, until=until)
     searched, told = library.count_videos(within, since, until), list(map(for_page, warnings))
-    return Json(asdict(SearchResult(text, found, results, more, told, incomplete, searched)))
+    totals = (incomplete, searched, moments.total_seconds)
+    return Json(asdict(SearchResult(text, found, results, more, told, *totals)))
 
 
 def _within(work: Workspace, video: str | None, folder: str | None) -> str | None:

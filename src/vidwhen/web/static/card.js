@@ -39,7 +39,7 @@ export function showCard(card, moment) {
   Object.assign(part("strong"), { textContent: moment.name, title: moment.video });
   part(".badge").textContent = `${VERDICTS[moment.verdict]} ${Math.floor(100 * moment.score)}%`;
   part(".badge").className = `badge ${moment.verdict}`;
-  part(".note").textContent = [moment.note, moment.incomplete && "partly indexed"].filter(Boolean).join(" · ");
+  part(".note").textContent = [moment.recorded_at?.slice(0, 19).replace("T", " "), moment.note, moment.incomplete && "partly indexed"].filter(Boolean).join(" · ");
   part(".check-state").textContent = part(".check-state").dataset.state = (moment.matched === "picture" && moment.check) || "";
 }
 

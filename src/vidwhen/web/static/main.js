@@ -6,6 +6,7 @@ import "./labels.js";
 import "./library.js";
 import "./models.js";
 import "./player.js";
+import "./region.js";
 import "./results.js";
 import "./search.js";
 import "./uploads.js";

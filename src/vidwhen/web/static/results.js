@@ -18,6 +18,7 @@ let answer = null; // the latest page
 let results = []; // in the order of the unverified ranking
 let cards = new Map(); // by keyOf, each {moment, card}
 let warnings = new Set();
+let rough = false; // whether the results are from the index alone, and a close look is under way
 let verifying = false;
 let checked = 0; // how many of the results the verifier is done with
 let outdated = false; // whether more has been indexed since
@@ -31,13 +32,14 @@ const isLikely = (moment) => moment.verdict !== "guess";
 function start(asked) {
   stop.abort();
   [query, stop, answer, results, cards, warnings] = [asked, new AbortController(), null, [], new Map(), new Set()];
-  [verifying, checked, outdated] = [false, 0, false];
+  [rough, verifying, checked, outdated] = [false, false, 0, false];
   // Or the old thumbnails would hold the browser's few connections.
   for (const image of $("cards").querySelectorAll("img")) image.removeAttribute("src");
   $("cards").replaceChildren();
   $("more").hidden = true;
   if (!query) return welcome();
-  say("", "Searching…");
+  const { all, region } = query.values;
+  say("", all ? "Looking for every match…" : "Searching…", region && "A new region has to be watched once, which takes about as long as indexing.");
   loadPage();
 }
 
@@ -47,13 +49,14 @@ async function loadPage() {
   const timer = setTimeout(() => $("cards").append(...waiting), SKELETON_AFTER_MS);
   $("more").hidden = true;
   try {
-    answer = await search({ top: results.length ? PAGE : FIRST_PAGE, offset: results.length });
-    for (const moment of answer.moments) addCard({ ...moment, text: query.text });
-    $("more").hidden = !answer.more;
-    answer.warnings.forEach((warning) => warnings.add(warning));
-    if (query.verify) verifyResults();
-    showHeading();
-    announce("answer", { answer, results: moments() });
+    if (results.length) return takePage(await search({ top: PAGE, offset: results.length }));
+    if (query.values.all) return takePage(await search({ verify: query.verify }));
+    const first = await search({ top: FIRST_PAGE, quick: true });
+    clearTimeout(timer);
+    waiting.forEach((card) => card.remove());
+    rough = first.moments.some((moment) => moment.rough && !moment.missing);
+    takePage(first);
+    if (rough) replaceRough(await search({ top: FIRST_PAGE }));
   } catch (error) {
     if (signal.aborted) return;
     say("error", "The search failed", error.message, make("button", { onclick: () => announce("search-again") }, "Try again"));
@@ -63,12 +66,29 @@ async function loadPage() {
   }
 }
 
+function takePage(page) {
+  answer = page;
+  for (const moment of answer.moments) addCard({ ...moment, text: query.text });
+  $("more").hidden = rough || !answer.more;
+  answer.warnings.forEach((warning) => warnings.add(warning));
+  if (query.verify && !rough && !query.values.all) verifyResults();
+  showHeading();
+  announce("answer", { answer, results: moments() });
+}
+
+/** The player is left as it is, since someone may be trimming there. */
+function replaceRough(page) {
+  [rough, results, cards] = [false, [], new Map()];
+  $("cards").replaceChildren();
+  takePage(page);
+}
+
 function addCard(moment) {
   if (!isLikely(moment) && results.length && isLikely(results.at(-1)) && !$("cards").querySelector(".divider")) $("cards").append(divider());
   results.push(moment);
   // While indexing goes on, a later page can repeat a moment.
   if (cards.has(keyOf(moment))) return;
-  if (query.verify) moment.check = "checking";
+  if (query.verify && !query.values.all) moment.check = "checking";
   const card = makeCard(moment, () => moments().filter((other) => other.id === moment.id));
   cards.set(keyOf(moment), { moment, card });
   $("cards").append(card);
@@ -119,13 +139,14 @@ function showInOrder() {
 }
 
 function checkingNote() {
+  if (rough) return "Looking closely, for better ends and for brief or small things…";
   if (!verifying) return null;
   if (!checked && !$("verify-size").hidden) return "Downloading the verifier (2.0 GB, once), then checking these…";
   return `Verifying: ${checked} of ${results.length} checked…`;
 }
 
 function showHeading() {
-  showVerdict({ query, answer, results: moments(), notes: [checkingNote(), ...warnings], outdated });
+  showVerdict({ query, answer, results: moments(), rough, notes: [checkingNote(), ...warnings], outdated });
 }
 
 /** Cards follow their videos through a renaming. A removal changes the ranking, so it is made again. */

@@ -25,7 +25,7 @@ function showChips() {
   const describe = (control) => {
     const label = control.dataset.chip ?? control.labels[0].firstChild.textContent.trim();
     const bare = control.type === "checkbox" || control.type === "hidden";
-    return bare ? label : `${label} ${control.selectedOptions?.[0].dataset.name ?? control.value}`;
+    return bare ? label : `${label} ${control.selectedOptions?.[0].dataset.name ?? control.value}${control.type === "number" ? "%" : ""}`;
   };
   $("chips").replaceChildren(...[
     scope && chip(`Only in ${scope.name}`, () => ((scope = null), search())),
@@ -44,6 +44,8 @@ function search({ remember = true } = {}) {
   if (remember && address.href !== location.href) history.pushState(null, "", address);
   document.title = text && !example ? `${text.slice(0, 100)} – vidwhen` : "vidwhen";
   showChips();
+  announce("filters", values);
+  if (values.min_score) values.min_score /= 100;
   announce("asked", subject ? { values, text: example ? example.text : text, verify: verify && !example, scope } : null);
 }
 
@@ -77,7 +79,7 @@ filters.onsubmit = (event) => {
   if (filters.elements.folder.value) scope = null; // a folder and "Only in" take each other's place
   search();
 };
-filters.elements.folder.onchange = () => filters.requestSubmit();
+filters.elements.folder.onchange = filters.elements.all.onchange = () => filters.requestSubmit();
 $("clear-filters").onclick = () => {
   for (const control of named()) setControl(control, null);
   search();
@@ -103,6 +105,12 @@ on("scope", (video) => {
   filters.elements.folder.value = "";
   search();
   if (!text && !example) $("sentence").focus();
+});
+on("region", ({ video, region }) => {
+  setControl(filters.elements.region, region);
+  // Each video's region has to be watched afresh, so a whole library is not searched unasked.
+  if (filters.elements.folder.value) search();
+  else announce("scope", video);
 });
 on("scope-folder", (path) => {
   setControl(filters.elements.folder, path);

@@ -1,6 +1,6 @@
 // The heading above the results: what was found, and what may have been missed.
 
-import { $, announce, counted, make, on } from "./dom.js";
+import { $, announce, counted, formatTime, make, on } from "./dom.js";
 
 const GAP_WARNING = "not fully indexed"; // the heading says this itself, with a button
 let videos = null;
@@ -25,14 +25,20 @@ function gapNote({ incomplete }) {
   return indexing ? `${words} Indexing is under way.` : offer(words, "Go on indexing", "resume");
 }
 
-export function showVerdict({ query, answer, results, notes: given, outdated }) {
+export function showVerdict({ query, answer, results, rough, notes: given, outdated }) {
   const [matches, possible] = ["match", "possibly"].map((verdict) => results.filter((moment) => moment.verdict === verdict));
   const state = outdated ? offer("The library has changed since this search.", "Search again", "search-again") : gapNote(answer);
   const notes = [state, ...given.filter((note) => !note?.includes(GAP_WARNING))];
   const subject = query.values.text ? `“${query.text.slice(0, 200)}”` : "that moment";
-  if (matches.length) {
+  if (query.values.all && results.length) {
+    const collect = make("button", { onclick: () => announce("collect", results) }, "Add all to the list");
+    const count = `${results.length.toLocaleString()} ${results.length === 1 ? "match" : "matches"}`;
+    say("", `${count} for ${subject}`, [`${formatTime(answer.total_seconds)} in all. `, collect], ...notes);
+  } else if (matches.length) {
     const count = `${matches.length}${answer.more && matches.length === results.length ? "+" : ""}`;
     say("", `${count} ${matches.length === 1 ? "match" : "matches"} for ${subject}`, ...notes);
+  } else if (rough) {
+    say("", "Still looking…", ...notes);
   } else if (possible.length) {
     const advice = query.values.text && !query.verify && possible[0].matched === "picture" ? " Switch on Verify for a second opinion." : "";
     say("unsure", "Possibly", `Something may fit ${subject}, but not clearly.${advice}`, ...notes);
