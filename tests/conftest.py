@@ -17,6 +17,9 @@ from vidwhen.cli.main import main
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
+# Speech is matched by its words alone, unless a test asks for the `meaning` fixture.
+os.environ["VIDWHEN_SENTENCE_ENCODER"] = "none"
+
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("VIDWHEN_SHARED") or ROOT.parent / "shared")
 SLOW_FIRST = ("training/test_tuning.py", "training", "experiments", "web", "library", "test_real")
@@ -101,6 +104,12 @@ def tiny(tiny_checkpoint, monkeypatch):
     """Makes the tiny checkpoint the default encoder. Its answers are quick and meaningless."""
     monkeypatch.setenv("VIDWHEN_ENCODER", str(tiny_checkpoint))
     return tiny_checkpoint
+
+
+@pytest.fixture
+def meaning(monkeypatch):
+    """Has speech matched by its meaning too, with the real sentence encoder."""
+    monkeypatch.delenv("VIDWHEN_SENTENCE_ENCODER")
 
 
 @dataclass

@@ -15,6 +15,7 @@ from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.retrieve import LibraryRetriever
+from vidwhen.library.speech import LibrarySpeech
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.listing import windows
 from vidwhen.search.plan import QueryPlan
@@ -26,9 +27,15 @@ class LibraryFootage(LibraryRetriever):
     region: Region | None = None
 
     def __init__(
-        self, store: Store, index: VectorIndex, scope: Scope, every: bool, progress: Progress
+        self,
+        store: Store,
+        index: VectorIndex,
+        speech: LibrarySpeech,
+        scope: Scope,
+        every: bool,
+        progress: Progress,
     ) -> None:
-        super().__init__(store, index, scope, every)
+        super().__init__(store, index, speech, scope, every)
         self._progress = progress
 
     def every_stretch(self) -> Iterator[Stretch]:
@@ -68,12 +75,13 @@ class RegionFootage(LibraryFootage):
         self,
         store: Store,
         index: VectorIndex,
+        speech: LibrarySpeech,
         scope: Scope,
         region: Region,
         encode: Callable[[Path, Span], EncodedVideo],
         progress: Progress,
     ) -> None:
-        super().__init__(store, index, scope, False, progress)
+        super().__init__(store, index, speech, scope, False, progress)
         self.region, self._encode = region, encode
 
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:

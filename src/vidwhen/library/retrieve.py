@@ -7,8 +7,8 @@ from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
-from vidwhen.library.db.text_search import spoken_moments
 from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.library.speech import LibrarySpeech
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.pipeline import SAME_MOMENT
 from vidwhen.search.plan import QueryPlan
@@ -22,8 +22,10 @@ class LibraryRetriever:
 
     max_overlap = SAME_MOMENT
 
-    def __init__(self, store: Store, index: VectorIndex, scope: Scope, every: bool = False) -> None:
-        self._store, self._index, self._scope = store, index, scope
+    def __init__(
+        self, store: Store, index: VectorIndex, speech: LibrarySpeech, scope: Scope, every: bool
+    ) -> None:
+        self._store, self._index, self._speech, self._scope = store, index, speech, scope
         self._every = every
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
 
@@ -48,9 +50,7 @@ class LibraryRetriever:
                     yield Stretch(recording, features, seconds)
 
     def spoken(self, sentence: str) -> Iterator[Hit]:
-        for moment in spoken_moments(self._store, sentence, self._scope, self._every):
-            if recording := self._catalogue.recording(moment.video, self._scope.folder):
-                yield Hit.of(recording, moment)
+        return self._speech.hits(sentence, self._scope, self._every)
 
     def corpus_seconds(self) -> float:
         return self._catalogue.seconds(self._scope)

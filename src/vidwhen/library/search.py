@@ -15,11 +15,13 @@ from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.features.quality import quality_named
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.footage import LibraryFootage, RegionFootage
+from vidwhen.library.speech import LibrarySpeech
 from vidwhen.localize.trained.manifest import MANIFEST, ModelManifest
 from vidwhen.runtime.cpu import one_blas_thread
 from vidwhen.search import answer, pipeline
@@ -40,7 +42,7 @@ class Searcher:
     def __init__(self, store: Store, encoder: str | None, progress: Progress = silent) -> None:
         self._store, self._choice, self._progress = store, encoder, progress
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
-        self.vector_index = VectorIndex(store)
+        self.vector_index, self._speech = VectorIndex(store), LibrarySpeech(store, progress)
         self._ranking = lru_cache(16)(lambda asked, *_: Ranking(self._hits(*asked)))
         self._models = lru_cache(3)(lambda folder, _: self._open_models(folder))
 
@@ -54,6 +56,8 @@ class Searcher:
 
     def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> Answer:
         verifier = None
+        if not query.region:
+            self._speech.warn_of_unheard(query.text, scope)
         if query.verify and not self._catalogue.is_empty():
             features_of = partial(self._features_of, query.region)
             verifier = Verification(self.encoder, features_of, self._progress, query.region)
@@ -91,8 +95,11 @@ class Searcher:
             raise VidwhenError(f"{scope.folder}: nothing there is in the library. Index it first.")
         if self._catalogue.is_empty():
             return
-        place, encode = (self._store, self.vector_index, scope), partial(self._encode, query.region)
+        place = self._store, self.vector_index, self._speech, scope
+        encode = partial(self._encode, query.region)
         plan = QueryPlan(query, self.models(model), encode if query.region else self._open_example)
+        if not query.region:
+            plan.is_heard = lambda recording: is_heard(self._store, recording.digest)
         footage: Footage = (
             RegionFootage(*place, query.region, encode, self._progress)
             if query.region

@@ -17,6 +17,7 @@ from vidwhen.core.verdict import CLEAR_MISS
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.pipeline import Retriever, search
 from vidwhen.search.plan import QueryPlan
+from vidwhen.search.speech import is_loose
 
 # All are whole chunks, which is how a library stores features.
 _WHOLE_SECONDS, _CORE_SECONDS, _CONTEXT_SECONDS = 1800, 1200, 180
@@ -54,7 +55,8 @@ def candidates(footage: Footage, plan: QueryPlan) -> list[Hit]:
     seconds, seen = footage.corpus_seconds(), list[Hit]()
     for stretch in footage.every_stretch():
         _append(seen, _distinct(matches(_Picture(stretch, seconds))), stretch.core[0])
-    return in_time_order([*seen, *matches(_Words(footage))])
+    said = [hit for hit in matches(_Words(footage)) if not (seen and is_loose(hit))]
+    return in_time_order([*seen, *said])
 
 
 def in_time_order(hits: Iterable[Hit]) -> list[Hit]:

@@ -17,6 +17,7 @@ from vidwhen.core.spans import Span, iou
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.inspect import CANDIDATES
 from vidwhen.search.plan import QueryPlan
+from vidwhen.search.speech import making_room, overruled
 from vidwhen.speech.text_match import Phrase
 
 SAME_MOMENT = 0.3
@@ -41,7 +42,7 @@ class Retriever(Protocol):
         """The likeliest first."""
 
     def spoken(self, sentence: str) -> Iterable[Hit]:
-        """Where its words are said, best first."""
+        """Where it is said, in its own words or in others, best first."""
 
     def corpus_seconds(self) -> float:
         """How much footage a match must stand out from, or 0 to take scores as they are."""
@@ -56,14 +57,15 @@ def search(
 
     def hits_in(stretch: Stretch) -> list[Hit]:
         hits = localize(stretch, plan, max(spans_a_stretch, CANDIDATES * bool(inspection)), floor)
-        return calibrate(exclude(hits, stretch, plan), penalty)
+        return overruled(calibrate(exclude(hits, stretch, plan), penalty), plan)
 
     def by_stretch() -> Iterator[list[Hit]]:
         if inspection:
             yield from inspection.hits(list(itertools.islice(stretches, _ROUND_STRETCHES)), hits_in)
         yield from map(hits_in, stretches)
 
-    return fuse(_spoken(retriever, plan), rank(by_stretch(), retriever.max_overlap))
+    seen = rank(by_stretch(), retriever.max_overlap)
+    return fuse(*making_room(_spoken(retriever, plan), seen))
 
 
 def localize(stretch: Stretch, plan: QueryPlan, top: int, floor: float = math.inf) -> list[Hit]:

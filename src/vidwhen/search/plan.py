@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.spans import Span
+from vidwhen.core.video import Recording
 from vidwhen.encoders.base import Embedding
 from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import EncodedVideo
@@ -50,6 +51,8 @@ class QueryPlan:
         if query.text and isinstance(model := models.localizer, TrainedModel):
             self._models = replace(models, localizer=model.localizer_for(query.text))
             self._name = (name := model.name_for(query.text)) and NameSearch(name, model)
+        self.is_heard: Callable[[Recording], bool] = lambda recording: False
+        """Whether what is said in a recording is known, and is searched too."""
         self.example: Hit | None = None
         """The moment that was given to search by."""
         self._example: Embedding | None = None

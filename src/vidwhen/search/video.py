@@ -26,9 +26,9 @@ from vidwhen.search.options import ModelOptions, for_raw_video
 from vidwhen.search.pipeline import search
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
+from vidwhen.search.speech import RecordingSpeech, warn_if_unheard
 from vidwhen.search.verify import RERANKED, Verification
 from vidwhen.speech.cues import Cue, within
-from vidwhen.speech.text_match import Phrase, stems
 from vidwhen.speech.transcripts import all_cues
 from vidwhen.speech.whisper import fetch_whisper
 
@@ -47,11 +47,12 @@ class VideoRetriever:
         cues: Sequence[Cue] = (),
         region: Region | None = None,
         period: Period | None = None,
+        progress: Progress = silent,
     ) -> None:
         self._recording, self._cues = recording, cues
         self._stretches = [Stretch(recording, features, region=region)] if features else []
         self._period = period
-        self._words = stems([cue.text for cue in cues]) if cues else []
+        self._speech = RecordingSpeech(recording, cues, progress)
 
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
         return iter(self._stretches)
@@ -67,8 +68,7 @@ class VideoRetriever:
                 yield Stretch(whole.recording, features.between(*span), core, whole.region)
 
     def spoken(self, sentence: str) -> list[Hit]:
-        said = Phrase(sentence).moments("", self._cues, self._words) if self._cues else []
-        return [Hit.of(self._recording, moment) for moment in said]
+        return self._speech.hits(sentence)
 
     def corpus_seconds(self) -> float:
         return 0
@@ -84,7 +84,7 @@ class VideoRetriever:
         if query.verify and encoder:
             verifier = Verification(encoder, self.features_of, progress, query.region)
         if query.all:
-            return answer.every_match(candidates(self._footage(), plan), query, verifier)
+            return answer.every_match(candidates(self._footage(plan), plan), query, verifier)
         ranking = answer.Ranking(self._ranked(plan, max(top, RERANKED * query.verify) + 1))
         return answer.page(ranking.first, slice(0, top), query, verifier)
 
@@ -96,9 +96,10 @@ class VideoRetriever:
 
     def _ranked(self, plan: QueryPlan, top: int) -> Iterator[Hit]:
         spare = _SPARE_SPANS if plan.query.without or plan.example else 0
-        return search(self._footage(), plan, top + spare)
+        return search(self._footage(plan), plan, top + spare)
 
-    def _footage(self) -> Footage:
+    def _footage(self, plan: QueryPlan) -> Footage:
+        plan.is_heard = lambda _: bool(self._cues)
         return DuringPeriod(self, self._period) if self._period else self
 
 
@@ -151,12 +152,17 @@ class VideoSearch:
                 cues = all_cues(path, recording.digest, recording.info, speech, progress)
         self.recording = replace(recording, recorded_at=_start(path, recording.digest, part))
         span = _narrowed(path, part, self.recording.recorded_at, recording.info.duration)
+        self._unheard = not (cues or speech or part.region)
         cues = within(cues, span[0], min(span[1], recording.info.duration))
         features = self.video.features if self.video else None
-        self._retriever = VideoRetriever(self.recording, features, cues, part.region, part.period)
+        self._retriever = VideoRetriever(
+            self.recording, features, cues, part.region, part.period, progress
+        )
 
     def answer(self, query: Query, top: int) -> Answer:
         plan = QueryPlan(query, self.models, self._open_example)
+        if self._unheard:
+            warn_if_unheard(self.recording, query.text)
         encoder = self._encoder if self.video else None
         return self._retriever.best(plan, top, encoder, self._progress)
 

@@ -1,10 +1,12 @@
 """Matching a sentence to what is said, word for word."""
 
 import itertools
+import math
 import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,21 +17,29 @@ from vidwhen.speech.folding import UNSPACED, spaced
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 """SQLite's, so that `find` and a library's text index agree on what a word is."""
 
-_MOST_LINES = 3  # a phrase may run across this many subtitles
+MOST_LINES = 3  # a phrase may run across this many subtitles
 _MOST_GAP_SECONDS = 2.0
 _MOST_WORDS = 64
-_LEAST_COVER, _MATCH_COVER = 0.5, 0.8
+_LEAST_COVER, MATCH_COVER = 0.5, 0.8
 _QUOTED = re.compile(r'["\u201c\u201e\u00ab]([^"\u201c\u201d\u00bb]+)["\u201c\u201d\u00bb]')
 _REPORTED = re.compile(
-    r"\b(?:says?|saying|said|mentions?|(?:talks?|talking|speaks?|asks?) about)\b(?: that\b)?(.+)",
+    r"\b(?:says?|saying|said|mention(?:s|ed|ing)?|discuss(?:es|ed|ing)?|explain(?:s|ed|ing)?"
+    r"|(?:talk(?:s|ed|ing)?|speak(?:s|ing)?|spoke|ask(?:s|ed|ing)?|complain(?:s|ed|ing)?"
+    r"|tell(?:s|ing)?(?: \w+)?|conversation|discussion|the (?:part|bit)) about"
+    r"|(?:speak(?:s|ing)?|spoke) of)\b(?: that\b)?(.+)",
+    re.IGNORECASE | re.DOTALL,
+)
+_WRITTEN = re.compile(
+    r"\b(?:sign|slide|caption|title|text|screen|label|poster|banner|shirt|slate|board|card|note"
+    r"|headline|logo)s?(?: that| which)? $",
     re.IGNORECASE,
 )
 
 
-def stems(texts: Sequence[str]) -> list[list[str]]:
+def stems(texts: Sequence[str], tokenizer: str = TOKENIZER) -> list[list[str]]:
     words: list[list[str]] = [[] for _ in texts]
     with closing(sqlite3.connect(":memory:")) as memory:
-        memory.execute(f'CREATE VIRTUAL TABLE t USING fts5(text, tokenize="{TOKENIZER}")')
+        memory.execute(f'CREATE VIRTUAL TABLE t USING fts5(text, tokenize="{tokenizer}")')
         memory.execute("CREATE VIRTUAL TABLE v USING fts5vocab(t, instance)")
         memory.executemany(
             "INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(map(spaced, texts))
@@ -39,28 +49,76 @@ def stems(texts: Sequence[str]) -> list[list[str]]:
     return words
 
 
+def said_part(sentence: str) -> str | None:
+    """Of `she says "cut"` or `she talks about money`, only the last part is said."""
+    inner = _QUOTED.search(sentence) or _REPORTED.search(sentence)
+    return inner[1].strip(" :,") if inner and any(map(str.isalnum, inner[1])) else None
+
+
+def asks_about_speech(sentence: str) -> bool:
+    """So of `he says stop`, and not of `a sign says stop`."""
+    reported = _REPORTED.search(sentence)
+    return bool(
+        reported and said_part(sentence) and not _WRITTEN.search(sentence[: reported.start()])
+    )
+
+
+def shared_words(sentence: str, texts: Sequence[str]) -> list[float]:
+    """For each text, the cosine between its words and the sentence's, weighted by their length."""
+    asked, *others = map(set, stems([sentence, *texts]))
+    total = sum(map(_weight, asked))
+    return [
+        sum(map(_weight, asked & own)) / math.sqrt(total * sum(map(_weight, own)) or 1)
+        for own in others
+    ]
+
+
+class Reading:
+    """Some words to look for. `least` is the share of them that is worth scoring."""
+
+    def __init__(self, words: list[str], own_stems: list[str], least: float) -> None:
+        self.words, self.least = words, least
+        self._weights = {stem: _weight(stem) for stem in own_stems}
+        self._total, self._pairs = sum(self._weights.values()), set(itertools.pairwise(own_stems))
+        spellings = dict(zip(own_stems, words, strict=True))
+        self.shares = {word: self._weights[stem] / self._total for stem, word in spellings.items()}
+        """Each distinct word's share of the weight of all."""
+        self._is_unspaced = bool(UNSPACED.fullmatch(own_stems[0]))
+
+    def score(self, said: list[str], scattered: bool) -> float:
+        """Words in order, and more of them, are less likely chance.
+
+        They are `scattered` over lines if the phrase does not run from one into the next. Any three
+        lines hold many words between them, so there it takes all of them to make a weak match.
+        """
+        cover = sum(self._weights[word] for word in self._weights.keys() & said) / self._total
+        if cover < (1 if scattered else self.least):
+            return 0.0
+        pairs = self._pairs
+        order = len(pairs & set(itertools.pairwise(said))) / len(pairs) if pairs else 1.0
+        if self._is_unspaced:
+            cover = (cover + order) / 2  # there, a word is a run of characters
+        most = 0.6 if scattered else 0.7 + 0.29 * order * self._total / (self._total + 8)
+        return float(np.interp(cover, (_LEAST_COVER, MATCH_COVER, 1), (0.2, MATCH_SCORE, most)))
+
+
 class Phrase:
     """The words of a sentence that someone might say."""
 
     def __init__(self, sentence: str) -> None:
-        # Of `she says "cut"` or `she talks about money`, only the last part is said.
-        inner = _QUOTED.search(sentence) or _REPORTED.search(sentence)
-        self._texts = [sentence, *([inner[1]] if inner else [])]
-        self._readings = [own[:_MOST_WORDS] for own in stems(self._texts) if own]
-        self._stems = {stem for reading in self._readings for stem in reading}
-
-    def lookups(self) -> list[str]:
-        """Full-text queries that between them reach every line worth scoring, best first."""
-        queries = []
-        for text in reversed(self._texts):
-            words = list(dict.fromkeys(re.findall(r'[^\s"\0]+', spaced(text))))[:_MOST_WORDS]
-            by_weight = sorted(words, key=_weight, reverse=True)
-            shares = np.cumsum([0, *map(_weight, by_weight)])
-            # A line with none of these cannot cover enough of the phrase.
-            needed = by_weight[: int(np.searchsorted(shares, _LEAST_COVER * shares[-1], "right"))]
-            for joint, own in ((" AND ", words), (" OR ", needed)):
-                queries.append(joint.join(f'"{word}"' for word in own))
-        return [query for query in dict.fromkeys(queries) if query]
+        # Where only a part is said, "he talks about" must not make up for the lack of it.
+        inner = said_part(sentence)
+        texts, least = (
+            ([inner, sentence], [_LEAST_COVER, 1]) if inner else ([sentence], [_LEAST_COVER])
+        )
+        whole, stemmed = stems(texts, TOKENIZER.removeprefix("porter ")), stems(texts)
+        self.readings = [
+            Reading(words[:_MOST_WORDS], own[:_MOST_WORDS], cover)
+            for words, own, cover in zip(whole, stemmed, least, strict=True)
+            if own
+        ]
+        self._stems = {stem for own in stemmed for stem in own[:_MOST_WORDS]}
+        self._pairs = {pair for own in stemmed for pair in itertools.pairwise(own[:_MOST_WORDS])}
 
     def is_in(self, text: str) -> bool:
         return self._score(stems([text])[0]) >= MATCH_SCORE
@@ -71,12 +129,13 @@ class Phrase:
         for first, own in enumerate(words):
             if self._stems.isdisjoint(own):
                 continue
-            said, best, end = list[str](), 0.0, cues[first].end
-            for last in range(first, min(first + _MOST_LINES, len(cues))):
+            said, best, end, runs_on = list[str](), 0.0, cues[first].end, True
+            for last in range(first, min(first + MOST_LINES, len(cues))):
                 if cues[last].start > end + _MOST_GAP_SECONDS:
                     break
+                runs_on = runs_on and (not said or (*said[-1:], *words[last][:1]) in self._pairs)
                 said, end = said + words[last], max(end, cues[last].end)
-                if (score := self._score(said)) > best:
+                if (score := self._score(said, scattered=not runs_on)) > best:
                     best = score
                     options.append((-score, last - first, first, end))
         moments, taken = [], set[int]()
@@ -90,25 +149,11 @@ class Phrase:
                 moments.append(Moment(video, start, end, round(-negated, 6), "speech", quote))
         return moments
 
-    def _score(self, said: list[str]) -> float:
-        return max((_score(reading, said) for reading in self._readings), default=0.0)
+    def _score(self, said: list[str], *, scattered: bool = False) -> float:
+        return max((reading.score(said, scattered) for reading in self.readings), default=0.0)
 
 
-def _score(asked: list[str], said: list[str]) -> float:
-    """0 for under half of the phrase. Words in order, and more of them, are less likely chance."""
-    weights = {word: _weight(word) for word in asked}
-    total = sum(weights.values())
-    cover = sum(weights[word] for word in weights.keys() & said) / total
-    if cover < _LEAST_COVER:
-        return 0.0
-    pairs = set(itertools.pairwise(asked))
-    order = len(pairs & set(itertools.pairwise(said))) / len(pairs) if pairs else 1.0
-    if not all(map(str.isascii, asked)) and UNSPACED.fullmatch(asked[0]):
-        cover = (cover + order) / 2  # there, a word is a run of characters
-    whole = 0.7 + 0.29 * order * total / (total + 8)
-    return float(np.interp(cover, (_LEAST_COVER, _MATCH_COVER, 1), (0.2, MATCH_SCORE, whole)))
-
-
+@lru_cache(maxsize=1 << 14)
 def _weight(word: str) -> int:
     """Long words are the rare ones, in any language."""
     return 9 if UNSPACED.fullmatch(word) else min(len(word), 6) ** 2

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.embeddings import PICTURE, Embeddings
 from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there
 from vidwhen.library.db.schema import DATABASE
 from vidwhen.library.db.scope import Scope, under
@@ -40,7 +40,8 @@ def incomplete(store: Store, scope: Scope) -> int:
     return int(
         store.value(
             "SELECT count(*) FROM (SELECT digest FROM searched "
-            f"WHERE NOT complete AND digest IN ({digests}) UNION SELECT coalesce(digest, path) "
+            f"WHERE NOT complete AND stream = '{PICTURE}' AND digest IN ({digests}) "
+            "UNION SELECT coalesce(digest, path) "
             f"FROM pending LEFT JOIN files USING (path) WHERE {condition})",
             *values,
             *paths,

@@ -88,11 +88,33 @@ def _add_shards(db: sqlite3.Connection) -> None:
     )
 
 
+def _add_passages(db: sqlite3.Connection) -> None:
+    """5 to 6. The next `index` embeds them, from the lines that are stored."""
+    for statement in (
+        """CREATE TABLE passages (
+            frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+            encoding INTEGER NOT NULL,
+            end REAL NOT NULL,
+            text TEXT NOT NULL
+        )""",
+        """CREATE TABLE unembedded (
+            digest TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE
+        ) WITHOUT ROWID""",
+        """CREATE TRIGGER note_new_line AFTER INSERT ON lines BEGIN
+            INSERT OR IGNORE INTO unembedded (digest) VALUES (new.digest); END""",
+        """CREATE TRIGGER note_lost_line AFTER DELETE ON lines BEGIN
+            INSERT OR IGNORE INTO unembedded (digest)
+            SELECT digest FROM recordings WHERE digest = old.digest; END""",
+    ):
+        db.execute(statement)
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
     2: _fold_words,
     3: _note_more_of_files,
     4: _add_shards,
+    5: _add_passages,
 }
 """By the version that each starts from."""
 

@@ -3,7 +3,7 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 5
+FORMAT = 6
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -91,6 +91,20 @@ STATEMENTS = (
     f'CREATE VIRTUAL TABLE words USING fts5(text, tokenize="{TOKENIZER}")',
     """CREATE TRIGGER forget_words AFTER DELETE ON lines BEGIN
         DELETE FROM words WHERE rowid = old.id; END""",
+    """CREATE TABLE passages (
+        frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,  -- see passages.py
+        encoding INTEGER NOT NULL,
+        end REAL NOT NULL,
+        text TEXT NOT NULL
+    )""",
+    """CREATE TABLE unembedded (
+        digest TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE
+    ) WITHOUT ROWID""",
+    """CREATE TRIGGER note_new_line AFTER INSERT ON lines BEGIN
+        INSERT OR IGNORE INTO unembedded (digest) VALUES (new.digest); END""",
+    """CREATE TRIGGER note_lost_line AFTER DELETE ON lines BEGIN
+        INSERT OR IGNORE INTO unembedded (digest)
+        SELECT digest FROM recordings WHERE digest = old.digest; END""",
     # Files whose subtitles an earlier release read. The next `index` reads them again.
     """CREATE TABLE outdated_subtitles (
         path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE

@@ -1,40 +1,39 @@
-"""Searching what is said in a library."""
+"""Searching a library for the words that are said.
+
+The text index is asked only where each word is. Ranking there would read every line of a common
+word, so the lines that hold most of a phrase are picked here.
+"""
 
 import itertools
+import json
 from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vidwhen.core.spans import Moment
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.speech.cues import Cue
-from vidwhen.speech.text_match import Phrase, stems
+from vidwhen.speech.text_match import MATCH_COVER, MOST_LINES, Phrase, Reading, stems
 
-_MOST_LINES = 300  # for each look-up, which bounds the time that a common word takes
-_NEIGHBOURS = 2
+Ids = NDArray[np.int64]
+
+# These bound the time that common words take.
+_MOST_MATCHES, _MOST_PARTIAL, _COMMON_LINES = 300, 60, 20_000
 
 
 def spoken_moments(store: Store, sentence: str, scope: Scope, every: bool = False) -> list[Moment]:
     """Best first. Each one's `video` is a digest. With `every`, there is no limit to them."""
     phrase, by_digest = Phrase(sentence), defaultdict[str, set[Cue]](set)
-    digests, most = scope.digests(), -1 if every else _MOST_LINES
-    condition, values = (f"AND digest IN ({digests[0]})", digests[1]) if digests else ("", [])
     with store.reading():
-        numbers = {
-            number
-            for lookup in phrase.lookups()
-            for (number,) in store.rows(
-                "SELECT lines.id FROM words JOIN lines ON lines.id = words.rowid "
-                f"WHERE words MATCH ? {condition} ORDER BY rank LIMIT {most}",
-                *(lookup, *values),
-            )
-        }
-        for number in numbers:  # a track's lines have consecutive ids
-            for digest, *cue in store.rows(
-                "SELECT digest, start, end, text FROM lines WHERE id BETWEEN ? AND ? "
-                "AND digest = (SELECT digest FROM lines WHERE id = ?)",
-                *(number - _NEIGHBOURS, number + _NEIGHBOURS, number),
-            ):
-                by_digest[digest].add(Cue(*cue))
+        index = _TextIndex(store, scope, every)
+        runs = {run for reading in phrase.readings for run in index.runs(reading)}
+        for digest, *cue in store.rows(  # a track's lines have consecutive ids
+            "SELECT digest, start, end, text FROM json_each(?) CROSS JOIN lines ON lines.id = value",
+            json.dumps(sorted({number for run in runs for number in run})),
+        ):
+            by_digest[digest].add(Cue(*cue))
     ordered = {digest: sorted(cues) for digest, cues in sorted(by_digest.items())}
     words = iter(stems([cue.text for cues in ordered.values() for cue in cues]))
     moments = [
@@ -43,3 +42,55 @@ def spoken_moments(store: Store, sentence: str, scope: Scope, every: bool = Fals
         for moment in phrase.moments(digest, cues, list(itertools.islice(words, len(cues))))
     ]
     return sorted(moments, key=lambda moment: -moment.score)
+
+
+class _TextIndex:
+    def __init__(self, store: Store, scope: Scope, every: bool) -> None:
+        self._store, self._every = store, every
+        self._query, self._values = "SELECT rowid AS id FROM words WHERE words MATCH ?", []
+        if digests := scope.digests():
+            within = f"digest IN ({digests[0]})"
+            (ends,) = store.rows(f"SELECT min(id), max(id) FROM lines WHERE {within}", *digests[1])
+            self._query = (
+                "SELECT id FROM words CROSS JOIN lines ON id = words.rowid "
+                f"WHERE words MATCH ? AND words.rowid BETWEEN ? AND ? AND +{within}"
+            )
+            self._values = [*(end or 0 for end in ends), *digests[1]]
+
+    def runs(self, reading: Reading) -> list[range]:
+        """The ids of the lines worth scoring: single ones, and neighbours that share the words."""
+        quoted = {word: f'"{word}"' for word in reading.shares}
+        whole = self._lines(" AND ".join(quoted.values()), _MOST_MATCHES)
+        if len(whole) < _MOST_MATCHES or self._every:
+            return [range(n, n + 1) for n in whole.tolist()] + self._partial(reading, quoted)
+        exact = self._lines(f'"{" ".join(reading.words)}"', _MOST_MATCHES)
+        return [range(n, n + 1) for n in [*exact.tolist(), *whole.tolist()][:_MOST_MATCHES]]
+
+    def _partial(self, reading: Reading, quoted: dict[str, str]) -> list[range]:
+        """A word that is too common to list is assumed to be everywhere."""
+        listed = {word: self._lines(own, _COMMON_LINES) for word, own in quoted.items()}
+        rare = {
+            word: ids for word, ids in listed.items() if self._every or len(ids) < _COMMON_LINES
+        }
+        if len(listed) == 1 or not rare:
+            return []
+        lines = np.unique(np.concatenate(list(rare.values())))
+        alone, together = np.zeros((2, len(lines)))
+        for word, ids in rare.items():
+            after = np.append(ids, np.iinfo(np.int64).max)[np.searchsorted(ids, lines)] - lines
+            alone += reading.shares[word] * (after == 0)
+            together += reading.shares[word] * (after < MOST_LINES)
+        assumed = 1 - sum(reading.shares[word] for word in rare) + 1e-9
+        worth = np.flatnonzero(together + assumed >= reading.least)
+        if not self._every:
+            worth = worth[np.argsort(-(together + alone / 2)[worth], kind="stable")]
+            likely = int((together[worth] >= MATCH_COVER).sum())
+            worth = worth[: min(likely, _MOST_MATCHES) + _MOST_PARTIAL]
+        before = (MOST_LINES - 1) * (len(rare) < len(listed))  # where the common words may be
+        return [range(line - before, line + MOST_LINES) for line in lines[worth].tolist()]
+
+    def _lines(self, match: str, most: int) -> Ids:
+        """In order. They come as one value, which is several times quicker than a row for each."""
+        query = f"SELECT group_concat(id) FROM ({self._query} LIMIT ?)"
+        text = self._store.value(query, match, *self._values, -1 if self._every else most)
+        return np.sort(np.fromstring(text or "", np.int64, sep=","))

@@ -65,16 +65,22 @@ class VectorIndex:
                     given.add(chunk)
                     yield chunk
 
-    def best(self, query_vector: Vector, encodings: Sequence[int] | None) -> Ids:
-        """The ids of about two hundred of the best vectors, or of all of them, best first."""
-        return next(self._ever_deeper(query_vector, encodings))[0]
+    def ever_more(self, query_vector: Vector, encodings: Sequence[int] | None) -> Iterator[Ids]:
+        """The ids of the best vectors, best first: some hundreds, then more, and at last all."""
+        return (ids for ids, _ in self._ever_deeper(query_vector, encodings))
+
+    def count(self, encodings: Sequence[int] | None) -> int:
+        """Of their vectors."""
+        with self._store.reading() as db:
+            self._refresh(db)
+            return int(self._chunks[:, COUNT] @ self._allowed(encodings))
 
     def nearest(self, query_vector: Vector, count: int) -> Ids:
         """By their codes alone."""
         with self._store.reading() as db:
             self._searches += 1
             self._refresh(db)
-            return self._nearest(db, query_vector, np.ones(len(self._chunks), bool), count)
+            return self._nearest(db, query_vector, self._allowed(None), count)
 
     def _ever_deeper(
         self, query_vector: Vector, encodings: Sequence[int] | None
@@ -85,9 +91,7 @@ class VectorIndex:
             with self._store.reading() as db:
                 self._searches += depth == _FIRST_DEPTH
                 self._refresh(db)
-                chunks, allowed = self._chunks, np.ones(len(self._chunks), bool)
-                if encodings is not None:
-                    allowed = np.isin(chunks[:, ENCODING], encodings)
+                chunks, allowed = self._chunks, self._allowed(encodings)
                 if whole := int(chunks[:, COUNT] @ allowed) <= 4 * depth:
                     ids = _frame_ids(chunks[allowed])
                 else:
@@ -95,6 +99,11 @@ class VectorIndex:
             ranked = self._ranked(ids, query_vector)
             yield ranked if whole else ranked[: len(ranked) // _TRUSTED], chunks
             depth *= 4
+
+    def _allowed(self, encodings: Sequence[int] | None) -> NDArray[np.bool_]:
+        if encodings is None:
+            return np.ones(len(self._chunks), bool)
+        return np.isin(self._chunks[:, ENCODING], encodings)
 
     def _nearest(
         self, db: sqlite3.Connection, query_vector: Vector, allowed: NDArray[np.bool_], count: int

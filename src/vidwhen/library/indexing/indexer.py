@@ -24,6 +24,7 @@ from vidwhen.library.db.store import LibraryError, Store
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing import tasks
 from vidwhen.library.indexing.scan import Entry, scan
+from vidwhen.library.speech import embed_speech
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint
 from vidwhen.media.unsearched import warn_of_unsearched
@@ -98,6 +99,7 @@ def index(
             encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
             with _executor(options.ray) as executor:
                 _Pass(store, executor, options, encoder, transcriber, report).run(todo, progress)
+        embed_speech(store, progress)
         store.write_shards()
     report.failed.sort(key=lambda failure: failure["video"])
     return report

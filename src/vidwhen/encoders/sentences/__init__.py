@@ -1,0 +1,1 @@
+"""The sentence encoder, with which speech is matched by its meaning."""
