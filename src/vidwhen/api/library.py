@@ -91,18 +91,19 @@ class Library:
         speech: bool = False,
         ray: str | None = None,
         refresh: bool = False,
+        language: str | None = None,
+        screen_text: bool = False,
     ) -> dict[str, Any]:
         """Add files and folders, or bring them up to date. Returns what `index --json` prints.
 
         A file that cannot be read is listed under "failed", and the rest go on. With `refresh`,
-        videos whose embeddings are outdated are encoded again.
+        videos whose embeddings are outdated are encoded again. `speech`, `language` and
+        `screen_text` are as in `vidwhen.find`.
         """
         from vidwhen.library.indexing.indexer import IndexOptions, index
 
-        roots, options = (
-            as_paths("paths", paths),
-            IndexOptions(quality, speech, ray, self._encoder, refresh),
-        )
+        roots = as_paths("paths", paths)
+        options = IndexOptions(quality, speech, ray, self._encoder, refresh, language, screen_text)
         return asdict(index(self._store(create=True), roots, options, self._progress))
 
     def watch(self, paths: AnyPath | Iterable[AnyPath], **options: Any) -> Iterator[dict[str, Any]]:

@@ -63,6 +63,8 @@ def find(
     until: AnyWhen | None = None,
     recorded_at: AnyWhen | None = None,
     quick: bool = False,
+    language: str | None = None,
+    screen_text: bool = False,
     progress: Progress = silent,
 ) -> Answer:
     """The moments of `video` that best fit the sentence `text`, best first.
@@ -95,6 +97,8 @@ def find(
         recorded_at: The date and time of the first frame, in place of what the file says.
         quick: Do not look closely at continuous footage. Ends are then rough, and brief or small
             things are missed.
+        language: With `speech`, what is spoken, such as "de" or "German". Or else it is detected.
+        screen_text: Read the text in the picture, and search that too.
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
 
@@ -116,6 +120,8 @@ def find(
         since=since,
         until=until,
         recorded_at=recorded_at,
+        language=language,
+        screen_text=screen_text,
         progress=progress,
     )
     return opened.find(
@@ -168,12 +174,16 @@ class Video:
         since: AnyWhen | None = None,
         until: AnyWhen | None = None,
         recorded_at: AnyWhen | None = None,
+        language: str | None = None,
+        screen_text: bool = False,
         progress: Progress = silent,
     ) -> None:
         from vidwhen.search.options import ModelOptions
+        from vidwhen.search.reading import Reading
         from vidwhen.search.video import Part
 
-        self._path, self._speech, self._progress = as_path("video", video), speech, progress
+        self._path, self._progress = as_path("video", video), progress
+        self._reading = Reading.of(speech, language, screen_text)
         self._options = ModelOptions(as_optional_path("model", model), quality, as_encoder(encoder))
         self._span = (
             0 if start is None else as_seconds("start", start),
@@ -282,6 +292,6 @@ class Video:
 
         with self._lock:
             self._opened = self._opened or VideoSearch(
-                self._path, self._options, self._progress, self._part, self._speech
+                self._path, self._options, self._progress, self._part, self._reading
             )
             return self._opened

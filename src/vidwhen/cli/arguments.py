@@ -33,8 +33,19 @@ def add_library(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--library", metavar="DIR", type=path, help="another than your usual one")
 
 
-def add_speech(parser: argparse.ArgumentParser) -> None:
+READING = ("speech", "language", "screen_text")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speech", action="store_true", help="transcribe what is said")
+    add_language(parser)
+    parser.add_argument("--screen-text", action="store_true", help="read the text in the picture")
+
+
+def add_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--language", metavar="NAME", help="what is spoken, e.g. de (default: detect it)"
+    )
 
 
 def add_verify(parser: argparse.ArgumentParser) -> None:

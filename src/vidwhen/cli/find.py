@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--first", action="store_true", help=f"{early}stop at the first match")
     arguments.add_recorded_at(parser)
     arguments.add_model(parser)
-    arguments.add_speech(parser)
+    arguments.add_reading(parser)
     arguments.add_encoding(parser)
     exports.add_arguments(parser)
     arguments.add_json(parser)
@@ -44,8 +44,8 @@ def run(options: argparse.Namespace) -> int:
     as_ranks(options.top)
     if options.all and options.first:
         raise VidwhenError("--first stops at one match, and --all lists every one. Leave one out.")
-    names = ("model", "quality", "encoder", "speech", "region", "since", "until", "recorded_at")
-    shared = {name: getattr(options, name) for name in names}
+    names = ("model", "quality", "encoder", "region", "since", "until", "recorded_at")
+    shared = {name: getattr(options, name) for name in (*names, *arguments.READING)}
     open_video = partial(Video, options.video, **shared, progress=show_progress)
     video = open_video(start=options.start, end=options.end)
     exports.check(options)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", metavar="PATH", type=arguments.path, nargs="+", help="folders are gone through")
     arguments.add_library(parser)
-    arguments.add_speech(parser)
+    arguments.add_reading(parser)
     add("--watch", action="store_true", help="keep running, and index files as they arrive")
     add("--refresh", action="store_true", help="encode again what `status` counts as outdated")
     arguments.add_recorded_at(parser)
@@ -32,7 +32,8 @@ def run(options: argparse.Namespace) -> int:
     one_file = len(options.paths) == 1 and options.paths[0].is_file() and not options.watch
     if options.recorded_at and not one_file:
         raise VidwhenError("--recorded-at is one video's start. Name one file, and no --watch.")
-    given = {name: getattr(options, name) for name in ("quality", "speech", "ray", "refresh")}
+    names = ("quality", "ray", "refresh", *arguments.READING)
+    given = {name: getattr(options, name) for name in names}
     with vidwhen.Library(
         options.library, encoder=options.encoder, progress=show_progress
     ) as library:

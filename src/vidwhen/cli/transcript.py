@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", metavar="TIME", dest="start", type=arguments.time, help="e.g. 1:30")
     add("--to", metavar="TIME", dest="end", type=arguments.time, help="e.g. 150")
     add("--speech", action="store_true", default=None, help="transcribe, even if it has subtitles")
-    add("--language", metavar="NAME", help="what is spoken, e.g. de (default: detect it)")
+    arguments.add_language(parser)
     arguments.add_library(parser)
     arguments.add_json(parser)
 

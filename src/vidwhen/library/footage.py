@@ -95,8 +95,8 @@ class RegionFootage(LibraryFootage):
             for features in self._features(recording, span):
                 yield Stretch(recording, features, core, self.region)
 
-    def spoken(self, sentence: str) -> Iterator[Hit]:
-        return iter(())
+    def worded(self, sentence: str) -> Iterator[Hit]:
+        return self._written(sentence, self.region)
 
     def _features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
         if recording.missing:

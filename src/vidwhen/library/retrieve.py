@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from vidwhen.core.region import Region
 from vidwhen.core.video import CHUNK_SECONDS, chunk_numbers
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.screen_texts import written_moments
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.speech import LibrarySpeech
 from vidwhen.search.hit import Hit, Stretch
-from vidwhen.search.pipeline import SAME_MOMENT
+from vidwhen.search.pipeline import SAME_MOMENT, fuse
 from vidwhen.search.plan import QueryPlan
 
 # A long video is localized two chunks at a time, with one more on either side as context.
@@ -49,8 +51,14 @@ class LibraryRetriever:
                 ):
                     yield Stretch(recording, features, seconds)
 
-    def spoken(self, sentence: str) -> Iterator[Hit]:
-        return self._speech.hits(sentence, self._scope, self._every)
+    def worded(self, sentence: str) -> Iterator[Hit]:
+        said = self._speech.hits(sentence, self._scope, self._every)
+        return fuse(said, self._written(sentence, None))
+
+    def _written(self, sentence: str, region: Region | None) -> Iterator[Hit]:
+        for moment in written_moments(self._store, sentence, self._scope, self._every, region):
+            if recording := self._catalogue.recording(moment.video, self._scope.folder):
+                yield Hit.of(recording, moment)
 
     def corpus_seconds(self) -> float:
         return self._catalogue.seconds(self._scope)

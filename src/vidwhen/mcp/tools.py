@@ -162,6 +162,7 @@ class Tools:
         speech: Annotated[
             bool, _about("Transcribe it first. Subtitles need no such thing")
         ] = False,
+        screen_text: Annotated[bool, _about("Read the text in its picture first")] = False,
         verify: Verify = False,
     ) -> Reply:
         """Find when something happens, or is said, in one video, which need not be indexed.
@@ -182,6 +183,7 @@ class Tools:
             end=end,
             encoder=self._encoder,
             speech=speech,
+            screen_text=screen_text,
             verify=verify,
             all=all,
             min_score=min_score,

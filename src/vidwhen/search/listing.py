@@ -109,7 +109,7 @@ class _Picture:
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
         yield self.stretch
 
-    def spoken(self, sentence: str) -> Iterable[Hit]:
+    def worded(self, sentence: str) -> Iterable[Hit]:
         return ()
 
     def corpus_seconds(self) -> float:
@@ -126,8 +126,8 @@ class _Words:
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
         return iter(())
 
-    def spoken(self, sentence: str) -> Iterable[Hit]:
-        return self.footage.spoken(sentence)
+    def worded(self, sentence: str) -> Iterable[Hit]:
+        return self.footage.worded(sentence)
 
     def corpus_seconds(self) -> float:
         return self.footage.corpus_seconds()
@@ -145,8 +145,8 @@ class DuringPeriod:
     def every_stretch(self) -> Iterator[Stretch]:
         return self._cut(self._footage.every_stretch())
 
-    def spoken(self, sentence: str) -> Iterator[Hit]:
-        for hit in self._footage.spoken(sentence):
+    def worded(self, sentence: str) -> Iterator[Hit]:
+        for hit in self._footage.worded(sentence):
             for start, end in self._parts(hit, hit.span):
                 yield replace(hit, start=start, end=end)
 

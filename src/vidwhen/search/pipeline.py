@@ -41,8 +41,8 @@ class Retriever(Protocol):
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
         """The likeliest first."""
 
-    def spoken(self, sentence: str) -> Iterable[Hit]:
-        """Where it is said, in its own words or in others, best first."""
+    def worded(self, sentence: str) -> Iterable[Hit]:
+        """Where it is written on screen, or is said in these words or in others. Best first."""
 
     def corpus_seconds(self) -> float:
         """How much footage a match must stand out from, or 0 to take scores as they are."""
@@ -65,7 +65,7 @@ def search(
         yield from map(hits_in, stretches)
 
     seen = rank(by_stretch(), retriever.max_overlap)
-    return fuse(*making_room(_spoken(retriever, plan), seen))
+    return fuse(*making_room(_worded(retriever, plan), seen))
 
 
 def localize(stretch: Stretch, plan: QueryPlan, top: int, floor: float = math.inf) -> list[Hit]:
@@ -123,9 +123,9 @@ def fuse(*rankings: Iterable[Hit]) -> Iterator[Hit]:
     return iter(heapq.merge(*rankings, key=lambda hit: -hit.score))
 
 
-def _spoken(retriever: Retriever, plan: QueryPlan) -> Iterable[Hit]:
+def _worded(retriever: Retriever, plan: QueryPlan) -> Iterable[Hit]:
     text, without = plan.query.text, plan.query.without
-    hits = retriever.spoken(text) if text else ()
+    hits = retriever.worded(text) if text else ()
     if without is None:
         return hits
     unwanted = Phrase(without)

@@ -19,18 +19,21 @@ from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video, uncached_seconds
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.time_of_day import start_of_file
+from vidwhen.screen_text.matching import ScreenIndex, ScreenPhrase
+from vidwhen.screen_text.reading import screen_texts
+from vidwhen.screen_text.sighting import ScreenText
 from vidwhen.search import answer
 from vidwhen.search.hit import Hit, Stretch
 from vidwhen.search.listing import DuringPeriod, Footage, candidates, windows
 from vidwhen.search.options import ModelOptions, for_raw_video
-from vidwhen.search.pipeline import search
+from vidwhen.search.pipeline import fuse, search
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
+from vidwhen.search.reading import Reading
 from vidwhen.search.speech import RecordingSpeech, warn_if_unheard
 from vidwhen.search.verify import RERANKED, Verification
 from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.transcripts import all_cues
-from vidwhen.speech.whisper import fetch_whisper
 
 _SPARE_SPANS = 100  # asked for beyond `top`, where some may be excluded
 
@@ -48,11 +51,13 @@ class VideoRetriever:
         region: Region | None = None,
         period: Period | None = None,
         progress: Progress = silent,
+        texts: Sequence[ScreenText] = (),
     ) -> None:
         self._recording, self._cues = recording, cues
         self._stretches = [Stretch(recording, features, region=region)] if features else []
         self._period = period
         self._speech = RecordingSpeech(recording, cues, progress)
+        self._screen = ScreenIndex(texts, region)
 
     def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
         return iter(self._stretches)
@@ -67,8 +72,9 @@ class VideoRetriever:
             for core, span in parts:
                 yield Stretch(whole.recording, features.between(*span), core, whole.region)
 
-    def spoken(self, sentence: str) -> list[Hit]:
-        return self._speech.hits(sentence)
+    def worded(self, sentence: str) -> Iterator[Hit]:
+        written = ScreenPhrase(sentence).moments("", self._screen) if self._screen.texts else []
+        return fuse(self._speech.hits(sentence), (Hit.of(self._recording, own) for own in written))
 
     def corpus_seconds(self) -> float:
         return 0
@@ -123,14 +129,19 @@ class VideoSearch:
         options: ModelOptions,
         progress: Progress,
         part: Part,
-        speech: bool = False,
+        reading: Reading,
     ) -> None:
         self._progress, span = progress, part.span
         self.video: EncodedVideo | None = None
         """None for a recording of sound alone."""
-        if speech:
-            require_file(path)
-            fetch_whisper(progress)  # a missing extra is said before the video is watched
+        require_file(path)
+        reading.prepare(progress)
+        speech = reading.speech
+
+        def cues_of(recording: Recording) -> list[Cue]:
+            digest, info = recording.digest, recording.info
+            return all_cues(path, digest, info, speech, progress, reading.language)
+
         try:
             self.models, self._encoder, quality = for_raw_video(options, path, progress)
             self._quality = quality.within(part.region)
@@ -143,20 +154,21 @@ class VideoSearch:
             if part.region:
                 raise SoundOnly(f"{path}: has only sound, so it has no region.") from None
             self.models, recording = Models(None), _open_sound(path, progress)
-            cues = all_cues(path, recording.digest, recording.info, speech, progress)
+            cues = cues_of(recording)
             if not (cues or speech):
                 raise
         else:
             recording, cues = self.video.recording, []
             if not part.region:  # what is said is in no part of the picture
-                cues = all_cues(path, recording.digest, recording.info, speech, progress)
+                cues = cues_of(recording)
         self.recording = replace(recording, recorded_at=_start(path, recording.digest, part))
         span = _narrowed(path, part, self.recording.recorded_at, recording.info.duration)
         self._unheard = not (cues or speech or part.region)
         cues = within(cues, span[0], min(span[1], recording.info.duration))
         features = self.video.features if self.video else None
+        texts = screen_texts(self.recording, span, read=reading.screen_text, progress=progress)
         self._retriever = VideoRetriever(
-            self.recording, features, cues, part.region, part.period, progress
+            self.recording, features, cues, part.region, part.period, progress, texts
         )
 
     def answer(self, query: Query, top: int) -> Answer:

@@ -1,5 +1,6 @@
 """What is said in a recording: subtitles, or speech that was transcribed."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -26,6 +27,17 @@ class Cue:
     words: tuple[Word, ...] = field(default=(), compare=False, repr=False)
     """Each has a `start`, an `end` and a `text`, and their texts add up to the line's. Subtitles
     have none, and nor does a transcript that release 0.1 made."""
+
+
+def timed_words(cue: Cue) -> list[Word]:
+    """Where the words have no times of their own, they share the line's by their lengths."""
+    if cue.words:
+        return list(cue.words)
+    pace = (cue.end - cue.start) / max(len(cue.text), 1)
+    return [
+        Word(cue.start + pace * word.start(1), cue.start + pace * word.end(), word[0])
+        for word in re.finditer(r"\s*(\S+)", cue.text.rstrip())
+    ]
 
 
 def within(cues: Iterable[Cue], start: float, end: float) -> list[Cue]:

@@ -4,6 +4,8 @@ _REWORDED = {
     "Leave out --copy.": "Untick “Copy without encoding”.",
     "add --editor final-cut": "choose Final Cut Pro as the Editor",
     "Index it with --speech": "Tick “Transcribe speech too” and add it again,",
+    "Index with --speech to transcribe.": "Tick “Transcribe speech too”, and add them again.",
+    "until `vidwhen index` has read it": "until you press ↻ beside its folder, which reads it",
     "use --speech": "tick “Transcribe speech too” and add it again",
     "--speech needs": "Transcribing needs",
     "and run this again to carry on, or name a folder that holds the model with --encoder": (

@@ -12,6 +12,7 @@ from vidwhen.library.db.embeddings import PICTURE
 from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there, sample_of
 from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
+from vidwhen.library.db.transcripts import set_word_times
 from vidwhen.library.indexing.scan import Entry
 from vidwhen.media.time_of_day import start_from_stored, to_stored
 from vidwhen.speech.cues import Cue
@@ -181,6 +182,7 @@ class Catalogue:
     def set_transcript(self, digest: str, transcriber: str, cues: list[Cue]) -> None:
         with self._store.writing() as db:
             self.set_cues(digest, "heard", None, cues)
+            set_word_times(self._store, digest, cues)
             db.execute(
                 "UPDATE recordings SET transcriber = ? WHERE digest = ?", (transcriber, digest)
             )

@@ -40,7 +40,8 @@ def _faults(store: Store, progress: Progress) -> Generator[str, None, None]:
     if table := store.value("PRAGMA foreign_key_check"):
         yield f"a row of {table} has lost its owner"
     if not store.read_only:  # this statement counts as writing
-        store.rows("INSERT INTO words (words) VALUES ('integrity-check')")
+        for index in ("words", "screen_pairs"):
+            store.rows(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
     for (info,) in store.rows("SELECT info FROM recordings"):
         VideoInfo.from_json(json.loads(info))
     parts, embeddings = store.rows("SELECT id FROM parts"), Embeddings(store)

@@ -109,12 +109,40 @@ def _add_passages(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
+def _add_word_times_and_screen_text(db: sqlite3.Connection) -> None:
+    """6 to 7."""
+    for statement in (
+        """CREATE TABLE word_times (
+            line INTEGER PRIMARY KEY REFERENCES lines ON DELETE CASCADE,
+            times TEXT NOT NULL
+        )""",
+        """CREATE TABLE screen_readings (
+            digest TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+            version INTEGER NOT NULL
+        ) WITHOUT ROWID""",
+        """CREATE TABLE screen_texts (
+            id INTEGER PRIMARY KEY,
+            digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+            start REAL NOT NULL,
+            end REAL NOT NULL,
+            lines TEXT NOT NULL,
+            is_fixture INTEGER NOT NULL
+        )""",
+        "CREATE INDEX screen_texts_by_time ON screen_texts (digest, start)",
+        "CREATE VIRTUAL TABLE screen_pairs USING fts5(text, tokenize=ascii)",
+        """CREATE TRIGGER forget_pairs AFTER DELETE ON screen_texts BEGIN
+            DELETE FROM screen_pairs WHERE rowid = old.id; END""",
+    ):
+        db.execute(statement)
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
     2: _fold_words,
     3: _note_more_of_files,
     4: _add_shards,
     5: _add_passages,
+    6: _add_word_times_and_screen_text,
 }
 """By the version that each starts from."""
 

@@ -145,7 +145,7 @@ def is_heard(store: Store, digest: str) -> bool:
 
 
 def count_unheard(store: Store, scope: Scope) -> tuple[int, int, int]:
-    """The recordings in scope, those with no transcript or subtitles, and those of them with sound."""
+    """The recordings in scope, those with no lines, and those of the latter that have sound."""
     digests, values = scope.digests() or ("SELECT digest FROM files", [])
     (counts,) = store.rows(
         "SELECT count(*), total(unheard), total(unheard AND json_extract(info, '$.has_audio')) "

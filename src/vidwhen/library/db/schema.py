@@ -3,7 +3,7 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 6
+FORMAT = 7
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -105,6 +105,26 @@ STATEMENTS = (
     """CREATE TRIGGER note_lost_line AFTER DELETE ON lines BEGIN
         INSERT OR IGNORE INTO unembedded (digest)
         SELECT digest FROM recordings WHERE digest = old.digest; END""",
+    """CREATE TABLE word_times (
+        line INTEGER PRIMARY KEY REFERENCES lines ON DELETE CASCADE,
+        times TEXT NOT NULL       -- see transcripts.py
+    )""",
+    """CREATE TABLE screen_readings (
+        digest TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
+        version INTEGER NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE screen_texts (
+        id INTEGER PRIMARY KEY,
+        digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
+        start REAL NOT NULL,
+        end REAL NOT NULL,
+        lines TEXT NOT NULL,      -- see screen_texts.py
+        is_fixture INTEGER NOT NULL
+    )""",
+    "CREATE INDEX screen_texts_by_time ON screen_texts (digest, start)",
+    "CREATE VIRTUAL TABLE screen_pairs USING fts5(text, tokenize=ascii)",
+    """CREATE TRIGGER forget_pairs AFTER DELETE ON screen_texts BEGIN
+        DELETE FROM screen_pairs WHERE rowid = old.id; END""",
     # Files whose subtitles an earlier release read. The next `index` reads them again.
     """CREATE TABLE outdated_subtitles (
         path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE

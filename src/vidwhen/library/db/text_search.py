@@ -30,7 +30,8 @@ def spoken_moments(store: Store, sentence: str, scope: Scope, every: bool = Fals
         index = _TextIndex(store, scope, every)
         runs = {run for reading in phrase.readings for run in index.runs(reading)}
         for digest, *cue in store.rows(  # a track's lines have consecutive ids
-            "SELECT digest, start, end, text FROM json_each(?) CROSS JOIN lines ON lines.id = value",
+            "SELECT digest, start, end, text FROM json_each(?) "
+            "CROSS JOIN lines ON lines.id = value",
             json.dumps(sorted({number for run in runs for number in run})),
         ):
             by_digest[digest].add(Cue(*cue))

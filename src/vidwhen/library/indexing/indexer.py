@@ -20,6 +20,7 @@ from vidwhen.features.quality import quality_named
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.screen_texts import is_read, set_screen_texts
 from vidwhen.library.db.store import LibraryError, Store
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing import tasks
@@ -31,9 +32,10 @@ from vidwhen.media.unsearched import warn_of_unsearched
 from vidwhen.runtime.cluster import WorkerLost, connect
 from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, run_task
 from vidwhen.runtime.tasks import UnexpectedError
+from vidwhen.search.reading import Reading
 from vidwhen.speech.cues import within
 from vidwhen.speech.subtitles import read_sidecars
-from vidwhen.speech.whisper import fetch_whisper, whisper_name
+from vidwhen.speech.whisper import whisper_name
 
 _POLL_SECONDS = 0.25
 
@@ -47,9 +49,16 @@ class IndexOptions:
     ray: str | None = None
     encoder: str | None = None
     refresh: bool = False
+    language: str | None = None
+    screen_text: bool = False
 
     def __post_init__(self) -> None:
         quality_named(self.quality)
+        Reading.of(self.speech, self.language, self.screen_text)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading.of(self.speech, self.language, self.screen_text)
 
 
 @dataclass
@@ -76,7 +85,7 @@ def index(
     """A file that is not `ready` is left for a later pass."""
     roots = [Path(as_on_disk(str(root))) for root in roots]
     found, catalogue = scan(roots), Catalogue(store)
-    transcriber = whisper_name() if options.speech else None
+    transcriber = whisper_name(options.reading.language) if options.speech else None
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]
     with store.sole_writer(progress):
         with store.reading():
@@ -86,14 +95,14 @@ def index(
                 for entry in found.entries.values()
                 if not catalogue.is_current(entry, options.quality, transcriber)
                 or (outdated and catalogue.digest_at(entry.path) in outdated)
+                or (options.screen_text and not is_read(store, catalogue.digest_at(entry.path)))
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
         todo = list(filter(ready, stale))
         catalogue.set_pending(roots, todo)
         if todo:
-            if options.speech:
-                fetch_whisper(progress)
+            options.reading.prepare(progress)
             encoder = encoder_of(store, options.encoder, progress, adopt=True).info
             # By its address, so that a worker loads the same revision.
             encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
@@ -208,21 +217,28 @@ class _Pass:
                 spec = self._spec_for(digest)
                 encoding = self._embeddings.begin(digest, spec)
             transcribing = self._transcriber not in (None, catalogue.transcriber(digest))
-            seconds = info.duration * max(transcribing + info.has_picture, 1)
+            reading = self._options.screen_text and not is_read(self._store, digest)
+            seconds = info.duration * max(transcribing + info.has_picture * (1 + reading), 1)
 
             def advance(amount: float) -> None:
                 advance_by(amount / seconds)
 
             encoded = self._encode(fingerprint, info, encoding, spec, advance)
+            if reading:
+                texts = self._result_of(tasks.read_screen, (fingerprint, info), advance)
+                set_screen_texts(self._store, digest, texts)
             if self._transcriber and transcribing:
-                heard: list[Any] = []
-                run_task(
-                    self._executor, tasks.transcribe, [(fingerprint, info)], heard.append, advance
-                )
-                catalogue.set_transcript(digest, self._transcriber, heard[0])
+                call = fingerprint, info, self._options.reading.language
+                heard = self._result_of(tasks.transcribe, call, advance)
+                catalogue.set_transcript(digest, self._transcriber, heard)
             elif not (known or info.has_picture or sidecars or seen[0].subtitles):
                 warn(f"{path}: has only sound. Index it with --speech to search what is said.")
-            return known is None or encoded or transcribing or resubtitled
+            return known is None or encoded or transcribing or reading or resubtitled
+
+    def _result_of(self, task: Callable[..., None], call: tuple[Any, ...], advance: Advance) -> Any:
+        produced: list[Any] = []
+        run_task(self._executor, task, [call], produced.append, advance)
+        return produced[0]
 
     def _spec_for(self, digest: str) -> FeatureSpec:
         """A finished encoding stays, even if it is outdated, unless the user asks for another."""

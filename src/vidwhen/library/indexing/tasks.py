@@ -88,10 +88,22 @@ def encode(
     encode_chunks(fingerprint.path, info, missing, encoder, spec.quality, keep, channel.advance)
 
 
-def transcribe(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo) -> None:
+def read_screen(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo) -> None:
+    """Advances by seconds, and then produces the list of texts."""
+    from vidwhen.screen_text import reading
+
+    texts = reading.read_screen(fingerprint.path, fingerprint.digest, info, channel.advance)
+    fingerprint.check_unchanged()
+    channel.produce(texts)
+
+
+def transcribe(
+    channel: Channel, fingerprint: FileFingerprint, info: VideoInfo, language: str | None
+) -> None:
     """Advances by seconds, and then produces the list of cues."""
     from vidwhen.speech import transcripts
 
-    lines = transcripts.transcribe(fingerprint.path, fingerprint.digest, info, channel.advance)
+    path, digest = fingerprint.path, fingerprint.digest
+    lines = transcripts.transcribe(path, digest, info, channel.advance, language)
     fingerprint.check_unchanged()
     channel.produce(lines)

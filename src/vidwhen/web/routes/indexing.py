@@ -34,6 +34,8 @@ class IndexChoices(BaseModel):
     """How to index. The fields are arguments of `Library.index`."""
 
     speech: bool = False
+    language: Annotated[str | None, Field(max_length=50)] = None
+    screen_text: bool = False
 
 
 class Folders(IndexChoices):

@@ -14,6 +14,7 @@ from pydantic import Field
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
+from vidwhen.speech.cues import timed_words
 from vidwhen.web import frames, previews
 from vidwhen.web.schemas import (
     MAX_PATH_CHARACTERS,
@@ -43,6 +44,31 @@ class Details(VideoSummary):
     """When its first frame is shown, on the file's own clock."""
     direct: bool
     """Whether `media` is worth trying in a browser. If not, play a `preview`."""
+
+
+@dataclass(frozen=True)
+class TimedWord:
+    """Its text holds its punctuation, and any space before it."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of a transcript or of subtitles."""
+
+    start: float
+    end: float
+    words: list[TimedWord]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """What is said in a video, in time order."""
+
+    lines: list[Line]
 
 
 def _describe(work: Workspace, recordings: Iterable[Recording]) -> Iterator[dict[str, Any]]:
@@ -101,6 +127,16 @@ def frame_times(
     if not (recording.info.has_picture and previews.may_play(recording)):
         raise VidwhenError(f"{recording.path}: has no picture that a browser can play.")
     return frames.seek_times(recording, first)
+
+
+@router.get("/videos/{id}/transcript", response_model=Transcript)
+def transcript(work: WorkspaceDep, id: VideoId) -> Json:
+    """Its stored transcript, or else its subtitles, whose words' times are estimated."""
+    lines = [
+        {"start": cue.start, "end": cue.end, "words": [word._asdict() for word in timed_words(cue)]}
+        for cue in work.library.transcript(id)
+    ]
+    return Json({"lines": lines})
 
 
 @router.get("/videos/{id}/media", response_class=FileResponse)

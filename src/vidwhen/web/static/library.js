@@ -119,6 +119,7 @@ $("choose-folder").onclick = async () => {
 };
 const addTyped = oneAtATime(() => addFolder($("folder").value).then(() => ($("folder").value = "")));
 $("add-folder").onsubmit = (event) => (event.preventDefault(), addTyped());
+$("speech").onchange = () => ($("language").disabled = !$("speech").checked);
 $("index-options").onsubmit = (event) => event.preventDefault();
 $("video-filter").oninput = showVideos;
 $("forget-missing").onclick = forgetMissing;

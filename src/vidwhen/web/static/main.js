@@ -9,6 +9,7 @@ import "./player.js";
 import "./region.js";
 import "./results.js";
 import "./search.js";
+import "./transcript.js";
 import "./uploads.js";
 import { watch } from "./watch.js";
 

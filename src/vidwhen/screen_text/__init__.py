@@ -1,0 +1,1 @@
+"""Text in the picture: reading it, following it through time, and matching a sentence to it."""

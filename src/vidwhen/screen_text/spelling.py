@@ -1,0 +1,55 @@
+"""Comparing text that a machine has read, and may have misread.
+
+A library's index stores the result of `words_of`, so a change to it needs a migration.
+"""
+
+import itertools
+import operator
+import re
+import unicodedata
+
+from vidwhen.speech.folding import spaced
+
+_LOOK_ALIKE = str.maketrans("01i", "oll")
+_LONG_LINE = 12
+
+
+def plain_words(text: str) -> list[str]:
+    """Without case, accents or punctuation."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", text.lower())
+    kept = (own if unicodedata.category(own)[0] in "LMN" else " " for own in spaced(text))
+    return "".join(kept).split()
+
+
+def blurred(word: str) -> str:
+    """With one spelling for the signs that many typefaces draw alike."""
+    return word.translate(_LOOK_ALIKE)
+
+
+def words_of(text: str) -> list[str]:
+    return list(map(blurred, plain_words(text)))
+
+
+def is_one_slip(first: str, second: str) -> bool:
+    """Whether at most one letter is changed, lost or added. "rn" for "m" counts as one."""
+    same = sum(itertools.takewhile(bool, map(operator.eq, first, second)))
+    a, b = first[same:], second[same:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or a.replace("rn", "m") == b.replace("rn", "m")
+
+
+def is_same_text(first: str, second: str) -> bool:
+    """Whether two readings may be of one line. "Take 5" and "Take 6" are two, as are A and B."""
+    a, b = "".join(words_of(first)), "".join(words_of(second))
+    if a == b or min(len(a), len(b)) < _LONG_LINE or not is_one_slip(a, b):
+        return a == b
+    return _labels(first) == _labels(second)
+
+
+def form_of(text: str) -> str:
+    """What stays the same while a clock or a counter runs."""
+    return re.sub(r"\d+", "0", "".join(plain_words(text)))
+
+
+def _labels(text: str) -> list[str]:
+    return re.findall(r"\d+|\b[b-z]\b", " ".join(plain_words(text)))

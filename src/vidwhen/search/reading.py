@@ -1,0 +1,34 @@
+"""What is to be learnt from a recording besides its picture: speech, and text on screen."""
+
+from dataclasses import dataclass
+
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.progress import Progress
+from vidwhen.screen_text.reading import require_ocr
+from vidwhen.speech.languages import require_language
+from vidwhen.speech.whisper import fetch_whisper, load_whisper
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that `find` and `index` share. What was made before is searched without them."""
+
+    speech: bool = False
+    language: str | None = None
+    """Whisper's code."""
+    screen_text: bool = False
+
+    @classmethod
+    def of(cls, speech: object, language: object, screen_text: object) -> "Reading":
+        if (code := require_language(language)) and not speech:
+            raise VidwhenError("A language is named only to transcribe it. Add --speech.")
+        return cls(bool(speech), code, bool(screen_text))
+
+    def prepare(self, progress: Progress) -> None:
+        """So that a missing extra or a failed download is told before any work is done."""
+        if self.screen_text:
+            require_ocr()
+        if self.speech:
+            folder = fetch_whisper(progress)
+            if self.language:
+                load_whisper(folder).fixed_language(self.language)
