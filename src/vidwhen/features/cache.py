@@ -4,7 +4,9 @@ Anything missing or unreadable here is simply made again.
 """
 
 import json
+import shutil
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,6 +76,17 @@ class FeatureCache:
                 cuts=features.cuts,
                 damage=np.array(chunk.damage, np.float64),
             )
+
+    def move_to(self, other: "FeatureCache") -> None:
+        for path in sorted(self._chunks.glob("*.npz")):
+            if chunk := self.read_chunk(int(path.stem)):
+                other.write_chunk(int(path.stem), chunk)
+        self.clear()
+
+    def clear(self) -> None:
+        shutil.rmtree(self._chunks, ignore_errors=True)
+        with suppress(OSError):  # it holds something else too
+            self._chunks.parent.rmdir()
 
     def _path(self, number: int) -> Path:
         return self._chunks / f"{number:06}.npz"

@@ -16,7 +16,7 @@ from vidwhen.features.cache import Chunk, FeatureCache, read_info, write_info
 from vidwhen.features.quality import Quality
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.media.damage import warn_of_damage
-from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
+from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file, is_large_and_new
 from vidwhen.media.unsearched import warn_of_unsearched
 
 
@@ -82,6 +82,20 @@ def _probe(path: Path) -> VideoInfo:
     return probe(path)
 
 
+def _read_once(path: Path, encoder: Encoder, quality: Quality, progress: Progress) -> int:
+    """Fills the cache for a large new video. Returns how many frames that encoded."""
+    if not is_large_and_new(path):
+        return 0
+    from vidwhen.features.one_pass import is_worth_one_pass, read_once
+
+    if not is_worth_one_pass(path):
+        return 0
+    with progress(f"Watching {path.name}", 1) as advance:
+        read = read_once(path, encoder, quality, advance)
+    write_info(read.fingerprint.digest, read.info)
+    return read.frames_encoded
+
+
 def encode_video(
     path: Path,
     encoder: Encoder,
@@ -91,6 +105,8 @@ def encode_video(
     progress: Progress = silent,
 ) -> EncodedVideo:
     """Features of [start, end). Only the chunks that overlap it are encoded."""
+    whole = start == 0 and end == math.inf
+    encoded = _read_once(path, encoder, quality, progress) if whole else 0
     fingerprint, info = _open(path, progress)
     cache = FeatureCache(fingerprint.digest, encoder.info, quality)
     if start >= info.duration:
@@ -124,7 +140,7 @@ def encode_video(
     damage = [time for n in numbers for time in chunks[n].damage if start <= time <= end]
     warn_of_damage(path, info, damage)
     warn_of_unsearched(path, fingerprint.digest)
-    encoded = sum(len(chunks[number].features.times) for number in missing)
+    encoded += sum(len(chunks[number].features.times) for number in missing)
     features = VideoFeatures.join(readable).between(start, end)
     recording = Recording(fingerprint.digest, os.path.abspath(path), False, info)
     return EncodedVideo(recording, features, encoded)

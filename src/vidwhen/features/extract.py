@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -31,12 +31,29 @@ def encode_chunks(
 ) -> None:
     """Hand each chunk to `keep` as soon as it is encoded. `advance` counts seconds of footage."""
 
+    def halfway(seconds: float) -> None:
+        advance(seconds / 2)
+
+    def sampled() -> Generator[SampledChunk, None, None]:
+        for run in _consecutive(numbers):
+            yield from sample_chunks(path, info, run, encoder.info.side, quality.sampling, halfway)
+
+    encode_sampled(sampled(), encoder, quality, keep, halfway)
+
+
+def encode_sampled(
+    chunks: Generator[SampledChunk, None, None],
+    encoder: Encoder,
+    quality: Quality,
+    keep: Callable[[int, Chunk], None],
+    advance: Advance,
+) -> None:
     def finish(chosen: SampledChunk, jobs: list[Future[NDArray[np.float32]]]) -> None:
         # Rounded as the cache rounds, so that a cold answer equals a warm one.
         vectors = np.empty((len(jobs), encoder.info.width), VECTOR_TYPE)
         for row, (job, seconds) in enumerate(zip(jobs, np.diff(chosen.edges), strict=True)):
             vectors[row] = job.result()
-            advance(seconds / 2)
+            advance(seconds)
         features = VideoFeatures(
             chosen.edges, chosen.times, vectors.astype(np.float32), chosen.cuts.astype(np.float32)
         )
@@ -44,7 +61,6 @@ def encode_chunks(
 
     workers, saver = ThreadPoolExecutor(worker_count()), ThreadPoolExecutor(1)
     unfinished: deque[Future[None]] = deque()
-    side = encoder.info.side
     last: tuple[Pixels, float, Future[NDArray[np.float32]]] | None = None
 
     def embed(picture: Pixels, merged: float) -> Future[NDArray[np.float32]]:
@@ -55,17 +71,13 @@ def encode_chunks(
         return last[2]
 
     try:
-        for stretch in _consecutive(numbers):
-            chunks = sample_chunks(
-                path, info, stretch, side, quality.sampling, lambda seconds: advance(seconds / 2)
-            )
-            with closing(chunks):
-                for chosen in chunks:
-                    merged = quality.merged_if_steady if chosen.steady else quality.merged
-                    jobs = [embed(picture, merged) for picture in chosen.pictures]
-                    unfinished.append(saver.submit(finish, chosen, jobs))
-                    if len(unfinished) > 1:  # the decoder stays at most one chunk ahead
-                        unfinished.popleft().result()
+        with closing(chunks):
+            for chosen in chunks:
+                merged = quality.merged_if_steady if chosen.steady else quality.merged
+                jobs = [embed(picture, merged) for picture in chosen.pictures]
+                unfinished.append(saver.submit(finish, chosen, jobs))
+                if len(unfinished) > 1:  # the decoder stays at most one chunk ahead
+                    unfinished.popleft().result()
         for chunk in unfinished:
             chunk.result()
     finally:

@@ -26,7 +26,7 @@ DEFAULT_QUALITY = "balanced"
 QUALITIES = {
     quality.name: quality
     for quality in (
-        Quality("fast", Sampling(price=1.6, pace=8.0, skims=True), 0.27, merged_if_steady=0.3),
+        Quality("fast", Sampling(1.6, pace=8.0, rough_cuts=True), 0.27, merged_if_steady=0.3),
         Quality("balanced", Sampling(price=0.9, pace=5.0), 0.12, merged_if_steady=0.25),
         Quality("best", Sampling(price=0.15, pace=1.2), 0.0, merged_if_steady=0.0),
     )

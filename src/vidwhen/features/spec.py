@@ -16,7 +16,8 @@ from vidwhen.media.segmentation import Sampling
 PIPELINE = 2
 """Raise this when the same video and settings would give other features.
 
-Version 2 reads the colours of untagged HD video as BT.709, where version 1 took them for BT.601.
+Version 2 reads the colours of untagged HD video as BT.709, where version 1 took them for BT.601,
+and decodes only part of heavy video.
 """
 
 # Formats 1 record only a quality's name. These are the values that the names had then.
@@ -72,7 +73,7 @@ class FeatureSpec:
             and {
                 "price": quality.sampling.price,
                 "pace": quality.sampling.pace,
-                "skims": quality.sampling.skims,
+                "skims": quality.sampling.rough_cuts,
                 "merged": quality.merged,
                 "merged_if_steady": quality.merged_if_steady,
             },

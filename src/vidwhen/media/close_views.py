@@ -13,7 +13,7 @@ from vidwhen.core.blocks import BLOCK_TICKS, TICKS_PER_SECOND, Signals
 from vidwhen.core.region import Region
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.crop import Cropper, cropped
-from vidwhen.media.decode import TimedFrame, decode_from
+from vidwhen.media.decode import TimedFrame
 from vidwhen.media.motion import (
     SIDE,
     Pictures,
@@ -24,6 +24,7 @@ from vidwhen.media.motion import (
 )
 from vidwhen.media.picture import DisplayTransform, Pixels, Scaler
 from vidwhen.media.sampling import tick_at
+from vidwhen.media.skim import decode_sparsely
 
 _MARGIN = TICKS_PER_SECOND  # ticks on either side, whose movement helps to place a crop
 _MEMORY_SECONDS = 0.7  # how quickly earlier and later movement ceases to count
@@ -53,7 +54,7 @@ def view_blocks(
 ) -> Iterator[Views]:
     """A keyframe for `every` so many ticks. A block is the same whichever others are asked for."""
     first = max(numbers.start * BLOCK_TICKS - _MARGIN, 0)
-    with decode_from(path, info.origin, first / TICKS_PER_SECOND) as (_, frames):
+    with decode_sparsely(path, info, first / TICKS_PER_SECOND) as (_, frames):
         opening = next(frames)
         appearance = DisplayTransform.of(opening.frame)
         ticks = _ticks(itertools.chain([opening], frames), first, region, appearance)

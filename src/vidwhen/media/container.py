@@ -1,17 +1,19 @@
 """Opening a file as video, or saying why it is not one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.files import require_file
+from vidwhen.media.fingerprint import HashingFile
 from vidwhen.media.kinds import CAMERA_RAW
 
 MAX_PIXELS = 1 << 27  # 16K by 8K
@@ -26,19 +28,37 @@ _LENIENT_TAGS: dict[str, Any] = (
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    """The container and its main video stream."""
-    with open_media(path) as container:
+def open_video(
+    path: Path, source: HashingFile | None = None, hardware: HWAccel | None = None
+) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The container and its main video stream. With `source`, the file is read through that."""
+    with open_media(path, source, hardware) as container:
         yield container, main_stream(path, container)
 
 
+def open_header(path: Path) -> AbstractContextManager[InputContainer]:
+    """For its tags and its list of streams. To open it otherwise, FFmpeg decodes a frame."""
+    return open_media(path, options={"codec_whitelist": "none"})
+
+
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
+def open_media(
+    path: Path,
+    source: HashingFile | None = None,
+    hardware: HWAccel | None = None,
+    options: Mapping[str, str] | None = None,
+) -> Iterator[InputContainer]:
     require_file(path)
     try:
         # The prefix keeps a name such as "http:a.mp4" a name; the whitelist keeps a playlist
         # off the network.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_LENIENT_TAGS)
+        container = av.open(
+            source.from_start() if source else f"file:{path}",
+            "r",
+            options={"protocol_whitelist": "file", **(options or {})},
+            hwaccel=hardware,
+            **_LENIENT_TAGS,
+        )
     except (av.FFmpegError, OSError) as error:
         if path.suffix.lower() in CAMERA_RAW:
             raise undecodable(path) from error
@@ -46,6 +66,8 @@ def open_media(path: Path) -> Iterator[InputContainer]:
             f"{path}: is not a video, or is too damaged to open ({error.strerror}). "
             "Check that it plays in a video player."
         ) from error
+    if source:
+        source.follow()
     with container:
         yield container
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from av.video.stream import VideoStream
 
 from vidwhen.media.clock import demux, frame_seconds, is_indexed
 from vidwhen.media.container import open_video, undecodable
+from vidwhen.media.fingerprint import HashingFile
 from vidwhen.runtime.cpu import core_count
 
 VideoPacket: TypeAlias = "av.Packet[VideoStream]"  # generic in PyAV's stubs only
@@ -24,9 +25,10 @@ Skim: TypeAlias = Callable[
 """Given packets with their times, picks those to decode. None resets the decoder, without which
 it would put lone key frames of an open GOP in the wrong order, and drop some."""
 
+MAX_THREADS = 6  # each holds frames of its own
+
 _SEEK_MARGIN_SECONDS = 1.0  # frames just after a key frame may refer to those before it
 _MAX_HELD_BYTES = 32 << 20
-_MAX_THREADS = 6  # each holds frames of its own
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Decoder:
         """Times at which data could not be read, at most one a second."""
         self.reached = 0.0
         """The end of the last frame decoded so far."""
-        self._skimmed_to = 0.0
+        self.packets_end = 0.0
+        """The same for the packets read so far, decoded or not."""
         # A container's pixel shape overrules the codec's.
         stated = stream.sample_aspect_ratio
         self._stated_aspect = None if stated == stream.codec_context.sample_aspect_ratio else stated
@@ -64,13 +67,21 @@ class Decoder:
         """Packets in decoding order, from `start` or some key frame before it."""
         if start > 0 and is_indexed(self._container):
             self._seek(start)
-        latest = 0.0
+        latest, begins = 0.0, None
         try:
             for packet in demux(self._container, self._stream):
-                latest = self.packet_time(packet) or latest
+                time = self.packet_time(packet)
+                latest = time or latest
+                # An AVI packet's time is when it is decoded, a fixed delay before it is shown.
+                if self._container.format.name == "avi" and packet.dts is not None:
+                    begins = packet.dts if begins is None else begins
+                    time = packet.dts * self._tick - begins * self._tick
+                if not packet.is_discard:
+                    shown = self.packets_end if time is None else time
+                    self.packets_end = max(self.packets_end, shown + self.packet_seconds(packet))
                 yield packet
         except (av.FFmpegError, IndexError):  # IndexError: noise that looks like a new stream
-            self._note_damage(latest)
+            self.note_damage(latest)
 
     def packet_time(self, packet: VideoPacket) -> float | None:
         stamp = packet.dts if packet.pts is None else packet.pts
@@ -85,9 +96,10 @@ class Decoder:
         A frame lasts until the next that `skim` lets through.
         """
         previous: TimedFrame | None = None
-        packets = self._needed(start - _SEEK_MARGIN_SECONDS)
-        for frame in self._decoded(skim(self._timed(packets)) if skim else packets):
-            time = self._frame_time(frame)
+        packets = self.needed(start - _SEEK_MARGIN_SECONDS)
+        timed = ((self.packet_time(packet), packet) for packet in packets)
+        for frame in self._decoded(skim(timed) if skim else packets):
+            time = self.frame_time(frame)
             if time is None:
                 time = previous.end if previous else 0.0
             if previous is None:
@@ -98,7 +110,7 @@ class Decoder:
                 self.reached = time  # it may have been held on screen for long
                 yield replace(previous, end=time)
             if frame.is_corrupt:
-                self._note_damage(time)
+                self.note_damage(time)
             seconds = (frame.duration or 0) * self._tick or self.frame_seconds
             self.reached = time + seconds
             # The decoder runs ahead of its frames, and a new pixel shape begins at a key frame.
@@ -107,19 +119,13 @@ class Decoder:
             )
             previous = TimedFrame(time, self.reached, frame, aspect)
         if previous is not None:
-            self.reached = max(self.reached, self._skimmed_to)
+            self.reached = max(self.reached, self.packets_end if skim else 0)
             yield replace(previous, end=self.reached)
 
     def _aspect(self) -> float:
         return float(self._stated_aspect or self._stream.codec_context.sample_aspect_ratio or 1)
 
-    def _timed(self, packets: Iterator[VideoPacket]) -> Iterator[tuple[float | None, VideoPacket]]:
-        for packet in packets:
-            if (time := self.packet_time(packet)) is not None and not packet.is_discard:
-                self._skimmed_to = max(self._skimmed_to, time + self.packet_seconds(packet))
-            yield time, packet
-
-    def _frame_time(self, frame: VideoFrame) -> float | None:
+    def frame_time(self, frame: VideoFrame) -> float | None:
         # AVI stores no display times. FFmpeg guesses them, in the wrong order with B-frames.
         stamp = frame.dts if self._container.format.name == "avi" else frame.pts
         return None if stamp is None else round(stamp * self._tick - self._origin, 6)
@@ -133,11 +139,11 @@ class Decoder:
             try:
                 yield from codec.decode(packet)
             except av.FFmpegError:
-                self._note_damage(latest)
+                self.note_damage(latest)
             if packet is None:
                 codec.flush_buffers()
 
-    def _needed(self, start: float) -> Iterator[VideoPacket]:
+    def needed(self, start: float) -> Iterator[VideoPacket]:
         """Packets from the last key frame at or before `start`."""
         packets = self.packets(start)
         held: list[VideoPacket] = []
@@ -163,20 +169,26 @@ class Decoder:
         except av.FFmpegError:
             return  # a damaged index: reading from the beginning still gets there
 
-    def _note_damage(self, time: float) -> None:
+    def note_damage(self, time: float) -> None:
         if not self.damage or abs(time - self.damage[-1]) >= 1:
             self.damage.append(time)
 
 
 @contextmanager
 def decode_from(
-    path: Path, origin: float, start: float, skim: Skim | None = None
+    path: Path,
+    origin: float,
+    start: float,
+    skim: Skim | None = None,
+    source: HashingFile | None = None,
+    options: Mapping[str, str] | None = None,
 ) -> Iterator[tuple[Decoder, Iterator[TimedFrame]]]:
     """The same frames from `start` on as decoding the whole file gives, and perhaps some before."""
     for entry in (start, 0.0):
-        with open_video(path) as (container, stream):
+        with open_video(path, source) as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            stream.codec_context.thread_count = min(core_count(), _MAX_THREADS)
+            stream.codec_context.thread_count = min(core_count(), MAX_THREADS)
+            stream.codec_context.options |= options or {}
             decoder = Decoder(container, stream, origin)
             # AVI's frames are timed by the packets that follow them, so none may be left out.
             frames = decoder.frames(entry, None if container.format.name == "avi" else skim)

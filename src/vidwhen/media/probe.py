@@ -1,6 +1,8 @@
 """What a video holds, measured from its frames because headers can be wrong or missing."""
 
-import itertools
+import math
+from collections import deque
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -33,8 +35,41 @@ def probe(path: Path) -> VideoInfo:
     return _measure(path, file_stamp(require_file(path)))
 
 
+@dataclass(frozen=True)
+class Head:
+    """What the start of a video tells. Its real length takes the last packet to tell."""
+
+    path: Path
+    info: VideoInfo
+    """With an endless duration."""
+    claimed_seconds: float | None
+    first_frame_seconds: float
+
+    def ending_at(self, packets_end: float) -> VideoInfo:
+        duration = round(packets_end or self.first_frame_seconds, 6)
+        if duration > MAX_SECONDS:
+            raise VidwhenError(
+                f"{self.path}: lasts over {MAX_SECONDS:,.0f} seconds, so its timestamps must be "
+                "damaged. Export it again."
+            )
+        claimed = self.claimed_seconds
+        promised = claimed if claimed and claimed > duration + 1 else None
+        return replace(self.info, duration=duration, promised_duration=promised)
+
+
+def probe_head(path: Path) -> Head:
+    return _head(path, file_stamp(require_file(path)))
+
+
 @lru_cache(maxsize=_FILES_REMEMBERED)
 def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
+    head = _head(path, stamp)
+    origin, tail = head.info.origin, max(0.0, (head.claimed_seconds or 0) - 10)
+    return head.ending_at(_last_frame_end(path, origin, tail) or _last_frame_end(path, origin, 0))
+
+
+@lru_cache(maxsize=16)
+def _head(path: Path, stamp: tuple[int, ...]) -> Head:
     with open_video(path) as (container, stream):
         decoder = Decoder(container, stream)
         first = next(decoder.frames(), None)
@@ -48,17 +83,8 @@ def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
             frame_rate = 1 / float(first.frame.duration * stream.time_base)
         claimed = _claimed_end(container, stream)
 
-    tail = max(0.0, (claimed or 0) - first.start - 10)
-    duration = _last_frame_end(path, first.start, tail) or _last_frame_end(path, first.start, 0)
-    duration = round(duration or first.end - first.start, 6)
-    if duration > MAX_SECONDS:
-        raise VidwhenError(
-            f"{path}: lasts over {MAX_SECONDS:,.0f} seconds, so its timestamps must be damaged. "
-            "Export it again."
-        )
-    promised = None if claimed is None else claimed - first.start
-    return VideoInfo(
-        duration=duration,
+    info = VideoInfo(
+        duration=math.inf,
         width=width,
         height=height,
         frame_rate=frame_rate,
@@ -66,8 +92,10 @@ def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
         has_audio=has_audio,
         hdr=appearance.transfer is not None,
         origin=first.start,
-        promised_duration=promised if promised and promised > duration + 1 else None,
+        promised_duration=None,
     )
+    promised = None if claimed is None else claimed - first.start
+    return Head(path, info, promised, first.end - first.start)
 
 
 def _claimed_end(container: av.container.InputContainer, stream: av.VideoStream) -> float | None:
@@ -87,19 +115,6 @@ def _claimed_end(container: av.container.InputContainer, stream: av.VideoStream)
 def _last_frame_end(path: Path, origin: float, search_from: float) -> float:
     """0 if no packet lies at or after `search_from`."""
     with open_video(path) as (container, stream):
-        # An AVI packet's time is when it is decoded, a fixed delay before its frame is shown.
-        in_decoding_order = container.format.name == "avi"
         decoder = Decoder(container, stream, origin)
-        packets = decoder.packets(search_from)
-        first = next(packets, None)
-        if first is None:
-            return 0.0
-        begins = (first.dts or 0) * float(stream.time_base or 0)
-        end = 0.0
-        for packet in itertools.chain([first], packets):
-            time = decoder.packet_time(packet)
-            if in_decoding_order and packet.dts is not None:
-                time = packet.dts * float(stream.time_base or 0) - begins
-            if not packet.is_discard:
-                end = max(end, (end if time is None else time) + decoder.packet_seconds(packet))
-        return end
+        deque(decoder.packets(search_from), maxlen=0)
+        return decoder.packets_end

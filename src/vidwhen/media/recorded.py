@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from vidwhen.media.container import open_media
+from vidwhen.media.container import open_header
 from vidwhen.media.device import DeviceXml, camcorder_packs, decimal, lowered_tags
 
 _PLAUSIBLE_YEARS = range(1971, 2100)  # a camera with no clock writes 1904 or 1970
@@ -35,7 +35,7 @@ class _Day(datetime):
 
 
 def _stated(path: Path) -> datetime | None:
-    with open_media(path) as container:
+    with open_header(path) as container:
         return next(
             (m for m in _moments(path, container) if m and m.year in _PLAUSIBLE_YEARS), None
         )

@@ -34,10 +34,15 @@ class Sampling:
     """Seconds of unlike footage that one more encoded frame must account for."""
     pace: float
     """Seconds between frames where something moves but the picture stays much the same."""
-    skims: bool = False
-    """Whether a large video is read by its key frames, where they are close together."""
+    rough_cuts: bool = False
+    """Whether a cut in heavy video may lie on the next key frame, and not on its own frame."""
     region: Region | None = None
     """The only part of the picture that is looked at. Such features are kept only in the cache."""
+
+    @property
+    def skims(self) -> bool:
+        """Whether frames two seconds apart are enough to choose from."""
+        return self.pace > 2
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,12 @@ def segment_samples(
     edges: Floats,
     before: NDArray[np.float32] | None,
     sampling: Sampling,
+    after_gap: NDArray[np.bool_],
 ) -> Segments:
     """Sample i lasts from edges[i] to edges[i + 1]. `before` is the sample before the first."""
     with_before = np.concatenate([thumbnails[:1] if before is None else before[None], thumbnails])
     distance = _distances(with_before)
-    cuts = _cut_strengths(distance)
+    cuts = _cut_strengths(distance, after_gap)
     seconds, middles = np.diff(edges), (edges[:-1] + edges[1:]) / 2
 
     moved = _moved_cells(thumbnails, middles)
@@ -89,6 +95,17 @@ def segment_samples(
     return Segments(firsts, np.array(chosen), cuts[firsts])
 
 
+def distance(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
+    """Between two small pictures, from 0 to 1."""
+    return float(_distances(np.divide([one, other], 255, dtype=np.float32))[0, 1])
+
+
+def moved_share(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
+    """Of two thumbnails' cells."""
+    cells = np.divide([one, other], 255, dtype=np.float32)
+    return float(_differ(cells[0], cells[1]).mean())
+
+
 def _distances(thumbnails: NDArray[np.float32]) -> Floats:
     """[n, n] from 0 to 1. Layout notices movement; the palette ignores it and notices cuts."""
     count, side = thumbnails.shape[:2]
@@ -113,9 +130,10 @@ def _squared_distances(rows: NDArray[np.float32]) -> Floats:
     return np.asarray(np.maximum(norms[:, None] + norms - 2 * products, 0))
 
 
-def _cut_strengths(distance: Floats) -> Floats:
+def _cut_strengths(distance: Floats, after_gap: NDArray[np.bool_]) -> Floats:
     """For each sample but the first: how far the step to it stands out from the steps around."""
-    steps = np.diag(distance, 1)
+    # Frames are left undecoded only where there is no cut, and change adds up over such a gap.
+    steps = np.where(after_gap, 0, np.diag(distance, 1))
     padded = np.pad(steps, 2, mode="constant", constant_values=np.inf)
     # The second calmest of four neighbours, so that a cut next to another still stands out.
     around = np.sort([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)[1]

@@ -1,58 +1,248 @@
-"""Decoding only key frames, which costs a small part of decoding them all."""
+"""Sampling heavy video by its key frames, and decoding between them only where it matters."""
 
-import math
-from collections.abc import Iterator
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+import av
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import VideoInfo
-from vidwhen.media.decode import Skim, VideoPacket
-
-Timed = Iterator[tuple[float | None, VideoPacket]]
+from vidwhen.media.container import open_video
+from vidwhen.media.crop import Cropper
+from vidwhen.media.decode import MAX_THREADS, Decoder, Skim, TimedFrame, VideoPacket, decode_from
+from vidwhen.media.fingerprint import HashingFile
+from vidwhen.media.group_reader import GroupReader, Seen
+from vidwhen.media.groups import SLOT_SECONDS, Group, Timed, every_packet, groups_of
+from vidwhen.media.hardware import open_codec, working_device
+from vidwhen.media.picture import DisplayTransform
+from vidwhen.media.sampling import Look
+from vidwhen.media.segmentation import Sampling
+from vidwhen.runtime.cpu import core_count
 
 _HEAVY_PIXELS_A_SECOND = 20e6  # 720p and up, where decoding costs more than encoding
-_NEAR_SECONDS = 2.6
-_SLOT_SECONDS = 0.5
-_MOST_HELD = 1024
+_MARGIN_SECONDS = 3 * SLOT_SECONDS  # by then, groups fall as they do in a pass from the start
+_NO_LOOP_FILTER = {"skip_loop_filter": "all"}  # what it smooths is finer than a scaled pixel
+_SPARSE_SLOT_SECONDS = 1 / 8
+_MOST_BYTES_IN_HAND = 128 << 20
+_PIXELS_IN_HAND = 4 * 3840 * 2160  # each decoder holds several frames of its own
 
 
 def is_heavy(info: VideoInfo) -> bool:
     return info.width * info.height * info.frame_rate >= _HEAVY_PIXELS_A_SECOND
 
 
-def key_frames_if_near(packets: Timed) -> Iterator["VideoPacket | None"]:
-    """A key frame stands for what follows it if another comes soon. If none does, all is decoded.
+@contextmanager
+def skim_from(
+    path: Path,
+    info: VideoInfo,
+    start: float,
+    side: int,
+    sampling: Sampling,
+    source: HashingFile | None = None,
+) -> Iterator[tuple[Decoder, DisplayTransform, Iterator[Look]] | None]:
+    """Looks from `start` on, and perhaps some before. None if every frame must be decoded."""
+    with open_video(path, source) as (container, stream), ExitStack() as stack:
+        skimmer = _Skimmer(path, container, stream, info, side, sampling, stack)
+        looks = stack.enter_context(closing(skimmer.looks(start - _MARGIN_SECONDS)))
+        first = next(looks, None) if _has_display_times(container, stream) else None
+        if first is not None and first.start <= start:  # a seek into damage lands too late
+            assert skimmer.appearance
+            yield skimmer.decoder, skimmer.appearance, itertools.chain([first], looks)
+            return
+    yield None
 
-    Each choice depends on its own group of frames alone, so seeking changes nothing.
+
+def _has_display_times(container: InputContainer, stream: VideoStream) -> bool:
+    if container.format.name == "avi":  # its packets are timed in the order of decoding
+        return not stream.codec_context.has_b_frames
+    return av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
+
+
+class _Skimmer:
+    """Groups are independent, so each core decodes its own."""
+
+    def __init__(
+        self,
+        path: Path,
+        container: InputContainer,
+        stream: VideoStream,
+        info: VideoInfo,
+        side: int,
+        sampling: Sampling,
+        stack: ExitStack,
+    ) -> None:
+        self.decoder = Decoder(container, stream, info.origin)
+        self.appearance: DisplayTransform | None = None
+        self._path, self._stream, self._side, self._sampling = path, stream, side, sampling
+        fitting = max(_PIXELS_IN_HAND // (info.width * info.height), 1)
+        self._threads = min(core_count(), MAX_THREADS, fitting)
+        self._stack, self._device_chosen = stack, False
+        self._device: str | None = None
+        self._idle = defaultdict[str | None, list[GroupReader]](list)
+
+    def looks(self, start: float) -> Generator[Look, None, None]:
+        """Each lasts until the next."""
+        decoder, previous = self.decoder, None
+        with closing(self._in_order(start)) as looks:
+            for look in looks:
+                if previous is None:
+                    decoder.damage[:] = [time for time in decoder.damage if time >= look.start]
+                elif look.start <= previous.start:
+                    continue
+                else:
+                    decoder.reached = look.start
+                    yield replace(previous, end=look.start)
+                previous = look
+        if previous is not None:
+            # What follows it was left out on purpose, unless there is damage there.
+            damaged = [time for time in decoder.damage if time >= previous.start]
+            least = previous.start + decoder.frame_seconds
+            decoder.reached = max(min([decoder.packets_end, *damaged]), least)
+            yield replace(previous, end=decoder.reached)
+
+    def _in_order(self, start: float) -> Generator[Look, None, None]:
+        groups = groups_of(self._timed(start))
+        pool = ThreadPoolExecutor(self._threads)
+        try:
+            while unskimmed := (yield from self._side_by_side(groups, pool)):
+                yield from self._straight_through(unskimmed)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _side_by_side(
+        self, groups: Iterator[Group], pool: ThreadPoolExecutor
+    ) -> Generator[Look, None, Iterator[Timed] | None]:
+        """Stops at packets that cannot be read in groups, and returns them."""
+        jobs: deque[tuple[Group, Future[Seen | None]]] = deque()
+        last: tuple[Group, Future[Seen]] | None = None
+        for group in itertools.chain(groups, [None]):
+            if group and group.has_key and not self._device_chosen:
+                self._choose_device(group)
+            key = group and pool.submit(self._with_reader, partial(GroupReader.key, group=group))
+            if last:
+                jobs.append((last[0], pool.submit(self._between, *last, group, key)))
+            last = group and key and (group, key)
+            stopping = group is None or group.rest is not None
+            while jobs and (stopping or self._is_full([own for own, _ in jobs])):
+                if (seen := jobs[0][1].result()) is None:
+                    in_hand = [*(own for own, _ in jobs), *filter(None, [group])]
+                    return every_packet(itertools.chain(in_hand, groups))
+                jobs.popleft()
+                for time in seen.damage:
+                    self.decoder.note_damage(time)
+                yield from seen.looks
+            if group and group.rest:
+                return itertools.chain(group.needed(), group.rest)
+        return None
+
+    def _is_full(self, groups: list[Group]) -> bool:
+        many = len(groups) > 2 * self._threads
+        return many or sum(group.size for group in groups) > _MOST_BYTES_IN_HAND
+
+    def _between(
+        self, group: Group, key: Future[Seen], after: Group | None, next_key: Future[Seen] | None
+    ) -> Seen | None:
+        """None if the next key frame is no whole picture, as with periodic intra refresh."""
+        following = next_key.result() if next_key else Seen()
+        if after and after.has_key and not (following.looks or following.damage):
+            return None
+        goal = next(iter(following.looks), None)
+        exact = not self._sampling.rough_cuts
+        return self._with_reader(lambda reader: reader.between(group, key.result(), goal, exact))
+
+    def _straight_through(self, packets: Iterator[Timed]) -> Iterator[Look]:
+        damage: list[float] = []
+        with ExitStack() as stack:
+            reader = self._new_reader(stack, None, self._threads)
+            for look in reader.looks(((own, True) for own in packets), damage):
+                while damage:
+                    self.decoder.note_damage(damage.pop(0))
+                yield look
+
+    def _timed(self, start: float) -> Iterator[Timed]:
+        time = 0.0
+        for packet in self.decoder.needed(start):
+            own = self.decoder.packet_time(packet)
+            time = time if own is None else round(own, 6)
+            if packet.is_corrupt:
+                self.decoder.note_damage(time)
+            yield Timed(time, packet)
+
+    def _choose_device(self, group: Group) -> None:
+        packets = [own.packet for own in group.needed()]
+        self._device = working_device(self._path, self._stream, packets)
+        self._device_chosen = True
+
+    def _with_reader(self, work: Callable[[GroupReader], Seen]) -> Seen:
+        """Whatever hardware fails at is done again in software."""
+        if self._device:
+            with suppress(VidwhenError, RuntimeError):
+                if (seen := self._on(self._device, work)).looks and not seen.damage:
+                    return seen
+        return self._on(None, work)
+
+    def _on(self, device: str | None, work: Callable[[GroupReader], Seen]) -> Seen:
+        idle = self._idle[device]
+        try:
+            reader = idle.pop()
+        except IndexError:
+            reader = self._new_reader(self._stack, device, 1)
+        try:
+            return work(reader)
+        finally:
+            idle.append(reader)
+
+    def _new_reader(self, stack: ExitStack, device: str | None, threads: int) -> GroupReader:
+        codec, region = stack.enter_context(open_codec(self._path, device)), self._sampling.region
+        codec.thread_type, codec.thread_count = "AUTO", threads
+        if region is None:
+            codec.options |= _NO_LOOP_FILTER
+        crop: Cropper | None = None
+
+        def prepare(frame: VideoFrame) -> VideoFrame:
+            nonlocal crop
+            self.appearance = self.appearance or DisplayTransform.of(frame)
+            crop = crop or (region and Cropper(region, self.appearance))
+            return crop(frame) if crop else frame
+
+        return GroupReader(codec, self._side, self.decoder.frame_time, prepare, bool(region))
+
+
+def decode_sparsely(
+    path: Path, info: VideoInfo, start: float
+) -> AbstractContextManager[tuple[Decoder, Iterator[TimedFrame]]]:
+    """As `decode_from`, for a caller that needs only a few frames a second.
+
+    Of heavy video it leaves out the frames that no other is drawn from, which halves the work.
     """
-    held: list[tuple[float, VideoPacket]] = []  # the group so far, while it may yet be skipped
-    key_time, follows_whole, wanted = -math.inf, False, True
+    if not is_heavy(info):
+        return decode_from(path, info.origin, start)
+    return decode_from(path, info.origin, start, _sparse, options=_NO_LOOP_FILTER)
+
+
+def _sparse(packets: Iterator[tuple[float | None, VideoPacket]]) -> Iterator[VideoPacket]:
+    slot = None
     for time, packet in packets:
-        if packet.is_keyframe and time is not None:
-            if held and wanted:
-                yield from (None, held[0][1], None)
-            follows_whole = not held and key_time > -math.inf
-            # Where every frame is a key frame, as in ProRes, two a second are enough.
-            wanted = key_time < 0 or time // _SLOT_SECONDS != key_time // _SLOT_SECONDS
-            key_time, held = time, [(time, packet)]
-            if time >= 0:  # an edit list hides what is earlier, so it can stand for nothing
-                continue
-        elif (
-            held and time is not None and time - key_time < _NEAR_SECONDS and len(held) < _MOST_HELD
-        ):
-            held.append((time, packet))
-            continue
-        else:
-            held.append((key_time if time is None else time, packet))
-        # Frames shown before their key frame are drawn from the group before.
-        yield from (own for shown, own in held if shown >= key_time or follows_whole)
-        held = []
-    if held and wanted:
-        yield from (None, held[0][1])
+        codec, last = packet.stream.codec_context, slot
+        slot = None if time is None else time // _SPARSE_SLOT_SECONDS
+        codec.skip_frame = "NONREF"
+        if slot is None or slot != last or not codec.codec.intra_only:
+            yield packet
 
 
 def key_frames_apart(seconds: float) -> Skim:
     """The first key frame in each stretch of that many seconds."""
 
-    def skim(packets: Timed) -> Iterator["VideoPacket | None"]:
+    def skim(packets: Iterator[tuple[float | None, VideoPacket]]) -> Iterator["VideoPacket | None"]:
         slot = None
         for time, packet in packets:
             if packet.is_keyframe and time is not None and time // seconds != slot:

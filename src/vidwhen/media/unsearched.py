@@ -39,8 +39,11 @@ def warn_of_unsearched(path: Path, digest: str) -> None:
 
 
 def _other_streams(path: Path) -> list[int]:
-    from vidwhen.media.container import moving_pictures, open_video
+    from vidwhen.media.container import moving_pictures, open_header, open_video
 
+    with open_header(path) as container:
+        if len(container.streams.video) == 1:
+            return []
     with open_video(path) as (container, main):
         streams = moving_pictures(container)
         return [s.index for s in streams if s.index != main.index and s.frames != 1]

@@ -130,10 +130,10 @@ class Tracker:
             return False
         before, line.corners = line.corners, line.corners + shift.astype(np.float32)
         # "Take 5" resembles "Take 6", so a line with digits is read where it now is.
-        if re.search(r"\d", line.seen.text) and line.has_other_letter(line.changed(grey)):
-            if not is_same_text(self._read(line.corners)[0], line.seen.text):
-                line.corners = before
-                return False
+        in_doubt = re.search(r"\d", line.seen.text) and line.has_other_letter(line.changed(grey))
+        if in_doubt and not is_same_text(self._read(line.corners)[0], line.seen.text):
+            line.corners = before
+            return False
         return True
 
     def _look(self, area: Box) -> None:

@@ -16,7 +16,8 @@ from vidwhen.core.files import as_on_disk
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
-from vidwhen.features.quality import quality_named
+from vidwhen.features.cache import FeatureCache
+from vidwhen.features.quality import Quality, quality_named
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
@@ -27,7 +28,7 @@ from vidwhen.library.indexing import tasks
 from vidwhen.library.indexing.scan import Entry, scan
 from vidwhen.library.speech import embed_speech
 from vidwhen.media.damage import warn_of_damage
-from vidwhen.media.fingerprint import FileFingerprint
+from vidwhen.media.fingerprint import FileFingerprint, is_large
 from vidwhen.media.unsearched import warn_of_unsearched
 from vidwhen.runtime.cluster import WorkerLost, connect
 from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, run_task
@@ -196,7 +197,7 @@ class _Pass:
         path, stamp, catalogue = Path(entry.path), (entry.size, entry.modified), self._catalogue
         seen: list[tasks.Probed] = []
         if not (digest := catalogue.recognise(entry)):
-            run_task(self._executor, tasks.probe, [(path, stamp)], seen.append, lambda _: None)
+            seen.append(self._probe(entry, advance_by))
             digest = seen[0].digest
         fingerprint = FileFingerprint(path, digest, stamp)
         with self._by_content[digest]:  # so that two copies are not both encoded
@@ -223,7 +224,11 @@ class _Pass:
             def advance(amount: float) -> None:
                 advance_by(amount / seconds)
 
-            encoded = self._encode(fingerprint, info, encoding, spec, advance)
+            if seen and seen[0].frames_encoded is not None:
+                encoded = self._encode(fingerprint, info, encoding, spec, lambda _: None)
+                FeatureCache(digest, self._encoder, self._new_quality()).clear()
+            else:
+                encoded = self._encode(fingerprint, info, encoding, spec, advance)
             if reading:
                 texts = self._result_of(tasks.read_screen, (fingerprint, info), advance)
                 set_screen_texts(self._store, digest, texts)
@@ -239,6 +244,31 @@ class _Pass:
         produced: list[Any] = []
         run_task(self._executor, task, [call], produced.append, advance)
         return produced[0]
+
+    def _probe(self, entry: Entry, advance_by: Advance) -> tasks.Probed:
+        """A large video that cannot be a known one is encoded in the same reading."""
+        call, seen = (Path(entry.path), (entry.size, entry.modified)), list[tasks.Probed]()
+        # A cluster shares a video out among its nodes, which takes the digest first.
+        if is_large(entry.size) and self._options.ray is None:
+            with self._by_content[str(entry.size)]:  # so that a copy waits, and is then known
+                if not self._catalogue.may_hold_copy(entry):
+                    spec = FeatureSpec.of(self._encoder, self._new_quality())
+                    tasks_sharing = 1 + bool(self._transcriber) + self._options.screen_text
+                    run_task(
+                        self._executor,
+                        tasks.read_once,
+                        [(*call, spec)],
+                        seen.append,
+                        lambda share: advance_by(share / tasks_sharing),
+                    )
+        if not seen:
+            run_task(self._executor, tasks.probe, [call], seen.append, lambda _: None)
+        with self._lock:
+            self._report.frames_encoded += seen[0].frames_encoded or 0
+        return seen[0]
+
+    def _new_quality(self) -> Quality:
+        return quality_named(self._options.quality or self._store.setting("quality"))
 
     def _spec_for(self, digest: str) -> FeatureSpec:
         """A finished encoding stays, even if it is outdated, unless the user asks for another."""

@@ -1,12 +1,13 @@
 """The work of indexing that reads media. It runs in workers, and never opens the library."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import silent
 from vidwhen.core.video import VideoInfo
+from vidwhen.encoders.base import Encoder
 from vidwhen.features.cache import Chunk, FeatureCache
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.store import LibraryError
@@ -17,12 +18,14 @@ from vidwhen.speech.cues import Cue
 
 @dataclass(frozen=True)
 class Probed:
-    """What is learnt of a new file before any of it is encoded."""
+    """What is learnt of a new file before any of it goes into the library."""
 
     digest: str
     info: VideoInfo
     recorded: float | None
     subtitles: list[Cue]
+    frames_encoded: int | None = None
+    """If it was encoded as it was hashed. Its chunks then wait in the feature cache."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,50 @@ class Encoded:
 
 def probe(channel: Channel, path: Path, stamp: tuple[int, int]) -> None:
     from vidwhen.media.probe import probe_recording
-    from vidwhen.media.recorded import recorded_at
-    from vidwhen.speech.embedded import embedded_subtitles
 
     info = probe_recording(path)  # first, so that a bad file is refused without reading it all
     digest = fingerprint_file(path, silent).digest
-    channel.produce(Probed(digest, info, recorded_at(path), embedded_subtitles(path, info.origin)))
-    FileFingerprint(path, digest, stamp).check_unchanged()
+    channel.produce(_describe(FileFingerprint(path, digest, stamp), info))
+
+
+def read_once(channel: Channel, path: Path, stamp: tuple[int, int], spec: FeatureSpec) -> None:
+    """As `probe`, but it encodes too, and advances by shares. It may produce nothing."""
+    from vidwhen.features import one_pass
+
+    assert spec.quality
+    if one_pass.is_worth_one_pass(path):
+        read = one_pass.read_once(path, _encoder(spec), spec.quality, channel.advance)
+        probed = _describe(FileFingerprint(path, read.fingerprint.digest, stamp), read.info)
+        channel.produce(replace(probed, frames_encoded=read.frames_encoded))
+
+
+def _describe(file: FileFingerprint, info: VideoInfo) -> Probed:
+    from vidwhen.media.container import open_header
+    from vidwhen.media.recorded import recorded_at
+    from vidwhen.speech.embedded import embedded_subtitles
+
+    with open_header(file.path) as container:
+        subtitled = bool(container.streams.subtitles)
+    cues = embedded_subtitles(file.path, info.origin) if subtitled else []
+    probed = Probed(file.digest, info, recorded_at(file.path), cues)
+    file.check_unchanged()
+    return probed
+
+
+def _encoder(spec: FeatureSpec) -> Encoder:
+    from vidwhen.encoders.load import load_encoder
+
+    assert spec.quality
+    try:
+        encoder = load_encoder(spec.name)
+    except VidwhenError as error:
+        raise LibraryError(str(error)) from error
+    if FeatureSpec.of(encoder.info, spec.quality).key != spec.key:
+        raise LibraryError(
+            f"{spec.name}: a worker has other weights for it, or another version of vidwhen. "
+            "Give every node the same."
+        )
+    return encoder
 
 
 def subtitles(channel: Channel, path: Path, origin: float) -> None:
@@ -61,19 +101,10 @@ def encode(
     spec: FeatureSpec,
 ) -> None:
     """Produces `Encoded`, and advances by seconds."""
-    from vidwhen.encoders.load import load_encoder
     from vidwhen.features.extract import encode_chunks
 
     assert spec.quality
-    try:
-        encoder = load_encoder(spec.name)
-    except VidwhenError as error:
-        raise LibraryError(str(error)) from error
-    if FeatureSpec.of(encoder.info, spec.quality).key != spec.key:
-        raise LibraryError(
-            f"{spec.name}: a worker has other weights for it, or another version of vidwhen. "
-            "Give every node the same."
-        )
+    encoder = _encoder(spec)
 
     def keep(number: int, chunk: Chunk) -> None:
         fingerprint.check_unchanged()
