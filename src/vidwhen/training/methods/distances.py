@@ -20,7 +20,7 @@ def scene_distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
     """
     # Distances are small differences of large products, which 16 bits would lose.
     with torch.autocast(features.device.type, enabled=False):
-        return _distances(features.float(), kernel)
+        return _distances(features.to(torch.promote_types(features.dtype, torch.float32)), kernel)
 
 
 def _distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
