@@ -40,3 +40,6 @@ class Encoder(Protocol):
 
     def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
         """A static vector for each word, for trained models. An unknown word is all zeros."""
+
+    def embed_in_context(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """A vector for each word of one sentence, which depends on the other words too."""

@@ -35,6 +35,7 @@ class Config(Settings):
     heads: int = Field(default=8, ge=1, le=64)
     dropout: float = Field(default=0.2, ge=0, le=0.95)
     glove: str | None = None
+    contextual: bool = False
     spare_words: int = Field(default=100_000, ge=0)
     centre: Literal["none", "dataset", "video"] = "dataset"
     window_seconds: float | None = Field(default=None, ge=1)
@@ -93,6 +94,8 @@ def make_config(*layers: Layer) -> Config:
     config = _validate(Config, merge(*layers), "")
     methods = tuple(name for name in dict.fromkeys(config.methods) if name != "none")
     config = config.model_copy(update={"methods": methods})
+    if config.contextual and config.glove:
+        raise VidwhenError("contextual: GloVe's vectors have no context. Give one or the other.")
     for name in methods:
         method_named(name)
     if unknown := [name for name in config.options if not is_known(name)]:

@@ -67,7 +67,8 @@ class GroundingDataset:
 
         for_each_labelled_video(examples, source, add, "Reading", progress)
         self.samples.sort(key=lambda sample: sample.owner)
-        self._columns = self._describe_samples(vectors, tags)
+        self._columns = self._describe_samples(tags)
+        self._columns["word_ids"], self.word_table = self._embed_words(vectors, progress)
 
     def clips(self, numbers: Numbers) -> Tensors:
         clips = self._clips.take([self.samples[number].clips_at for number in numbers])
@@ -121,25 +122,38 @@ class GroundingDataset:
             whose = examples[view.number], owners[view.number]
             self.samples.append(Sample(*whose, view.window, view.span, *stored[start], extra_at))
 
-    def _describe_samples(
-        self, vectors: WordVectors, tags: Mapping[str, Tagged]
-    ) -> dict[str, NDArray[Any]]:
-        grid, rows, ids = self._grid, [], {"": 0}
+    def _describe_samples(self, tags: Mapping[str, Tagged]) -> dict[str, NDArray[Any]]:
+        grid, rows = self._grid, []
         for sample in self.samples:
             text, window = sample.example.text, sample.window
-            words = grid.words_of(text)
-            word_ids = np.zeros(grid.words, np.int64)
-            word_ids[: len(words)] = [ids.setdefault(word, len(ids)) for word in words]
             span = window.edges[[0, 0]] if sample.span is None else sample.span
             first, last = window.clips_of((span[0], min(span[1], window.edges[-1])))
             rows.append(
-                grid.word_arrays(words, tags.get(text))
-                | {"word_ids": word_ids, "clip_mask": np.arange(grid.clips) < len(window)}
+                grid.word_arrays(grid.words_of(text), tags.get(text))
+                | {"clip_mask": np.arange(grid.clips) < len(window)}
                 | {"span": window.to_grid(span).astype(np.float32), "places": sample.places}
                 | {"first": np.array(first, np.int64), "last": np.array(last, np.int64)}
             )
-        self.word_table = torch.from_numpy(vectors(list(ids)))
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+    def _embed_words(
+        self, vectors: WordVectors, progress: Progress
+    ) -> tuple[NDArray[np.int64], torch.Tensor]:
+        """A table of vectors, and each sample's rows in it. Row 0 is the padding."""
+        sentences = [tuple(self._grid.words_of(sample.example.text)) for sample in self.samples]
+        ids = np.zeros((len(sentences), self._grid.words), np.int64)
+        rows: dict[object, int] = {"": 0}
+        for own, words in zip(ids, sentences, strict=True):
+            keys = [(words, n) for n in range(len(words))] if vectors.contextual else words
+            own[: len(words)] = [rows.setdefault(key, len(rows)) for key in keys]
+        if not vectors.contextual:
+            return ids, torch.from_numpy(vectors(list(map(str, rows))))
+        distinct, blocks = dict.fromkeys(sentences), [vectors([""])]
+        with progress("Reading the sentences", len(distinct)) as advance:
+            for words in distinct:
+                blocks.append(vectors(words))
+                advance(1)
+        return ids, torch.from_numpy(np.concatenate(blocks))
 
 
 class LastDataset:
@@ -159,7 +173,7 @@ class LastDataset:
         tags: Mapping[str, Tagged],
         progress: Progress,
     ) -> GroundingDataset:
-        key = (grid, scorer, list(examples), source, vectors.spec, tags)
+        key = (grid, scorer, list(examples), source, vectors.spec, vectors.contextual, tags)
         if self._dataset is None or key != self._key:
             self.close()
             self._dataset = GroundingDataset(grid, scorer)

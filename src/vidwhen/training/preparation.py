@@ -73,7 +73,7 @@ def choose_words(
     config: Config, examples: Sequence[Example], encoder: str | None, progress: Progress
 ) -> WordVectors:
     if config.glove is None:
-        return EncoderWords(load_encoder(encoder, progress))
+        return EncoderWords(load_encoder(encoder, progress), config.contextual)
     needed = {word for example in examples for word in lower_words(example.text)}
     return WordTable.read_glove(Path(config.glove), needed, config.spare_words)
 

@@ -170,6 +170,7 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
                 parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
                 training=_describe_training(config, network, protocol),
                 taught=job.taught,
+                contextual=words.contextual,
             ),
             Counter(example.text for example in train),
         )

@@ -19,6 +19,7 @@ from vidwhen.runtime.onnx import Session
 
 FORMAT = 2
 _SENTENCES_REMEMBERED = 8_192
+_STATES = "states"
 MANIFEST, TOKEN_TABLE = "manifest.json", "tokens.npy"
 
 
@@ -60,7 +61,13 @@ class _Towers:
     def session(self, tower: str) -> Session:
         with self._loading:
             if tower not in self._sessions:
-                self._sessions[tower] = Session(graph_path(self._folder, tower, self._precision))
+                path = graph_path(self._folder, tower, self._precision)
+                if tower == _STATES and not path.exists():
+                    # Imported here: a search should not wait for it.
+                    from vidwhen.encoders.siglip.token_graph import write_token_graph
+
+                    write_token_graph(graph_path(self._folder, "text", self._precision), path)
+                self._sessions[tower] = Session(path)
             return self._sessions[tower]
 
     def token_table(self) -> NDArray[np.float16]:
@@ -73,6 +80,12 @@ class _Towers:
         vector = self.session("text").unit_vector(tokens=tokens)
         vector.flags.writeable = False  # it is shared between callers
         return vector
+
+    def states(self, ids: tuple[int, ...], count: int) -> NDArray[np.float32]:
+        """Those of the first `count` tokens, each standardised."""
+        tokens = np.asarray(self.token_table()[list(ids)], np.float32)
+        states = self.session(_STATES).run(tokens=tokens)[0][:count]
+        return np.asarray((states - states.mean(1, keepdims=True)) / states.std(1, keepdims=True))
 
     def close(self) -> None:
         while self._sessions:
@@ -89,6 +102,7 @@ class SiglipEncoder:
         self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
         self._towers = _Towers(folder, manifest.precision)
         self._remembered = lru_cache(_SENTENCES_REMEMBERED)(self._towers.embed_ids)
+        self._states = lru_cache(_SENTENCES_REMEMBERED)(self._towers.states)
 
     def embed_frame(self, pixels: NDArray[np.uint8], merged: float = 0) -> NDArray[np.float32]:
         """`merged` saves time: it is the share of tokens merged away at each of four depths."""
@@ -120,10 +134,25 @@ class SiglipEncoder:
         table = self._towers.token_table()
         vectors = np.zeros((len(words), table.shape[1]), np.float32)
         for vector, word in zip(vectors, words, strict=True):
-            # After another word, because a word's first piece includes the space before it.
-            if word and (pieces := self._tokenizer.pieces(f"a {word}")[1:]):
+            if pieces := self._later_pieces(word):
                 vector[:] = table[pieces].mean(axis=0, dtype=np.float32)
         return vectors
+
+    def embed_in_context(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The mean of a word's pieces' states in the text tower. Words past its end are zeros."""
+        pieces = [self._tokenizer.pieces(words[0]), *map(self._later_pieces, words[1:])]
+        joined = [piece for own in pieces for piece in own][: self._tokenizer.length - 1]
+        states = self._states(tuple(self._tokenizer.pad(joined).tolist()), len(joined))
+        vectors = np.zeros((len(words), states.shape[1]), np.float32)
+        by_word = np.split(states, np.cumsum(list(map(len, pieces)))[:-1])
+        for vector, own in zip(vectors, by_word, strict=True):
+            if len(own):
+                vector[:] = own.mean(axis=0)
+        return vectors
+
+    def _later_pieces(self, word: str) -> list[int]:
+        """As after another word, because a word's first piece includes the space before it."""
+        return self._tokenizer.pieces(f"a {word}")[1:]
 
     def close(self) -> None:
         self._towers.close()

@@ -76,6 +76,8 @@ class ModelManifest:
     """The settings, seed and protocol. Running the model needs none of them."""
     taught: Taught | None = None
     """None where the network answers every sentence."""
+    contextual: bool = False
+    """Whether a word's vector depends on its sentence."""
 
     def write(self, folder: Path) -> None:
         taught = {"taught": self.taught.write(folder)} if self.taught else {}
@@ -91,6 +93,7 @@ class ModelManifest:
             "calibration": self.calibration,
             "parsed": self.parsed,
             **taught,
+            "contextual": self.contextual,
             "training": self.training,
             "files": files,
         }
@@ -130,6 +133,7 @@ class ModelManifest:
                 taught=Taught.read(folder, fields["taught"], features.width)
                 if fields["vidwhen_model"] > _WITHOUT_TAUGHT and features.spec.encoder_id
                 else None,
+                contextual=bool(fields.get("contextual")),
             )
         except OSError as error:
             raise read_error(folder, error) from error

@@ -49,7 +49,7 @@ class TrainedModel(ABC):
             self.scorer = ZeroShotLocalizer(encoder, manifest.scorer, progress)
         self._words: WordVectors
         if encoder and words.encoder_id:
-            self._words = EncoderWords(encoder)
+            self._words = EncoderWords(encoder, manifest.contextual)
         else:
             self._words = WordTable.load(folder, words.name)
         self._tagger = find_tagger() if self.manifest.parsed else None

@@ -20,27 +20,33 @@ _MAX_LINE_BYTES = 1 << 17
 
 
 class WordVectors(Protocol):
-    """Static vectors for the words that a trained model reads."""
+    """Vectors for the words that a trained model reads."""
 
     spec: FeatureSpec
+    contextual: bool
+    """Then it must be given one whole sentence at a time."""
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
         """[words, width]. A word that is not known is all zeros."""
 
 
 class EncoderWords:
-    """From the text encoder's embedding table."""
+    """From the text encoder's embedding table, or, if contextual, from its last layer."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encoder, contextual: bool = False) -> None:
+        self._encoder, self.contextual = encoder, contextual
         self.spec = FeatureSpec(encoder.info.name, encoder.info.id)
 
     def __call__(self, words: Sequence[str]) -> NDArray[np.float32]:
+        if self.contextual:
+            return self._encoder.embed_in_context(words)
         return self._encoder.embed_words(words)
 
 
 class WordTable:
     """From a file such as GloVe's. A model folder keeps its own copy."""
+
+    contextual = False
 
     def __init__(self, name: str, words: Sequence[str], table: NDArray[np.float16]) -> None:
         self.spec, self._table = FeatureSpec(name), table
