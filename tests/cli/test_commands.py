@@ -18,7 +18,17 @@ def test_find_prints_a_table_and_the_fixed_json(cli, video):
     document = cli("find", "--top", 2, video, "a plain red screen", "--json").json
     assert document["query"] == "a plain red screen"
     released = ["video", "start", "end", "score", "matched", "quote", "missing"]
-    keys = [*released, "id", "verified", "shows", "lacks"]
+    keys = [
+        *released,
+        "id",
+        "verified",
+        "shows",
+        "lacks",
+        "recorded_at",
+        "min_score",
+        "rough",
+        "found",
+    ]
     assert [list(moment) for moment in document["moments"]] == [keys] * 2
     assert document["moments"][0]["video"] == str(video)
 

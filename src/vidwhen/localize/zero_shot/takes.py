@@ -91,11 +91,10 @@ class TakeLocalizer:
             batch = list(itertools.islice(candidates, _BATCH))
 
     def candidates(self, sentence: str, lift: Lift = no_lift) -> Iterator[Candidate]:
-        event, relevance, params = event_of(sentence), self._relevance(sentence), self._params
+        event, relevance = event_of(sentence), self._relevance(sentence)
         spans, shown = self.spans(sentence, event)
-        features, traits = spans.features(), event.traits
-        sorts = (params.window, params.run, params.burst)
-        logits = np.logaddexp.reduce([weigh_for(traits, features, own) for own in sorts])
+        features = spans.features()
+        logits = span_logits(features, event, self._params)
         for number, support in in_order(spans.first, spans.stop, logits + lift(spans.spans)):
             own = {name: float(values[number]) for name, values in features.items()}
             span = self._snapped(*spans.spans[number].tolist())
@@ -136,6 +135,12 @@ class TakeLocalizer:
             if min(abs(cut - start), abs(cut - end)) <= min(_SNAP_SECONDS, (end - start) / 3):
                 start, end = (cut, end) if abs(cut - start) < abs(cut - end) else (start, cut)
         return start, end
+
+
+def span_logits(features: Mapping[str, Floats], event: Event, params: TakeParams) -> Floats:
+    """The odds of the three sorts of span are added."""
+    sorts = (params.window, params.run, params.burst)
+    return np.asarray(np.logaddexp.reduce([weigh_for(event.traits, features, w) for w in sorts]))
 
 
 def best_of(candidates: list[Candidate]) -> Candidate:

@@ -1,0 +1,90 @@
+"""Continuous footage, with the real encoder."""
+
+import shutil
+import sys
+
+import av
+import numpy as np
+import pytest
+
+import vidwhen
+from scripts import samples
+from tests.videos import write_video
+from vidwhen.core.blocks import block_numbers
+from vidwhen.core.spans import iou
+from vidwhen.encoders.load import load_encoder
+from vidwhen.features.close_look import CloseLook
+
+VISITS = [(31, 35), (74, 78)]
+
+
+def span(moment):
+    return moment.start, moment.end
+
+
+def picture_of(name, seconds, size, box=None):
+    with av.open(str(samples.fetch(name, sys.executable))) as file:
+        frame = next(frame for frame in file.decode(video=0) if frame.time >= seconds)
+        return np.asarray(frame.to_image().crop(box).resize(size))
+
+
+@pytest.fixture(scope="module")
+def wide_shot(tmp_path_factory):
+    """A face, a tenth of the picture high, crosses a still landscape twice."""
+    scene = picture_of("bigbuckbunny.mp4", 0, (640, 360), (700, 0, 1280, 330))
+    face = picture_of("carphone_pristine.mp4", 0, (36, 36), (45, 15, 135, 105))
+
+    def picture_at(time):
+        picture = scene.copy()
+        for start, end in VISITS:
+            if start <= time < end:
+                left = round(200 + 12 * (time - start))
+                picture[250:286, left : left + 36] = face
+        return picture
+
+    return write_video(tmp_path_factory.mktemp("wide") / "a.mp4", 100, picture_at, rate=4)
+
+
+def test_something_small_in_a_wide_shot_is_found_only_by_a_close_look(wide_shot):
+    video = vidwhen.Video(wide_shot)
+    rough = video.find("a man's face", quick=True)[0]
+    assert rough.rough and not rough.found
+    best = video.find("a man's face")[0]
+    assert best.found and not best.rough
+    assert iou(span(best), VISITS).max() > 0.7
+    listed = video.find("a man's face", all=True)
+    assert iou(np.array(list(map(span, listed))), np.array(VISITS)).min() > 0.7
+    assert not video.find("a fire engine", all=True)
+    assert video.find("a man's face")[0] == best  # whatever has been cached since
+
+
+def test_a_library_looks_closely_while_it_has_the_file(wide_shot, tmp_path):
+    copy = shutil.copy(wide_shot, tmp_path / "a.mp4")
+    with vidwhen.Library(tmp_path / "library") as library:
+        library.index(copy)
+        assert iou(span(library.search("a man's face")[0]), VISITS).max() > 0.7
+        copy.unlink()
+        away = library.search("the face of a man")[0]
+    assert away.missing and away.rough
+
+
+def test_a_block_is_the_same_alone_among_others_and_from_the_cache(wide_shot, tiny, home):
+    recording, look = vidwhen.Video(wide_shot).recording, CloseLook(load_encoder(), "balanced")
+    (alone,) = look.blocks(recording, [3])
+    (cached,) = look.blocks(recording, [3])
+    (stored,) = home.glob("**/close-*/*.npz")
+    stored.write_bytes(b"damaged")
+    among = look.blocks(recording, block_numbers(15, 50))[2]
+    assert alone.signals.movement[4:20].min() > 0 == alone.signals.movement[24:].max()
+    for other in (cached, among):
+        for name in ("signals", "times", "wide", "detail"):
+            assert np.array_equal(getattr(alone, name), getattr(other, name))
+
+
+def test_visits_to_a_real_camera_are_listed_with_their_direction(data):
+    video = vidwhen.Video(data / "cameras/one-by-one-person-detection.mp4", end=47)
+    entries, exits = video.find_each(["a person enters", "a person leaves"], all=True)
+    assert len(entries) == len(exits) == 2
+    times = [own for pair in zip(entries, exits, strict=True) for own in pair]
+    assert times == sorted(times, key=span)
+    assert max(moment.end - moment.start for moment in times) < 4
