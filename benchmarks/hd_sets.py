@@ -1,4 +1,4 @@
-"""The evaluation data as cameras would have written it: large, noisy, with evenly spaced key frames.
+"""The evaluation data as cameras would write it: large, noisy, with evenly spaced key frames.
 
 python -m benchmarks.hd_sets FOLDER [SET...]
 

@@ -65,10 +65,10 @@ def test_rough_results_are_shown_at_once_and_then_replaced(page, server):
     page.route("**/api/search?*", answer_if_quick)
     with page.expect_request(lambda own: "search?" in own.url and "quick" not in own.url):
         search(page, "red")
-    expect(cards(page).locator(".time")).to_have_text("0:00.0 – 0:08.0")
+    expect(cards(page).locator(".time")).to_have_text("0:00.0 – 0:08.0")  # noqa: RUF001
     expect(page.locator("#verdict")).to_contain_text("Looking closely")
     reply(*held, start=2, end=3.5, rough=False)
-    expect(cards(page).locator(".time")).to_have_text("0:02.0 – 0:03.5")
+    expect(cards(page).locator(".time")).to_have_text("0:02.0 – 0:03.5")  # noqa: RUF001
     expect(page.locator("#verdict")).not_to_contain_text("Looking closely")
 
 

@@ -154,7 +154,9 @@ class GroupReader:
         last = max((place for place, own in enumerate(packets) if own.time <= reaching), default=0)
         for place, own in enumerate(packets):
             latest = self._latest
-            if place > last and (goal is None or (latest is not None and not _is_cut(latest, goal))):
+            if place > last and (
+                goal is None or (latest is not None and not _is_cut(latest, goal))
+            ):
                 return
             yield own
 

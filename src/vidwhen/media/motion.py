@@ -43,10 +43,8 @@ def measure_motion(thumbnails: Pictures) -> Motion:
     # The camera's movement is the shift that suits most of the picture.
     camera = shifts[np.argmin(np.minimum(errors, _PLAIN).mean(axis=(2, 3)).T + price, axis=1)]
     flow = shifts[np.argmin(_blurred(errors) + price[:, None, None, None], axis=0)]
-    moved = np.array(
-        [differences(*pair, 2 * shift) for *pair, shift in zip(before, after, camera, strict=True)],
-        np.float32,
-    ).reshape(before.shape)
+    moved = np.array(list(map(differences, before, after, 2 * camera)), np.float32)
+    moved = moved.reshape(before.shape)
     weights = _halved(moved)
     gone = np.einsum("tyx,tyxd->dt", weights, flow - camera[:, None, None]) / side
     return Motion(moved, *(gone / (weights.sum(axis=(1, 2)) + _FEW_CELLS)).astype(np.float32))

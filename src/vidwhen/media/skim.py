@@ -127,10 +127,12 @@ class _Skimmer:
         for group in itertools.chain(groups, [None]):
             if group and group.has_key and not self._device_chosen:
                 self._choose_device(group)
-            key = group and pool.submit(self._with_reader, partial(GroupReader.key, group=group))
+            key = None
+            if group:
+                key = pool.submit(self._with_reader, partial(GroupReader.key, group=group))
             if last:
                 jobs.append((last[0], pool.submit(self._between, *last, group, key)))
-            last = group and key and (group, key)
+            last = (group, key) if group and key else None
             stopping = group is None or group.rest is not None
             while jobs and (stopping or self._is_full([own for own, _ in jobs])):
                 if (seen := jobs[0][1].result()) is None:
@@ -211,7 +213,8 @@ class _Skimmer:
         def prepare(frame: VideoFrame) -> VideoFrame:
             nonlocal crop
             self.appearance = self.appearance or DisplayTransform.of(frame)
-            crop = crop or (region and Cropper(region, self.appearance))
+            if region and not crop:
+                crop = Cropper(region, self.appearance)
             return crop(frame) if crop else frame
 
         return GroupReader(codec, self._side, self.decoder.frame_time, prepare, bool(region))

@@ -112,6 +112,7 @@ class Session:
             warn(f"{gpu} cannot load {graph.name} ({str(error)[:200]}), so the CPU runs it.")
         self.shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
         """Of its inputs."""
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def unit_vector(self, **inputs: NDArray[Any]) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self.run(**inputs)[0][0]

@@ -40,7 +40,7 @@ class Changes:
 
     def __init__(self, first: Pixels) -> None:
         self._cells = len(first) // CELL, first.shape[1] // CELL
-        self._seen, self._grey = first ^ 128, first
+        self._seen, self._grey = first ^ np.uint8(128), first
         self._looked = np.full(self._cells, -np.inf)
         self._patience = np.full(self._cells, _MOVING_SECONDS)
         self._time = 0.0

@@ -157,7 +157,8 @@ class Tracker:
             area = Box(*np.clip(area, 0, (width, height, width, height)).tolist())
             rows, columns = window(Box(*np.multiply(area, np.tile(ratio, 2))))
             boxes = self._ocr.detect(picture[rows, columns], zoom / float(ratio[0]))
-            found = [np.float32(np.add(own, (columns.start, rows.start)) / ratio) for own in boxes]
+            corner = columns.start, rows.start
+            found = [np.asarray(np.add(own, corner) / ratio, np.float32) for own in boxes]
             wider = area
             for box in map(_bounds, found):
                 cut = np.abs(np.subtract(box, area)) < 1.5

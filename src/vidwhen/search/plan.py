@@ -50,7 +50,8 @@ class QueryPlan:
         self._name: NameSearch | None = None
         if query.text and isinstance(model := models.localizer, TrainedModel):
             self._models = replace(models, localizer=model.localizer_for(query.text))
-            self._name = (name := model.name_for(query.text)) and NameSearch(name, model)
+            if name := model.name_for(query.text):
+                self._name = NameSearch(name, model)
         self.is_heard: Callable[[Recording], bool] = lambda recording: False
         """Whether what is said in a recording is known, and is searched too."""
         self.example: Hit | None = None

@@ -89,7 +89,7 @@ class TaughtName:
         prototypes = self.footage.prototypes
         alike = np.linalg.lstsq(prototypes, np.ones(len(prototypes)), rcond=1e-2)[0]
         parts = self.coarse.weights[1:-1].sum(axis=0), alike
-        return np.sum([part / (np.linalg.norm(part) + 1e-9) for part in parts], 0, np.float32)
+        return np.asarray(sum(part / (np.linalg.norm(part) + 1e-9) for part in parts), np.float32)
 
 
 def _within(spans: Sequence[ScoredSpan], searched: Span) -> list[ScoredSpan]:

@@ -72,8 +72,8 @@ class ZeroShotLocalizer:
             terms = np.ones(len(spans)), [own.logit for own in judgements], lift(np.array(spans))
             scores = ranked_scores(np.dot(calibration, terms), explained=not is_one_take)
             return [
-                ScoredSpan(*span, score, judgement.shows, judgement.lacks, judgement.rough)
-                for span, judgement, score in zip(spans, judgements, scores, strict=True)
+                ScoredSpan(start, end, score, own.shows, own.lacks, own.rough)
+                for (start, end), own, score in zip(spans, judgements, scores, strict=True)
             ]
 
         return in_stated_order(locate) if self.params.takes else locate
