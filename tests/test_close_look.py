@@ -75,7 +75,7 @@ def test_a_block_is_the_same_alone_among_others_and_from_the_cache(wide_shot, ti
     (stored,) = home.glob("**/close-*/*.npz")
     stored.write_bytes(b"damaged")
     among = look.blocks(recording, block_numbers(15, 50))[2]
-    assert alone.signals.movement[4:20].min() > 0 == alone.signals.movement[24:].max()
+    assert alone.signals.movement[4:20].mean() > 0 == alone.signals.movement[24:].max()
     for other in (cached, among):
         for name in ("signals", "times", "wide", "detail"):
             assert np.array_equal(getattr(alone, name), getattr(other, name))

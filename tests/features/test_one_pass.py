@@ -112,9 +112,9 @@ def test_little_more_than_the_file_is_read(tmp_path, ending):
 
     noise = np.random.default_rng(0).integers(256, size=(240, 320, 3), dtype=np.uint8)
     silent = write_video(
-        tmp_path / "a.mov", 30, lambda _: noise, codec="mjpeg", options={"qmax": "2"}
+        tmp_path / "a.mov", 90, lambda _: noise, codec="mjpeg", options={"qmax": "2"}
     )
-    video = add_tracks(silent, tmp_path / f"b{ending}", tone(30, 1, 2))
+    video = add_tracks(silent, tmp_path / f"b{ending}", tone(90, 1, 2))
     encode(write_cards(tmp_path / "warm.mp4", 1, []))
     before = bytes_read()
     encode(video)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from vidwhen import Moment
 from vidwhen.cli.terminal import print_moments
+from vidwhen.core.spans import Answer
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.zero_shot.concepts import embeddings_path, shipped_embeddings, spellings
@@ -139,7 +140,8 @@ def test_a_vocabulary_that_models_may_name_never_changes():
     ],
 )
 def test_how_sure_a_score_is_in_words(capsys, score, heading, row):
-    print_moments("x", [Moment("a.mp4", 0, 1, score, shows=("a bottle",), lacks=("a cat",))])
+    moment = Moment("a.mp4", 0, 1, score, shows=("a bottle",), lacks=("a cat",))
+    print_moments("x", Answer([moment]))
     lines = capsys.readouterr().out.splitlines()
     assert lines[0].startswith(heading) and " ".join(lines[2].split()).endswith(row)
 

@@ -84,7 +84,7 @@ def _ticks(
     grey = np.array([0.299, 0.587, 0.114], np.float32) / 255
     due = (shown for shown in frames if tick_at(shown.end) > max(tick_at(shown.start), first))
     for shown in cropped(due, region, appearance):
-        thumbnail = appearance.show(shrink(shown.frame)).astype(np.float32) @ grey
+        thumbnail = np.asarray(appearance.show(shrink(shown.frame)) @ grey, np.float32)
         for tick in range(max(tick_at(shown.start), first), tick_at(shown.end)):
             yield tick, shown, thumbnail
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidwhen.core.numeric import Floats
 from vidwhen.media.decode import VideoPacket
 
 SLOT_SECONDS = 1.0
@@ -40,6 +41,7 @@ class Group:
     """In an open GOP, its last frames are decoded after the next key frame. That, and those."""
     rest: Iterator[Timed] | None = None
     """What follows `packets` in a group too large to hold. Read it before the next group."""
+    next_calm: float = math.inf
 
     @property
     def start(self) -> float:
@@ -54,6 +56,17 @@ class Group:
     def size(self) -> int:
         return sum(own.packet.size for own in self.packets)
 
+    @property
+    def calm(self) -> float:
+        """The largest frame of its calmest half second, since B frames are small in any case."""
+        times, costs = _costs(self)
+        if not len(times):
+            return math.inf
+        _, windows = np.unique((times - self.start) // _WINDOW_SECONDS, return_inverse=True)
+        largest = np.zeros(windows.max() + 1)
+        np.maximum.at(largest, windows, costs)
+        return float(largest[: max(len(largest) - 1, 1)].min())  # the last may be cut short
+
     def needed(self) -> list[Timed]:
         """Frames shown before the key frame are the last group's."""
         first = self.start if self.packets[0].packet.is_keyframe else -math.inf
@@ -67,7 +80,7 @@ def groups_of(packets: Iterable[Timed]) -> Iterator[Group]:
         if waiting is not None:
             early = tuple(own for own in group.packets if own.time < group.start)
             overlap = (group.packets[0], *early) if early else ()
-            yield replace(waiting, end=group.start, overlap=overlap)
+            yield replace(waiting, end=group.start, overlap=overlap, next_calm=group.calm)
         waiting = None if group.rest else group
         if group.rest:
             yield group
@@ -118,19 +131,18 @@ def last_change(group: Group, burst: float) -> float | None:
     """When its packets last show that something happens, or None if they cannot tell.
 
     In a still scene a frame costs next to nothing, and anything that enters costs more. That is
-    so where a frame is `burst` times as large as in the group's calmest half second.
+    so where a frame is `burst` times as large as in the calmest half second of this group or the
+    next. The first half second is left out: its frames go on sharpening the key frame.
     """
-    key, *others = group.needed()
-    sizes = [(own.time, own.packet.size) for own in others if not own.packet.is_keyframe]
-    if not sizes:
+    key_size, calm = group.packets[0].packet.size, min(group.calm, group.next_calm)
+    times, costs = _costs(group)
+    if not len(times) or calm > _QUIET * key_size:
         return None
-    times, costs = np.array(sizes).T
-    # The largest frame of each half second, since B frames are small whatever happens.
-    _, windows = np.unique((times - key.time) // _WINDOW_SECONDS, return_inverse=True)
-    largest = np.zeros(windows.max() + 1)
-    np.maximum.at(largest, windows, costs)
-    calm = largest[: max(len(largest) - 1, 1)].min()  # the last may be cut short
-    if calm > _QUIET * key.packet.size:
-        return None
-    stirred = costs > burst * calm + _SMALL_FIGURE * key.packet.size
-    return float(times[stirred].max(initial=-math.inf))
+    stirred = costs > burst * calm + _SMALL_FIGURE * key_size
+    return float(times[stirred & (times >= group.start + _WINDOW_SECONDS)].max(initial=-math.inf))
+
+
+def _costs(group: Group) -> Floats:
+    """The times and the sizes of its packets, less the key frames."""
+    sizes = [(own.time, own.packet.size) for own in group.needed() if not own.packet.is_keyframe]
+    return np.array(sizes, np.float64).reshape(-1, 2).T

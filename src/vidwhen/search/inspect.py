@@ -22,7 +22,7 @@ _WHOLE_SECONDS = 60
 _MARGIN_SECONDS = 2.0
 _SHORT_SECONDS = 16  # of a longer hit, only the ends are looked at
 _HOPELESS = 0.05
-_LIKE_THE_BACKDROP, _SAME_PICTURE = 0.95, 0.995
+_LIKE_THE_BACKDROP, _SAME_PICTURE = 0.9, 0.995
 _BUDGETS = {"fast": 2, "balanced": 3, "best": 12}  # blocks, for a ranking
 
 
