@@ -31,7 +31,7 @@ from vidwhen.localize.zero_shot.takes import against, best_of, overlap_gain
 
 LABELS = Path(__file__).with_name("labels")
 TUNED_UNTIL = {"one-by-one-person-detection": 74.4}
-SHARES = {"takes": 1.0, "brief": 0.5, "cameras": 0.5, "lasting": 0.2}
+SHARES = {"takes": 1.0, "brief": 0.5, "cameras": 0.5, "lasting": 0.35}
 UNSEEN_SHARE = 0.25  # the same again from the index alone
 SORTS = ("window", "run", "burst")
 # The footage has too few lights, falls, lefts and rights to fit these to.
@@ -106,7 +106,7 @@ def draws(case, localizer, each):
     for truths in [[span] for span in case.spans] if each else [case.spans]:
         others = [span for span in case.spans if span not in truths]
         gains = overlap_gain(best_iou(spans.spans, truths))
-        kept = best_iou(spans.spans, others) <= gains if others else slice(None)
+        kept = best_iou(spans.spans, others) < 0.35 if others else slice(None)
         yield [table[kept] for table in tables], gains[kept]
 
 

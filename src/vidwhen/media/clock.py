@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
-from av.stream import Stream
+from av.stream import Discard, Stream
 
 Packet: TypeAlias = "av.Packet[Any]"  # generic in PyAV's stubs only
 
@@ -52,6 +52,9 @@ def demux(
 ) -> Iterator[Packet]:
     """Packets with their times repaired. `lead` runs straight on, and the others keep step."""
     streams = tuple({stream.index: stream for stream in (lead, *others)}.values())
+    for stream in container.streams:
+        # Or FFmpeg reads them too, jumping to and fro where they are badly interleaved.
+        stream.discard = Discard.default if stream in streams else Discard.all
     packets = (packet for packet in container.demux(streams) if packet.size)
     return _Repair(lead).of(packets) if restarts_clock(container) else packets
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.blocks import TICKS_PER_SECOND
-from vidwhen.core.numeric import Floats
+from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.localize.zero_shot.events import Event
 from vidwhen.localize.zero_shot.take import Take
 
@@ -21,7 +21,7 @@ _WINDOW_TICKS = (3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 34, 42, 52, 64)
 _USUAL_SECONDS, _USUAL_SHARE = 7.0, 0.35
 _BRIEF_SECONDS, _FALL_SECONDS = 1.8, 1.1  # gravity sets the pace of a fall
 _LONGEST_SECONDS = 120
-_CLEAR_STEP = 0.03  # in similarity
+_CLEAR_STEP, _PRESENT = 0.03, 0.035  # in similarity
 _LEAST_SPREAD, _TALLEST = 0.004, 3.0
 _STILL = 0.001  # less of the picture than this moves, where nothing happens
 _ARRIVALS = {"appears": 1, "vanishes": -1}
@@ -98,9 +98,8 @@ class TakeSpans:
             "trend": _TRENDS.get(self._event.kind, 0) * np.nan_to_num(later),
             "step": np.tanh(step / _CLEAR_STEP),
             "clarity": np.tanh(step / (4 * (unevenness + _LEAST_SPREAD))),
-            "unevenness": np.minimum(unevenness / _CLEAR_STEP, 1),
-            "dip": np.minimum((mean - self._least(fit)) / _CLEAR_STEP, 3),
             "below_best": np.minimum((_smoothed(fit).max() - mean) / _CLEAR_STEP, 3),
+            "lapse": self._mean(_is_absent(fit)),
             "nobody": 1 - present,
             "visit": np.nan_to_num(present - np.fmax(*self._sides(someone, 1, 6))).clip(0),
             "away": present - self._least(someone),
@@ -199,6 +198,12 @@ def _means(values: NDArray[np.generic], first: Ticks, stop: Ticks) -> Floats:
     )
     held = counts[stop] - counts[first]
     return np.asarray(np.where(held > 0, (sums[stop] - sums[first]) / np.maximum(held, 1), np.nan))
+
+
+def _is_absent(fit: Floats) -> Floats:
+    """Low both in itself and beside the best. A bed fits less behind a person, but still well."""
+    level = min(_PRESENT, _smoothed(fit).max() - _PRESENT)
+    return sigmoid((level - fit) / (2 * _LEAST_SPREAD))
 
 
 def _standardised(values: Floats) -> Floats:
