@@ -120,6 +120,7 @@ class TakeSpans:
             "busy_peak": self._soft_peak(level.clip(-_TALLEST, _TALLEST), 2),
             "calm_side": np.nan_to_num((inside - near) / (inside + near + calm)),
             "calm_sides": np.nan_to_num((inside - far) / (inside + far + calm)),
+            "frozen": self._mean(speed < calm / 4),
             "idle_ends": (1 - rims / (inside + calm / 4)).clip(0),
         }
         still = np.where(self.seen, np.exp(-3 * inside / calm), self._mean(self._take.quiet))
