@@ -17,6 +17,7 @@ from vidwhen.library.db.codes import code
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.search.answer import Ranking
 
 FAST = FeatureSpec("any", "any", QUALITIES["fast"], PIPELINE)
 
@@ -136,3 +137,18 @@ def test_more_footage_asks_more_of_a_match_up_to_a_limit(footage, library, tiny,
 def test_codes_are_those_of_format_one():
     vector = np.float32(np.sin(np.arange(16)) / np.linalg.norm(np.sin(np.arange(16))))
     assert code(vector[None]).tolist() == [[69, 228, 121, 221]]
+
+
+def test_a_ranking_that_was_broken_off_starts_again_for_whoever_holds_it():
+    faults = [KeyboardInterrupt]
+
+    def search():
+        yield "first"
+        if faults:
+            raise faults.pop()
+        yield "second"
+
+    ranking = Ranking(search)
+    with pytest.raises(KeyboardInterrupt):
+        ranking.first(5)
+    assert ranking.first(5) == ["first", "second"]

@@ -12,10 +12,11 @@ from vidwhen.training.train import prepare, train_model
 def test_a_word_depends_on_its_sentence_and_keeps_its_place():
     encoder = load_encoder(None)
     words = ["a", "unmistakably", "red", "door", "opens"]
-    first, second = (encoder.embed_in_context(own) for own in (words, ["the", *words[2:], "now"]))
+    first, second = (encoder.embed_in_context(own) for own in (words, [*words[:4], "closes"]))
     alike = np.corrcoef(first - first.mean(0), second - second.mean(0))[:5, 5:]
-    assert alike[2:].argmax(1).tolist() == [1, 2, 3]
-    assert not np.allclose(first[3], second[2], atol=0.01)
+    assert alike[:4].argmax(1).tolist() == [0, 1, 2, 3]
+    assert np.diag(alike).argmin() == 4
+    assert not np.allclose(first[3], second[3], atol=0.01)
     long = encoder.embed_in_context(["door"] * 80)
     assert long.any(axis=1).tolist() == [True] * 63 + [False] * 17
     assert not encoder.embed_in_context([""]).any()

@@ -1,7 +1,6 @@
 """--verify through every front end, with the tiny models, or with a verifier that likes red."""
 
 import json
-from dataclasses import asdict
 
 import pytest
 
@@ -74,7 +73,7 @@ def test_the_first_answer_looks_at_six_frames_at_most_however_few_are_listed(vid
 def test_every_front_end_gives_the_same_scores(video, library, cli, tmp_path):
     expected = vidwhen.find(video, SENTENCE, verify=True)
     assert [m.score for m in expected] != [m.score for m in vidwhen.find(video, SENTENCE)]
-    listed = json.loads(json.dumps(list(map(asdict, expected))))
+    listed = json.loads(json.dumps([moment.to_json() for moment in expected]))
     assert cli("find", video, SENTENCE, "--verify", "--json").json["moments"] == listed
     assert cli("find", video, SENTENCE, "--verify").out.count("verified") == len(listed)
     flags = ("--verify", "--json", "--library", library.folder)

@@ -11,7 +11,7 @@ from tests.web.driving import cards, eventually, open_video, search, shoot
 
 
 def test_every_match_is_counted_and_goes_to_the_list_at_once(page, server):
-    folder = server.footage / "cards"
+    folder = server.footage / "frames"
     answer = server.get("search", text="red", all=True, min_score=0.01, folder=folder)
     every = [(own["name"], own["start"], own["end"]) for own in answer["moments"]]
     assert len(every) > 2

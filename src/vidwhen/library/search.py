@@ -43,7 +43,7 @@ class Searcher:
         self._store, self._choice, self._progress = store, encoder, progress
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
         self.vector_index, self._speech = VectorIndex(store), LibrarySpeech(store, progress)
-        self._ranking = lru_cache(16)(lambda asked, *_: Ranking(self._hits(*asked)))
+        self._ranking = lru_cache(16)(lambda asked, *_: Ranking(partial(self._hits, *asked)))
         self._models = lru_cache(3)(lambda folder, _: self._open_models(folder))
 
     @property
@@ -68,15 +68,11 @@ class Searcher:
         asked = (replace(query, verify=False), scope, model)
         stamps = (self._store.version(), _stamp(query.like), _stamp(model))
         # A region's ranking depends on which files are there, and warns of those that are not.
-        ranking = Ranking(self._hits(*asked)) if query.region else self._ranking(asked, *stamps)
+        ranking = (self._ranking.__wrapped__ if query.region else self._ranking)(asked, *stamps)
 
         def first(count: int) -> list[Hit]:
-            try:
-                with one_blas_thread():
-                    return ranking.first(count)
-            except BaseException:
-                self._ranking.cache_clear()  # or it would next be taken for a list that had ended
-                raise
+            with one_blas_thread():
+                return ranking.first(count)
 
         def as_now(hit: Hit) -> Hit | None:
             """A drive may have come or gone since the ranking was made."""

@@ -16,12 +16,18 @@ from vidwhen.search.verify import RERANKED, Verification
 class Ranking:
     """A query's results so far, so that the next page starts where the last one ended."""
 
-    def __init__(self, hits: Iterator[Hit]) -> None:
-        self._hits, self._given, self._lock = hits, list[Hit](), threading.Lock()
+    def __init__(self, search: Callable[[], Iterator[Hit]]) -> None:
+        self._search, self._lock = search, threading.Lock()
+        self._hits, self._given = search(), list[Hit]()
 
     def first(self, count: int) -> list[Hit]:
         with self._lock:
-            self._given += itertools.islice(self._hits, max(count - len(self._given), 0))
+            try:
+                self._given += itertools.islice(self._hits, max(count - len(self._given), 0))
+            except BaseException:
+                # Or whoever asks next would take the broken search for one that had ended.
+                self._hits, self._given = self._search(), []
+                raise
             return self._given[:count]
 
 

@@ -91,7 +91,7 @@ class VideoRetriever:
             verifier = Verification(encoder, self.features_of, progress, query.region)
         if query.all:
             return answer.every_match(candidates(self._footage(plan), plan), query, verifier)
-        ranking = answer.Ranking(self._ranked(plan, max(top, RERANKED * query.verify) + 1))
+        ranking = answer.Ranking(lambda: self._ranked(plan, max(top, RERANKED * query.verify) + 1))
         return answer.page(ranking.first, slice(0, top), query, verifier)
 
     def hits(self, plan: QueryPlan, top: int) -> list[Hit]:

@@ -5,7 +5,9 @@ Libraries store passages, and make them again when `VERSION` changes.
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.folding import UNSPACED
@@ -48,11 +50,21 @@ def _runs(cues: Sequence[Cue]) -> list[list[Cue]]:
         going = [run for run in going if cue.start <= run[-1].end + PAUSE_SECONDS][-_MOST_TRACKS:]
         free = [run for run in going if run[-1].end <= cue.start + _OVERLAP_SECONDS]
         if free:
-            min(free, key=lambda run: abs(cue.start - run[-1].end)).append(cue)
+            min(free, key=partial(_distance, cue)).append(cue)
         else:
             going.append([cue])
             runs.append(going[-1])
     return runs
+
+
+def _distance(cue: Cue, run: Sequence[Cue]) -> tuple[bool, float]:
+    """Translations are often timed alike, and then only the script tells their tracks apart."""
+    return _script(cue) != _script(run[-1]), abs(cue.start - run[-1].end)
+
+
+def _script(cue: Cue) -> str:
+    letter = next(filter(str.isalpha, cue.text), "a")
+    return "unspaced" if UNSPACED.match(letter) else unicodedata.name(letter, "").split(" ")[0]
 
 
 def _sentences(run: Sequence[Cue]) -> Iterator[Cue]:
@@ -61,6 +73,7 @@ def _sentences(run: Sequence[Cue]) -> Iterator[Cue]:
         capital = cue.text[0].isupper() and not _FIRST_PERSON.match(cue.text)
         # After a comma or a few words, a capital is more likely a name's.
         begins = capital and own.text[-1] != "," and _size(own.text) > _SENTENCE_SIZE / 3
+        begins = begins or _script(cue) != _script(own)
         if begins or _FULL_STOP.search(own.text) or _size(own.text + cue.text) > _SENTENCE_SIZE:
             yield own
             own = cue

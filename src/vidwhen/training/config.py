@@ -61,6 +61,7 @@ class Config(Settings):
     decode: Literal["likeliest", "consensus"] = "likeliest"
     weigh_lengths: bool = False
     nms: float = Field(default=0.5, ge=0, le=1)
+    start_from: str | None = None
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
 
@@ -120,8 +121,8 @@ def read_layer(path: Path) -> dict[str, Any]:
         layer = check_layer(layer)
     except VidwhenError as error:
         raise VidwhenError(f"{path}: {error}") from error
-    if layer.get("glove"):
-        layer["glove"] = str(path.parent / Path(layer["glove"]).expanduser())
+    for name in filter(layer.get, ("glove", "start_from")):
+        layer[name] = str(path.parent / Path(layer[name]).expanduser())
     return layer
 
 

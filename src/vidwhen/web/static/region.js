@@ -43,6 +43,7 @@ function dragged(event) {
 
 button.onclick = () => setDrawing(!isDrawing());
 canvas.onpointerdown = (event) => {
+  event.preventDefault(); // or the drag selects text
   corner = pointOf(event);
   canvas.setPointerCapture(event.pointerId);
 };
