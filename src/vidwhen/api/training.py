@@ -23,6 +23,7 @@ def train(
     epochs: int | None = None,
     glove: AnyPath | None = None,
     preset: str | None = None,
+    start_from: AnyPath | None = None,
     device: str | None = None,
     config: AnyPath | Mapping[str, Any] | None = None,
     features: AnyPath | None = None,
@@ -46,6 +47,7 @@ def train(
         epochs=epochs,
         glove=glove and str(as_path("glove", glove)),
         preset=preset,
+        start_from=start_from and str(as_path("start_from", start_from)),
         device=device,
     )
     from vidwhen.training.request import LabelFiles, train_from_files

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="methods",
         help="such as scene-robust, debias or none (repeat)",
     )
+    add("--start-from", metavar="DIR", type=Path, help="a saved model to fine-tune")
     add("--seed", metavar="N", type=int, help="default: 0")
     add_settings(parser)
     arguments.add_features(parser)
@@ -55,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
         "backbone",
         "methods",
         "seed",
+        "start_from",
         "features",
         "stride",
         "quality",

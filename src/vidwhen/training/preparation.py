@@ -18,7 +18,7 @@ from vidwhen.features.encoded import require_encoder
 from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.decode import Decoding
 from vidwhen.localize.trained.grid import Grid
-from vidwhen.localize.trained.manifest import FeatureRecord
+from vidwhen.localize.trained.manifest import FeatureRecord, ModelManifest
 from vidwhen.localize.trained.matching import SIGNED_VIDEOS, feature_signature
 from vidwhen.localize.trained.proposal_grid import ProposalGrid
 from vidwhen.localize.trained.uniform_grid import UniformGrid
@@ -72,6 +72,10 @@ def choose_decoding(config: Config, examples: Sequence[Example]) -> Decoding:
 def choose_words(
     config: Config, examples: Sequence[Example], encoder: str | None, progress: Progress
 ) -> WordVectors:
+    if config.glove is None and config.start_from:
+        folder = Path(config.start_from)
+        if not (words := ModelManifest.read(folder).words).encoder_id:
+            return WordTable.load(folder, words.name)
     if config.glove is None:
         return EncoderWords(load_encoder(encoder, progress), config.contextual)
     needed = {word for example in examples for word in lower_words(example.text)}

@@ -5,6 +5,7 @@ from typing import Any
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.training.config import Config, Layer, make_config, merge
+from vidwhen.training.fine_tuning import inherited
 
 SMALL_SET = 8_000
 """Under this many labels, the papers' sizes only memorise."""
@@ -46,7 +47,7 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
     },
     "dtsg": {"options": {"dtsg": {"scaled": True}}},
     "cmin": {"weigh_lengths": False, "decode": "likeliest"},
-    "drn": {"width": 32, "weigh_lengths": False, "decode": "likeliest"},
+    "drn": {"width": 32},
     "cbln": {"width": 32, "decode": "likeliest"},
 }
 _ANCHORED_ON_VIDEO: Layer = {
@@ -105,6 +106,7 @@ PRESETS: dict[str, Layer] = {
 
 _PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
 # Where a backbone's own paper differs from D-TSG's, by the preset's dataset.
+# A micro-batch keeps a step within 24 GB, by benchmarks/training_memory.py.
 _OWN_SIZES: dict[str, dict[str, Layer]] = {
     "dtsg": {"": {"options": {"debias": _PUBLISHED_WEIGHTS}}},
     "vslnet": {"": {"clips": 128, "width": 128, "learning_rate": 1e-4, "weight_decay": 0.01}},
@@ -113,9 +115,10 @@ _OWN_SIZES: dict[str, dict[str, Layer]] = {
     "tan2d": {
         "": {"learning_rate": 1e-4, "batch": 32},
         "charades": {"clips": 16, "nms": 0.45},
-        "activitynet": {"clips": 64},
-        "tacos": {"clips": 128, "nms": 0.4},
+        "activitynet": {"clips": 64, "micro_batch": 16},
+        "tacos": {"clips": 128, "nms": 0.4, "micro_batch": 4},
     },
+    "cbln": {"activitynet": {"micro_batch": 32}, "tacos": {"micro_batch": 32}},
 }
 
 
@@ -143,7 +146,7 @@ def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
 
     `encoded` says that the features are our encoder's.
     """
-    given = merge(*layers)
+    given = dict(inherited(merge(*layers)))
     preset = given.pop("preset", None)
     if preset is None:
         return make_config(_defaults(labels, str(given.get("backbone", ANCHORED)), encoded), given)

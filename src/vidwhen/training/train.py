@@ -29,6 +29,7 @@ from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
 from vidwhen.training.dataset import GroundingDataset, LastDataset
 from vidwhen.training.destination import staged_output
+from vidwhen.training.fine_tuning import load_weights
 from vidwhen.training.loop import ResumeFile, fit
 from vidwhen.training.network import Network
 from vidwhen.training.save import write_history, write_network
@@ -139,7 +140,10 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
         network = Network(
             config, dataset.clip_width, dataset.word_table.shape[1], grid.extra_inputs
         )
-        _fit_scalers(network, dataset, len(owners))
+        if config.start_from:
+            load_weights(network, Path(config.start_from), features.spec, words.spec)
+        else:
+            _fit_scalers(network, dataset, len(owners))
         protocol = {
             "training_labels": count_labels(train),
             "validation_labels": count_labels(held),

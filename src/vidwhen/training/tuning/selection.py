@@ -57,7 +57,7 @@ def select_and_train(
     """`given` holds the user's own settings, which are never overruled."""
     every = [*job.examples, *(job.validation or [])]
     choose_device(job.config.device)
-    is_tuned = job.config.backbone in VARIATIONS
+    is_tuned = job.config.backbone in VARIATIONS and not job.config.start_from
     if is_tuned or job.source.spec.encoder_id:
         # With a progress bar, and so that a bad video is refused before any trial.
         widths: list[int] = []
