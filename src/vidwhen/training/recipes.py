@@ -32,6 +32,8 @@ _SMALL: Layer = {
     "decode": "consensus",
     "weigh_lengths": True,
 }
+_PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
+_LISTWISE = {"quick_start": True, "listwise": True}
 _SMALL_BY_BACKBONE: dict[str, Layer] = {
     ANCHORED: {
         "clips": 24,
@@ -39,16 +41,17 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
         "learning_rate": 1e-2,
         "weight_decay": 5,
     },
-    "tan2d": {
+    "dtsg": {"options": {"dtsg": {"scaled": True}, "debias": _PUBLISHED_WEIGHTS}},
+    "tan2d": {"width": 32, "options": {"tan2d": {"kernel": 3, "layers": 2, "quick_start": True}}},
+    "cmin": {"weigh_lengths": False, "options": {"cmin": _LISTWISE}},
+    "cbln": {"width": 32, "weigh_lengths": False, "options": {"cbln": _LISTWISE}},
+    "drn": {
         "width": 32,
-        "weigh_lengths": False,
-        "decode": "likeliest",
-        "options": {"tan2d": {"kernel": 3, "layers": 2, "quick_start": True}},
+        "dropout": 0.2,
+        "learning_rate": 5e-3,
+        "weight_decay": 0.3,
+        "options": {"drn": {"quick_start": True}},
     },
-    "dtsg": {"options": {"dtsg": {"scaled": True}}},
-    "cmin": {"weigh_lengths": False, "decode": "likeliest"},
-    "drn": {"width": 32},
-    "cbln": {"width": 32, "decode": "likeliest"},
 }
 _ANCHORED_ON_VIDEO: Layer = {
     "clips": 48,
@@ -104,7 +107,6 @@ PRESETS: dict[str, Layer] = {
     "debias/tacos": _debias([6, 18, 32], {"low": 0.3, "high": 0.7}, learning_rate=3e-4),
 }
 
-_PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
 # Where a backbone's own paper differs from D-TSG's, by the preset's dataset.
 # A micro-batch keeps a step within 24 GB, by benchmarks/training_memory.py.
 _OWN_SIZES: dict[str, dict[str, Layer]] = {
