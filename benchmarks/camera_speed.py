@@ -1,8 +1,8 @@
-"""Indexing large video, against decoding it with plain FFmpeg and against VidXP.
+"""Indexing large video, against decoding it with plain FFmpeg.
 
-python -m benchmarks.camera_speed FOLDER [speed] [accuracy] [peer=VIDXP]
+python -m benchmarks.camera_speed FOLDER [speed] [accuracy]
 
-FOLDER keeps the sets of `hd_sets`. VIDXP is the `vidxp` command of an environment of its own.
+FOLDER keeps the sets of `hd_sets`.
 """
 
 import json
@@ -11,31 +11,34 @@ from pathlib import Path
 
 from benchmarks import hd_sets
 from benchmarks.common import VIDWHEN, cold_cache, run
+from benchmarks.footage import repeated
 from vidwhen.media.probe import probe
 
-SETS = ("takes", "reels", "4k", "far-keys", "camera")
+# With how often each is looped, so that starting the process is a small part of the time.
+SETS = {"takes": 1, "reels": 1, "4k": 4, "far-keys": 1, "camera": 4}
 
 
-def index(videos, quality="balanced"):
+def index(videos):
     """The run, and the library's bytes."""
     with cold_cache() as environment:
         library = Path(environment["VIDWHEN_HOME"], "library")
-        flags = ("--library", library, "--quality", quality)
-        done = run(*VIDWHEN, "index", *videos, *flags, environment=environment)
+        done = run(*VIDWHEN, "index", *videos, "--library", library, environment=environment)
         return done, sum(path.stat().st_size for path in library.iterdir() if path.is_file())
 
 
 def speed(folder):
-    print("| set | footage s | FFmpeg s | index s | against FFmpeg | x real time | peak MB | fast |")
-    for name in SETS:
-        videos = hd_sets.make(folder, name)
+    print(
+        "| set | footage s | FFmpeg s | index s | against FFmpeg | x real time | peak MB | disk |"
+    )
+    for name, loops in SETS.items():
+        videos = [repeated(v, loops) if loops > 1 else v for v in hd_sets.make(folder, name)]
         length = sum(probe(video).duration for video in videos)
         commands = (("ffmpeg", "-v", "error", "-i", video, "-f", "null", "-") for video in videos)
         alone = sum(run(*command).seconds for command in commands)
-        (done, size), (fast, _) = index(videos), index(videos, "fast")
+        done, size = index(videos)
         cells = f"{length:.0f} | {alone:.1f} | {done.seconds:.1f} | {alone / done.seconds:.1f}"
         cells += f" | {length / done.seconds:.1f} | {done.peak_megabytes:.0f}"
-        print(f"| {name} | {cells} | {alone / fast.seconds:.1f} | {size / 1e6:.2f} MB", flush=True)
+        print(f"| {name} | {cells} | {size / 1e6:.2f} |", flush=True)
 
 
 def accuracy(folder):

@@ -17,16 +17,6 @@ def ffmpeg(target, *arguments):
     return target
 
 
-def full_hd(folder):
-    """charades-videos at 1080p, 30 frames a second and 8 Mbit/s, with a key frame every 2 s."""
-    for video in sorted(DATA.glob("charades-videos/*.mp4")):
-        picture = ("-vf", "scale=1920:1080:flags=bilinear,fps=30", "-an")
-        codec = ("-c:v", "libx264", "-preset", "superfast", "-b:v", "8M", "-g", 60)
-        ffmpeg(folder / "hd" / video.name, "-i", video, *picture, *codec, "-sc_threshold", 0)
-    (folder / "hd/labels.csv").write_bytes((DATA / "charades-videos/labels.csv").read_bytes())
-    return folder / "hd/labels.csv"
-
-
 def one_hour(folder):
     """The training reels end to end, with their sentences and spans."""
     videos = sorted(DATA.glob("reels/train/*.mp4"))

@@ -1,11 +1,10 @@
-"""Speed on 1080p, the first answer on a new hour, and time and memory as the work grows.
+"""The first answer on a new hour, and time and memory as the work grows.
 
-python -m benchmarks.large_footage FOLDER [hd] [first] [first-accuracy] [strain]
+python -m benchmarks.large_footage FOLDER [first] [first-accuracy] [strain]
 
 FOLDER keeps the videos that it makes. It needs the ffmpeg command.
 """
 
-import json
 import subprocess
 import sys
 import time
@@ -24,22 +23,6 @@ from vidwhen.media.probe import probe
 from vidwhen.search import progressive
 
 CAMERA = DATA / "cameras/car-detection.mp4"
-
-
-def hd(folder):
-    labels = footage.full_hd(folder)
-    length = sum(probe(video).duration for video in labels.parent.glob("*.mp4"))
-    for quality in ("fast", "balanced"):
-        with cold_cache() as environment:
-            done = run(
-                *VIDWHEN, "eval", labels, "--quality", quality, "--json", environment=environment
-            )
-        recall = json.loads(done.output)["metrics"]["R1@0.5"]
-        print(
-            f"1080p, {quality}: {length / done.seconds:.1f}x real time, "
-            f"{done.peak_megabytes:.0f} MB, R1@0.5 {recall:.1f}",
-            flush=True,
-        )
 
 
 def first(folder):
@@ -102,6 +85,6 @@ def strain(folder):
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    parts = {"hd": hd, "first": first, "first-accuracy": first_accuracy, "strain": strain}
+    parts = {"first": first, "first-accuracy": first_accuracy, "strain": strain}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]).absolute())

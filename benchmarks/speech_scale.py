@@ -56,4 +56,6 @@ if __name__ == "__main__":
         aside.rename(both)
     for name, folder in (("pictures", pictures), ("pictures and transcripts", both)):
         done = run(sys.executable, "-m", "benchmarks.library_scale", folder, "measure")
-        print("{}: median {:.0f} ms, 95th {:.0f} ms, {:.0f} MB".format(name, *json.loads(done.output)))
+        print(
+            "{}: median {:.0f} ms, 95th {:.0f} ms, {:.0f} MB".format(name, *json.loads(done.output))
+        )
