@@ -27,9 +27,7 @@ def index(videos):
 
 
 def speed(folder):
-    print(
-        "| set | footage s | FFmpeg s | index s | against FFmpeg | x real time | peak MB | disk |"
-    )
+    print("| set | footage s | FFmpeg s | index s | ratio | x real time | peak MB | disk MB |")
     for name, loops in SETS.items():
         videos = [repeated(v, loops) if loops > 1 else v for v in hd_sets.make(folder, name)]
         length = sum(probe(video).duration for video in videos)

@@ -56,6 +56,5 @@ if __name__ == "__main__":
         aside.rename(both)
     for name, folder in (("pictures", pictures), ("pictures and transcripts", both)):
         done = run(sys.executable, "-m", "benchmarks.library_scale", folder, "measure")
-        print(
-            "{}: median {:.0f} ms, 95th {:.0f} ms, {:.0f} MB".format(name, *json.loads(done.output))
-        )
+        median, high, peak = json.loads(done.output)
+        print(f"{name}: median {median:.0f} ms, 95th percentile {high:.0f} ms, {peak:.0f} MB")

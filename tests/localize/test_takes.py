@@ -106,3 +106,12 @@ def test_a_shake_or_a_change_of_exposure_is_no_movement():
     assert moved.mean() < 0.002
     sinking = measure_motion(np.stack([high, low, high])).descent
     assert sinking[0] > 0.02 > -0.02 > sinking[1]
+
+
+def test_the_whole_take_is_no_answer_where_its_subject_comes_and_goes():
+    there, cars = during(30, (8, 15)), [(4, 8), (14, 19), (25, 28)]
+    (best,) = ranked(take_of(0.02 * there), "a person near the door", 0.06 + 0.01 * there, there)
+    assert iou(best, (8, 15)) > 0.7
+    passing = during(30, *cars)
+    found = sorted(ranked(take_of(0.1 * passing), "a car", 0.01 + 0.045 * passing, count=3))
+    assert iou(np.array(found), np.array(cars)).min() > 0.7
