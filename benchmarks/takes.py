@@ -35,7 +35,7 @@ def report(name, quality, *arguments):
     print(
         f"{name}, {quality}:",
         *(f"{metric} {scored['metrics'][metric]:.1f}" for metric in METRICS),
-        f"(interval: {scored['intervals']['R1@0.5']});",
+        f"(interval: {(scored['intervals'] or {}).get('R1@0.5')});",
         f"blind, {blind[0]}: {blind[1]['R1@0.5']:.1f}\n   every match: {listed['metrics']}",
         f"of {listed['labelled']}; blind, {blind_list[0]}: F1 {blind_list[1]['metrics']['F1']}",
         flush=True,

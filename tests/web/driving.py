@@ -1,9 +1,11 @@
 """A real server, and doing in a browser what people do."""
 
+import base64
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -140,9 +142,24 @@ def export(page, form):
     """The downloaded file."""
     page.click("#tab-list")
     page.select_option("[name=format]", form)
+    if page.context.browser.browser_type.name == "firefox":
+        return _exported_blob(page)
     with page.expect_download() as download:
         page.click("#do-export")
     return Path(download.value.path())
+
+
+def _exported_blob(page):
+    """Playwright hears of no download in a stock Firefox."""
+    page.evaluate(
+        """() => { window.exported = new Promise((resolve) => {
+        URL.createObjectURL = (blob) => (resolve(blob), "data:,");
+        }); }"""
+    )
+    page.click("#do-export")
+    content = page.evaluate("async () => (await (await exported).bytes()).toBase64()")
+    (path := Path(tempfile.mkdtemp(), "export")).write_bytes(base64.b64decode(content))
+    return path
 
 
 def pixels_on_screen(page, count=1):
