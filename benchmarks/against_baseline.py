@@ -1,14 +1,16 @@
 """Speed and accuracy beside the baseline, in one run, as whole processes with cold caches.
 
-python -m benchmarks.against_baseline [reels] [charades-videos] [cameras]
+python -m benchmarks.against_baseline [reels] [four-reels] [charades-videos] [cameras]
 """
 
+import csv
 import json
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.common import DATA, SHARED, VIDWHEN, cold_cache, run
+from benchmarks.hd_sets import write_table
 from vidwhen.features.quality import QUALITIES
 
 METRICS = ("R1@0.5", "R1@0.7", "mIoU")
@@ -19,6 +21,11 @@ def label_table(name, scratch):
         rows = [f"{video},a person walks by\n" for video in sorted(DATA.glob("cameras/*.mp4"))]
         (scratch / "cameras.csv").write_text("video,text\n" + "".join(rows))
         return scratch / "cameras.csv"
+    if name == "four-reels":  # a fifth of the time
+        with (DATA / "reels/test.csv").open(newline="") as file:
+            rows = [row | {"video": DATA / "reels" / row["video"]} for row in csv.DictReader(file)]
+        write_table(scratch / "four.csv", rows[:48])
+        return scratch / "four.csv"
     return DATA / {"reels": "reels/test.csv", "charades-videos": "charades-videos/labels.csv"}[name]
 
 

@@ -1,7 +1,9 @@
-"""Peak memory against length, the wait for a second question, and leaks over many files."""
+"""Peak memory against length, the wait for a second question, and leaks over many files.
+
+python -m benchmarks.footprint [wait] [slow] [files]
+"""
 
 import resource
-import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +13,7 @@ import numpy as np
 from benchmarks.common import DATA, VIDWHEN, cold_cache, run
 from tests import videos
 
+SENTENCES = ("two dogs", "a person enters", "a woman", "a car passes", "a man stands at a table")
 SLOW_ENCODER = """
 import sys, time, numpy, vidwhen
 from vidwhen.encoders.siglip.encoder import SiglipEncoder
@@ -34,16 +37,18 @@ BLOCK = np.ones((20, 20, 1), np.uint8)
 def memory_and_wait(folder):
     minute = videos.write_video(folder / "1.mp4", 60, scene, rate=2)
     lengths = {"1 minute": minute, "3 hours": videos.repeat(minute, folder / "180.mp4", 180)}
-    for name, video in (lengths | {"a reel": DATA / "reels/test/test00.mp4"}).items():
+    real = {"a reel": DATA / "reels/test/test00.mp4"}
+    real["a camera"] = DATA / "cameras/one-by-one-person-detection.mp4"
+    for name, video in (lengths | real).items():
         with cold_cache() as environment:
             first = run(*VIDWHEN, "find", video, "a red card", environment=environment)
             again = [
-                run(*VIDWHEN, "find", video, f"{count} dogs", environment=environment).seconds
-                for count in range(2, 7)
+                run(*VIDWHEN, "find", video, text, environment=environment) for text in SENTENCES
             ]
         print(
             f"{name}: {first.seconds:.1f} s and {first.peak_megabytes:.0f} MB at first, "
-            f"then {statistics.median(again):.2f} s for a new sentence",
+            f"then {[round(own.seconds, 1) for own in again]} s for new sentences, "
+            f"in up to {max(own.peak_megabytes for own in again):.0f} MB",
             flush=True,
         )
 
@@ -73,5 +78,6 @@ def many_files(folder, count=2_000):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for measure in (memory_and_wait, slow_encoder, many_files):
-            measure(Path(scratch))
+        parts = {"wait": memory_and_wait, "slow": slow_encoder, "files": many_files}
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(scratch))
