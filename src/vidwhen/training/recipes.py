@@ -33,6 +33,8 @@ _SMALL: Layer = {
     "weigh_lengths": True,
 }
 _PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
+# Backbones that score proposals stop reading the sentence under heavier weights.
+_LIGHT = {"branch_weight": 0.05, "contrast_weight": 0.02, "sample_weight": 0.05}
 _LISTWISE = {"quick_start": True, "listwise": True}
 _SMALL_BY_BACKBONE: dict[str, Layer] = {
     ANCHORED: {
@@ -42,9 +44,12 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
         "weight_decay": 5,
     },
     "dtsg": {"options": {"dtsg": {"scaled": True}, "debias": _PUBLISHED_WEIGHTS}},
-    "tan2d": {"width": 32, "options": {"tan2d": {"kernel": 3, "layers": 2, "quick_start": True}}},
-    "cmin": {"weigh_lengths": False, "options": {"cmin": _LISTWISE}},
-    "cbln": {"width": 32, "weigh_lengths": False, "options": {"cbln": _LISTWISE}},
+    "tan2d": {
+        "width": 32,
+        "options": {"tan2d": {"kernel": 3, "layers": 2, "quick_start": True}, "debias": _LIGHT},
+    },
+    "cmin": {"weigh_lengths": False, "options": {"cmin": _LISTWISE, "debias": _LIGHT}},
+    "cbln": {"width": 32, "weigh_lengths": False, "options": {"cbln": _LISTWISE, "debias": _LIGHT}},
     "drn": {
         "width": 32,
         "dropout": 0.2,
