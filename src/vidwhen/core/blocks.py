@@ -1,6 +1,7 @@
 """What a close look at ten seconds of a video gives, whatever the sentence."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,3 +46,8 @@ def block_numbers(start: float, end: float) -> range:
     """The blocks that [start, end) overlaps by a tick or more, and one at least."""
     first = int(max(start, 0) // BLOCK_SECONDS)
     return range(first, max(math.ceil((end - 1 / TICKS_PER_SECOND) / BLOCK_SECONDS), first + 1))
+
+
+def within(blocks: Iterable[Block], span: tuple[float, float]) -> list[Block]:
+    """Those that have a keyframe in the span."""
+    return [own for own in blocks if ((own.times >= span[0]) & (own.times < span[1])).any()]

@@ -28,7 +28,8 @@ _SURE = 1e-6
 # best cut-off rises by about this much for each e-fold of footage. It is capped, or nothing in an
 # archive would match.
 _PENALTY, _MOST_PENALTY, _UNPENALISED_SECONDS = 0.5, 1.5, 120.0
-_ROUND_STRETCHES, _ROUND_HITS = 14, 10
+# A page of ten asks for one hit more, to say whether there are others. One round serves it.
+_ROUND_STRETCHES, _ROUND_HITS = 14, 11
 _MOST_BARREN_ROUNDS = 20
 
 

@@ -14,19 +14,18 @@ def boundary_features(video: VideoFeatures) -> dict[str, Floats]:
     """A value for each edge inside the video. None depends on the sentence."""
     vectors, edges = video.vectors, video.edges
     inner = np.arange(1, len(vectors))
-    similarity = [
-        np.einsum("id,id->i", vectors[:-gap], vectors[gap:])
-        for gap in range(1, 2 * _CONTEXT_SEGMENTS)
-    ]
+    # similarity[gap - 1, i] is that of segments i and i + gap.
+    similarity = np.full((2 * _CONTEXT_SEGMENTS - 1, len(vectors)), -np.inf)
+    for gap in range(1, min(2 * _CONTEXT_SEGMENTS, len(vectors))):
+        similarity[gap - 1, :-gap] = np.einsum("id,id->i", vectors[:-gap], vectors[gap:])
     # The best match across an edge: a cut back to an earlier shot does not end the scene.
-    nearest = similarity[0].astype(np.float64)
-    for back in range(1, _CONTEXT_SEGMENTS + 1):
-        for ahead in range(_CONTEXT_SEGMENTS):
-            at = inner[(inner >= back) & (inner + ahead < len(vectors))]
-            reach = np.maximum(edges[at] - edges[at - back + 1], edges[at + ahead] - edges[at])
-            at = at[reach < _CONTEXT_SECONDS]
-            nearest[at - 1] = np.maximum(nearest[at - 1], similarity[back + ahead - 1][at - back])
-    novelties = np.log(np.maximum(1 - np.array([similarity[0], nearest]), _LEAST_NOVELTY))
+    steps = np.arange(_CONTEXT_SEGMENTS)[:, None]
+    before, after = np.maximum(inner - 1 - steps, 0), np.minimum(inner + steps, len(vectors) - 1)
+    near = (edges[inner] - edges[before + 1] < _CONTEXT_SECONDS)[:, None]
+    near = near & (edges[after] - edges[inner] < _CONTEXT_SECONDS)
+    across = similarity[after - before[:, None] - 1, before[:, None]]
+    nearest = across.max(axis=(0, 1), where=near, initial=-np.inf)
+    novelties = np.log(np.maximum(1 - np.array([similarity[0, :-1], nearest]), _LEAST_NOVELTY))
     novelty, in_context = novelties
     return {
         "constant": np.ones(len(inner)),

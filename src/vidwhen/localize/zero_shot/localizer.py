@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vidwhen.core.blocks import Block
+from vidwhen.core.blocks import Block, within
 from vidwhen.core.numeric import Floats
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Span
@@ -51,6 +51,7 @@ class ZeroShotLocalizer:
     ) -> None:
         self.encoder, self.params = encoder, params or params_for(encoder.info.id)
         self.bank = query_bank(encoder, self.params.query_bank, progress)
+        self._unseen: tuple[VideoFeatures | None, dict[Span, TakeLocalizer]] = (None, {})
 
     def takes(self, video: VideoFeatures) -> list[Span]:
         return find_takes(video, boundary_chances(video, self.params)) if self.params.takes else []
@@ -59,7 +60,7 @@ class ZeroShotLocalizer:
         self, video: VideoFeatures, blocks: Sequence[Block] = (), residual: Residual | None = None
     ) -> Locate:
         parts, (lift_for, calibration) = self.takes(video), residual or Residual()
-        takes = [self.take_localizer(video.between(*part), blocks) for part in parts]
+        takes = self._take_localizers(video, parts, blocks)
         is_one_take = parts == [tuple(video.edges[[0, -1]])]
         shots = None if is_one_take else self._prepare_shots(video, parts)
 
@@ -83,6 +84,22 @@ class ZeroShotLocalizer:
         take = Take(video, blocks)
         curves = TakeCurves(take, self.bank, self.encoder.embed_text, self.params.vocabulary)
         return TakeLocalizer(take, curves, self.params.takes, self.relevance)
+
+    def _take_localizers(
+        self, video: VideoFeatures, parts: list[Span], blocks: Sequence[Block]
+    ) -> list[TakeLocalizer]:
+        """A close look changes few of a long video's takes, so the last video's others are kept."""
+        last, unseen = self._unseen
+        if last is not video:
+            self._unseen = _, unseen = video, {}
+        takes = []
+        for part in parts:
+            seen = within(blocks, part)
+            take = None if seen else unseen.get(part)
+            takes.append(take or self.take_localizer(video.between(*part), seen))
+            if not seen:
+                unseen[part] = takes[-1]
+        return takes
 
     def _prepare_shots(
         self, video: VideoFeatures, takes: list[Span]

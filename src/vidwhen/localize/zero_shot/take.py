@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.blocks import BLOCK_TICKS, TICKS_PER_SECOND, Block, Signals
+from vidwhen.core.blocks import BLOCK_TICKS, TICKS_PER_SECOND, Block, Signals, within
 from vidwhen.core.numeric import Floats
 from vidwhen.core.video import QUIET_SECONDS, VideoFeatures
 
@@ -29,7 +29,7 @@ class Take:
         self.seen = np.zeros(count, bool)
         """Whether each tick was looked at closely."""
         signals = np.zeros((len(Signals._fields), count), np.float32)
-        blocks = [b for b in blocks if ((b.times >= start) & (b.times < end)).any()]
+        blocks = within(blocks, (start, end))
         for block in blocks:
             ticks = block.number * BLOCK_TICKS - first + np.arange(len(block.signals.movement))
             inside = (ticks >= 0) & (ticks < count)

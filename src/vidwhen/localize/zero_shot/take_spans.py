@@ -28,6 +28,10 @@ _ARRIVALS = {"appears": 1, "vanishes": -1}
 _ADDITIONS = _ARRIVALS | {"puts": 1, "takes": -1}
 _TRENDS = {"takes": 1, "opens": 1, "puts": -1, "closes": -1}  # what is held or open shows better
 _LIGHTS = {"lights on": 1, "lights off": -1}
+_SEEN_ONLY = (
+    *("busy", "busy_peak", "calm_side", "calm_sides", "frozen", "idle_ends"),
+    *("addition", "light", "travel", "travel_speed", "heading", "side"),
+)
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,11 @@ class TakeSpans:
             "not_brief": np.maximum(brief, 0) ** 2,
             "length": np.log(np.minimum(seconds, _LONGEST_SECONDS) / _USUAL_SECONDS),
         }
-        return features | self._fit() | self._movement() | self._direction()
+        features |= self._fit() | self._change() | {"still": self._stillness()}
+        if not self.seen.any():  # as in most takes of a long video, so this saves much time
+            return features | dict.fromkeys(_SEEN_ONLY, np.zeros(len(seconds)))
+        closely = self._movement() | self._direction()
+        return features | {name: closely[name] * self.seen for name in _SEEN_ONLY}
 
     def _fit(self) -> dict[str, Floats]:
         fit, someone = self._curves.fit, self._curves.someone
@@ -105,17 +113,30 @@ class TakeSpans:
             "away": present - self._least(someone),
         }
 
-    def _movement(self) -> dict[str, Floats]:
+    def _stillness(self) -> Floats:
         """Without a close look, all that is known is whether the index saw any change."""
+        closely = np.exp(-3 * self._mean(self._speed) / np.sqrt(_STILL))
+        return np.where(self.seen, closely, self._mean(self._take.quiet))
+
+    def _change(self) -> dict[str, Floats]:
+        """Each is positive where the frames change as the verb says, and negative if against."""
+        curves = self._curves
+        presence = curves.fit / (2 * _CLEAR_STEP) if curves.someone is None else curves.someone
+        state = 0 * curves.fit if curves.state is None else curves.state
+        return {
+            "arrival": _ARRIVALS.get(self._event.kind, 0) * self._rise(presence).clip(-1, 1),
+            "state": np.tanh(self._rise(state) / 0.02),
+        }
+
+    def _movement(self) -> dict[str, Floats]:
         seen, speed = self._take.seen, self._speed
         level = np.log(speed**2 + 2 * _STILL)
-        if seen.any():
-            level = (level - level[seen].mean()) / np.hypot(level[seen].std(), 0.3)
+        level = (level - level[seen].mean()) / np.hypot(level[seen].std(), 0.3)
         inside, calm = self._mean(speed), np.sqrt(_STILL)
         before, after = self._sides(speed, 0, 3)
         near, far = np.fmin(before, after), np.fmax(before, after)
         rims = np.fmin(self._mean(speed, 0, 2), self._mean(speed, -2, None))
-        features = {
+        return {
             "busy": self._mean(level.clip(-_TALLEST, _TALLEST)),
             "busy_peak": self._soft_peak(level.clip(-_TALLEST, _TALLEST), 2),
             "calm_side": np.nan_to_num((inside - near) / (inside + near + calm)),
@@ -123,14 +144,10 @@ class TakeSpans:
             "frozen": self._mean(speed < calm / 4),
             "idle_ends": (1 - rims / (inside + calm / 4)).clip(0),
         }
-        still = np.where(self.seen, np.exp(-3 * inside / calm), self._mean(self._take.quiet))
-        return {name: values * self.seen for name, values in features.items()} | {"still": still}
 
     def _direction(self) -> dict[str, Floats]:
-        """Each is positive where the picture changes as the verb says, and negative if against."""
-        signals, event, curves = self._take.signals, self._event, self._curves
-        presence = curves.fit / (2 * _CLEAR_STEP) if curves.someone is None else curves.someone
-        state = 0 * curves.fit if curves.state is None else curves.state
+        """Each is positive where the picture moves as the verb says, and negative if against."""
+        signals, event = self._take.signals, self._event
         texture, brightness = (
             self._rise(np.where(self._take.seen, np.log(values + 1e-3), np.nan))
             for values in (signals.texture, signals.brightness)
@@ -140,17 +157,13 @@ class TakeSpans:
         sinking = self._mean(self._sinking)
         beside = np.nan_to_num(np.fmax(*self._sides(self._sinking, 0, 2))).clip(0)
         side = self._mean(signals.side * self._speed) / (self._mean(self._speed) + 1e-3)
-        closely = {
+        return {
             "addition": _ADDITIONS.get(event.kind, 0) * np.tanh(texture / 0.04) * steady,
             "light": _LIGHTS.get(event.kind, 0) * np.tanh(brightness / 0.2),
             "travel": np.tanh(sinking * (self.stop - self.first) / TICKS_PER_SECOND / 0.15),
             "travel_speed": np.tanh((sinking - beside) / 0.15),
             "heading": event.heading * np.tanh(self._mean(signals.drift) / 0.02),
             "side": event.side * np.tanh(side / 0.3),
-        }
-        return {name: values * self.seen for name, values in closely.items()} | {
-            "arrival": _ARRIVALS.get(event.kind, 0) * self._rise(presence).clip(-1, 1),
-            "state": np.tanh(self._rise(state) / 0.02),
         }
 
     def _soft_peak(self, values: Floats, sharpness: float) -> Floats:
@@ -192,13 +205,12 @@ class TakeSpans:
 
 def _means(values: NDArray[np.generic], first: Ticks, stop: Ticks) -> Floats:
     """NaN where a range holds no tick that has a value."""
-    numbers = values.astype(np.float64)
-    first, stop = first.clip(0, len(values)), stop.clip(0, len(values))
-    sums, counts = (
-        np.r_[0, np.cumsum(terms)] for terms in (np.nan_to_num(numbers), ~np.isnan(numbers))
-    )
-    held = counts[stop] - counts[first]
-    return np.asarray(np.where(held > 0, (sums[stop] - sums[first]) / np.maximum(held, 1), np.nan))
+    count, known = len(values), ~np.isnan(values)
+    first, stop = (np.minimum(np.maximum(ticks, 0), count) for ticks in (first, stop))
+    totals = np.zeros((2, count + 1))
+    np.cumsum([np.where(known, values, 0), known], axis=1, dtype=np.float64, out=totals[:, 1:])
+    sums, held = totals.take(stop, axis=1) - totals.take(first, axis=1)
+    return np.asarray(np.divide(sums, held, out=np.full(len(held), np.nan), where=held > 0))
 
 
 def _is_absent(fit: Floats) -> Floats:

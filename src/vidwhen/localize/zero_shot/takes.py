@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ _CLEAR_CUT, _CUT, _NEW_PICTURE = 0.97, 0.85, 0.005
 _SNAP_SECONDS = 0.6
 _RIVALS, _NEAR_TICKS = 150, 160
 _BATCH = 24
+_REMEMBERED = 2  # a sentence, or both its parts, is asked again after a close look elsewhere
 _INDEX_BLINDNESS = 1.5  # what a crop plainly shows counts, less this, though the index missed it
 _CONTEXT_SECONDS = 2.0
 
@@ -69,14 +70,21 @@ class TakeLocalizer:
     ) -> None:
         self._take, self._curves, self._params, self._relevance = take, curves, params, relevance
         self._cuts = take.video.edges[1:-1][take.video.cuts[1:] >= _CUT]
+        self._best: dict[str, tuple[Lift, Candidate]] = {}
 
     def ranked(self, sentence: str, lift: Lift = no_lift) -> Iterator[tuple[Span, Judgement]]:
         """Spans that do not overlap. Their logits never rise, however many are taken."""
-        traits, candidates = event_of(sentence).traits, self.candidates(sentence, lift)
-        batch = list(itertools.islice(candidates, _BATCH))
-        best = best_of(batch)
+        traits = event_of(sentence).traits
+        # Of most takes in a long video only the best span is taken, so the rest wait to be judged.
+        if (known := self._best.get(sentence)) and known[0] is lift:
+            best, candidates = known[1], self.candidates(sentence, lift)
+        else:
+            tried, candidates = itertools.tee(self.candidates(sentence, lift))
+            best = best_of(itertools.islice(tried, _BATCH))
+            self._best = dict([*self._best.items(), (sentence, (lift, best))][-_REMEMBERED:])
         yield best.span, best.judgement
-        batch, ceiling = [other for other in batch if other is not best], best.judgement.logit
+        batch = [own for own in itertools.islice(candidates, _BATCH) if own.span != best.span]
+        ceiling = best.judgement.logit
         while batch:
             logits = [
                 min(
@@ -143,10 +151,14 @@ def span_logits(features: Mapping[str, Floats], event: Event, params: TakeParams
     return np.asarray(np.logaddexp.reduce([weigh_for(event.traits, features, w) for w in sorts]))
 
 
-def best_of(candidates: list[Candidate]) -> Candidate:
+def best_of(candidates: Iterable[Candidate]) -> Candidate:
     """The first chosen, unless a part is plainly missing from it and is in a later one."""
-    passed = (own for own in candidates if not own.judgement.vetoed or own.judgement.logit >= 0)
-    return next(passed, candidates[0])
+    vetoed = []
+    for own in candidates:
+        if not own.judgement.vetoed or own.judgement.logit >= 0:
+            return own
+        vetoed.append(own)
+    return vetoed[0]
 
 
 def against(candidate: Candidate, best: Candidate) -> dict[str, float]:
