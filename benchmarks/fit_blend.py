@@ -3,14 +3,12 @@
 It takes about 20 minutes of one core. Answers are cached, so it carries on if it is stopped.
 """
 
-import csv
 import random
 
 import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks import verdict_sets
-from benchmarks.common import DATA
 from vidwhen.core.progress import silent
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video
@@ -25,20 +23,6 @@ CASES_A_SET = 44
 # Each of these is taken whole and counts as much as all other sets together. Actions are what the
 # verifier is for. The search's own score was fitted to the others, where it seems to need no help.
 WHOLE = ("home video", "near misses")
-
-
-def near_misses():
-    """Model-labelled from contact sheets, in free wording. The search's score never saw them."""
-    videos = {
-        path.stem: path for name in ("takes", "cameras") for path in (DATA / name).rglob("*.mp4")
-    }
-    with (verdict_sets.LABELS / "near-misses.csv").open(encoding="utf-8", newline="") as file:
-        return [
-            verdict_sets.Case(videos[row["video"]], text, column == "shows")
-            for row in csv.DictReader(file)
-            for column in ("shows", "does_not")
-            for text in row[column].split(";")
-        ]
 
 
 def terms(case, encoder, models):
@@ -67,7 +51,8 @@ def fit(rows, present, sets):
 if __name__ == "__main__":
     encoder, sample = load_encoder(), []
     models = choose_models(None, encoder, None, silent)
-    for name, cases in (verdict_sets.tuning() | {"near misses": near_misses()}).items():
+    sets = verdict_sets.tuning() | {"near misses": verdict_sets.near_misses()}
+    for name, cases in sets.items():
         count = len(cases) if name in WHOLE else min(len(cases), CASES_A_SET)
         chosen = sorted(random.Random(0).sample(cases, count))
         sample += [(terms(case, encoder, models), case.present, name) for case in chosen]

@@ -1,13 +1,15 @@
 """Fit the weights in src/vidwhen/localize/zero_shot/take_params.py, and print them.
 
 The three sorts of span are one softmax over every candidate in a take. `again` is a logistic
-regression on the spans that follow the best. The footage is the train split of the takes, the
-bottle camera, the people camera's first three visits and the car camera. The tables in labels/
-add model-labelled brief events, lasting states and cars to that footage.
+regression on the spans that follow the best. Of `verdict`, two constants are fitted and the rest
+are set by reason. The footage is the train split of the takes, the bottle camera, the people
+camera's first three visits and the car camera. The tables in labels/ add model-labelled brief
+events, lasting states, cars and near misses to that footage.
 """
 
 import csv
 import itertools
+import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +18,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
+from benchmarks import verdict_sets
 from benchmarks.common import DATA
 from benchmarks.fit_weights import best_iou
 from vidwhen.core.blocks import block_numbers
@@ -39,6 +42,10 @@ SET_BY_REASON = ("light", "heading", "side", "constant if falls", "frozen if mov
 SET_BY_REASON += ("nobody if sight",)  # a span that is mostly without its person is vetoed
 # A feature may only count in the direction that it means, so that unusual footage stays sensible.
 EITHER_WAY = ("constant", "length", "unseen", "whole")
+# Cross-validated, a constant for each other kind of verb gained nothing more.
+VERDICT_KEYS = ("constant if stays", "constant if moves")
+VERDICT_SHARES = {"home video": 3, "near misses": 3, "homes: sentences": 1.5, "people": 0}
+VERDICT_SHARES |= {"homes: empty rooms": 0.15}
 
 
 @dataclass(frozen=True)
@@ -162,6 +169,27 @@ def named(names, values):
     return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
 
 
+def fit_verdict(footage, weights):
+    """A logistic regression on the best span of each sentence, present or absent."""
+    weights = weights._replace(verdict=weights.verdict | dict.fromkeys(VERDICT_KEYS, 0.0))
+    localizers, rows = footage.localizers(weights), []
+    sets = verdict_sets.tuning() | {"near misses": verdict_sets.near_misses()}
+    for name, every in sets.items():
+        cases = [c for c in every if c.video.stem in localizers and c.span == (0, math.inf)]
+        for case in cases:
+            best = best_of(itertools.islice(localizers[case.video.stem].candidates(case.text), 24))
+            share = VERDICT_SHARES.get(name, 1) / sum(c.present == case.present for c in cases)
+            own = columns(best.features, event_of(case.text).traits, VERDICT_KEYS)
+            rows.append([2 * case.present - 1, share, best.judgement.logit, *own])
+    signs, shares, logits, *table = np.transpose(rows)
+
+    def loss(own):
+        return 0.05 * own @ own - shares @ log_expit(signs * (logits + own @ table))
+
+    fitted = minimize(loss, np.zeros(len(VERDICT_KEYS))).x
+    return weights._replace(verdict=weights.verdict | named(VERDICT_KEYS, fitted))
+
+
 def fit_again(sets, footage, weights):
     """Only a span that passes by its own frames can become a false alarm."""
     rows, signs, shares = [], [], []
@@ -209,7 +237,7 @@ def report(sets, footage, weights):
 def main():
     sets = tuning_sets()
     footage = Footage({case.stem for cases in sets.values() for case in cases})
-    weights = fit_again(sets, footage, fit_spans(sets, footage))
+    weights = fit_again(sets, footage, fit_verdict(footage, fit_spans(sets, footage)))
     print(weights, "\nOn the data that they were fitted to:")
     report(sets, footage, weights)
 

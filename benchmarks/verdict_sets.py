@@ -83,6 +83,19 @@ def verdicts(name):
     return [Case(folder / r["video"], r["text"], r["present"] == "1") for r in _rows(DATA / name)]
 
 
+def near_misses():
+    """For tuning, in free wording. `fit_relevance` leaves them out."""
+    videos = {
+        path.stem: path for name in ("takes", "cameras") for path in (DATA / name).rglob("*.mp4")
+    }
+    return [
+        Case(videos[row["video"]], text, column == "shows")
+        for row in _rows(LABELS / "near-misses.csv")
+        for column in ("shows", "does_not")
+        for text in _list(row[column])
+    ]
+
+
 def captions(split):
     """Each reel is asked its own captions, and those of the next reel."""
     return [

@@ -22,9 +22,9 @@ class TakeParams(NamedTuple):
     burst: Weights
     """A mixture of three log-linear models ranks the spans, one for each sort of span."""
     verdict: Weights
-    """A logistic regression: whether a span shows the sentence at all."""
+    """Added to the log-odds that a span shows the sentence at all."""
     again: Weights
-    """Another: whether a span after the best is one more occurrence."""
+    """A logistic regression: whether a span after the best is one more occurrence."""
 
 
 def weigh_for(traits: set[str], features: Mapping[str, Any], weights: Weights) -> Floats:
@@ -106,6 +106,8 @@ TAKES = TakeParams(
         "side": 3.0,
     },
     verdict={
+        "constant if stays": -0.66,
+        "constant if moves": -0.46,
         "constant if arrival": -1.3,
         "arrival": 3.0,
         "seen if falls": -1.25,
@@ -124,13 +126,13 @@ TAKES = TakeParams(
         "side": 1.5,
     },
     again={
-        "constant": 0.68,
-        "less_support": -0.73,
-        "less_fit": -1.53,
-        "constant if change": -1.82,
-        "constant if acts": -1.11,
-        "step": 1.86,
-        "arrival": 1.38,
-        "addition": 3.78,
+        "constant": 1.1,
+        "less_support": -0.89,
+        "less_fit": -0.97,
+        "constant if change": -1.68,
+        "constant if acts": -1.3,
+        "step": 1.37,
+        "arrival": 1.37,
+        "addition": 3.44,
     },
 )
