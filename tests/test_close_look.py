@@ -12,8 +12,12 @@ from scripts import samples
 from tests.videos import write_video
 from vidwhen.core.blocks import block_numbers
 from vidwhen.core.spans import iou
+from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.close_look import CloseLook
+from vidwhen.features.encoded import encode_video
+from vidwhen.features.quality import QUALITIES
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 
 VISITS = [(31, 35), (74, 78)]
 
@@ -66,6 +70,21 @@ def test_a_library_looks_closely_while_it_has_the_file(wide_shot, tmp_path):
         copy.unlink()
         away = library.search("the face of a man")[0]
     assert away.missing and away.rough
+
+
+def test_takes_that_are_kept_across_a_close_look_answer_as_new_ones(wide_shot):
+    encoder = load_encoder()
+    video = encode_video(wide_shot, encoder, QUALITIES["balanced"])
+    halves = [video.features.between(*part) for part in ((0, 50), (50, 100))]
+    features = VideoFeatures.join(halves)
+    features.cuts[len(halves[0].times)] = 1
+    blocks = CloseLook(encoder, "balanced").blocks(video.recording, [3])
+    kept = ZeroShotLocalizer(encoder)
+    assert kept.takes(features) == [(0, 50), (50, 100)]
+    for sentence in ("a man's face", "a man appears, then leaves", "a man's face"):
+        rough = kept.prepare(features)(sentence, 12)
+        close = kept.prepare(features, blocks)(sentence, 12)
+        assert close == ZeroShotLocalizer(encoder).prepare(features, blocks)(sentence, 12) != rough
 
 
 def test_a_block_is_the_same_alone_among_others_and_from_the_cache(wide_shot, tiny, home):

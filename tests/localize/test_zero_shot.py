@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import EncoderInfo
+from vidwhen.localize.zero_shot.boundaries import boundary_features
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import DEFAULT, RELEASE_0_1, ScorerParams
 from vidwhen.localize.zero_shot.proposals import Proposals
@@ -52,6 +53,19 @@ def test_moments_are_ranked_distinct_and_inside_the_video(seed, runs):
     for a, b in itertools.combinations(found, 2):
         assert a.score >= b.score
         assert iou((a.start, a.end), (b.start, b.end)) == 0
+
+
+@given(st.integers(0, 999), st.integers(1, 30))
+def test_an_edge_is_as_novel_as_the_best_match_across_it(seed, count):
+    random = np.random.default_rng(seed)
+    edges, vectors = np.cumsum([0, *random.uniform(0.2, 3, count)]), units(random, count)
+    expected = []
+    for at in range(1, count):
+        before = [n for n in range(max(at - 8, 0), at) if edges[at] - edges[n + 1] < 6]
+        after = [n for n in range(at, min(at + 8, count)) if edges[n] - edges[at] < 6]
+        expected.append(np.log(1 - (vectors[before] @ vectors[after].T).max()))
+    features = boundary_features(VideoFeatures(edges, edges[:-1], vectors, np.zeros(count)))
+    assert features["novelty_in_context"] == pytest.approx(expected, abs=1e-5)
 
 
 @given(st.integers(0, 999))
