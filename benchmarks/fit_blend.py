@@ -50,7 +50,7 @@ def fit(rows, present, sets):
 
 if __name__ == "__main__":
     encoder, sample = load_encoder(), []
-    models = choose_models(None, encoder, None, silent)
+    models = choose_models(None, encoder, quality_named(None), None, silent)
     sets = verdict_sets.tuning() | {"near misses": verdict_sets.near_misses()}
     for name, cases in sets.items():
         count = len(cases) if name in WHOLE else min(len(cases), CASES_A_SET)

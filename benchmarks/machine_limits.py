@@ -1,9 +1,5 @@
-"""How near the encoder comes to the processor's peak, and looking to the decoder's own rate.
+"""How near the encoder comes to the processor's peak."""
 
-python -m benchmarks.machine_limits VIDEO
-"""
-
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.video import chunk_numbers
 from vidwhen.encoders.load import load_encoder
-from vidwhen.features.quality import QUALITIES
-from vidwhen.media.chunks import sample_chunks
-from vidwhen.media.decode import decode_from
-from vidwhen.media.probe import probe
-from vidwhen.media.skim import key_frames_if_near
 from vidwhen.runtime.graph import Graph
 from vidwhen.runtime.onnx import Session, worker_count
 
@@ -50,13 +40,6 @@ def peak(folder, integer):
     return 2 * TOKENS * weight.size * a_second(lambda: session.run(x=x), 400)
 
 
-def times_real_time(info, items):
-    began = time.perf_counter()
-    for _ in items:
-        pass
-    return info.duration / (time.perf_counter() - began)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         floats, integers = (peak(Path(scratch), integer) for integer in (False, True))
@@ -65,12 +48,3 @@ if __name__ == "__main__":
     pixels = np.random.default_rng(0).integers(256, size=(224, 224, 3), dtype=np.uint8)
     rate = a_second(lambda: encoder.embed_frame(pixels), 40)
     print(f"encoder: {rate:.1f} frames a second, {rate * FRAME_OPERATIONS / integers:.0%} of peak")
-
-    video = Path(sys.argv[1])
-    info = probe(video)
-    for quality, skim in (("balanced", None), ("fast", key_frames_if_near)):
-        with decode_from(video, info.origin, 0, skim) as (_, frames):
-            decoding = times_real_time(info, frames)
-        sampling, numbers = QUALITIES[quality].sampling, chunk_numbers(0, info.duration)
-        choosing = times_real_time(info, sample_chunks(video, info, numbers, 224, sampling, id))
-        print(f"{quality}: decoding {decoding:.1f}x real time, and {choosing:.1f}x with choosing")
