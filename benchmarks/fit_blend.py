@@ -51,8 +51,7 @@ def fit(rows, present, sets):
 if __name__ == "__main__":
     encoder, sample = load_encoder(), []
     models = choose_models(None, encoder, quality_named(None), None, silent)
-    sets = verdict_sets.tuning() | {"near misses": verdict_sets.near_misses()}
-    for name, cases in sets.items():
+    for name, cases in verdict_sets.tuning_with_near_misses().items():
         count = len(cases) if name in WHOLE else min(len(cases), CASES_A_SET)
         chosen = sorted(random.Random(0).sample(cases, count))
         sample += [(terms(case, encoder, models), case.present, name) for case in chosen]

@@ -30,7 +30,7 @@ from vidwhen.localize.zero_shot.events import event_of
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import DEFAULT
 from vidwhen.localize.zero_shot.take_params import TAKES
-from vidwhen.localize.zero_shot.takes import against, best_of, overlap_gain
+from vidwhen.localize.zero_shot.takes import BATCH, against, best_of, overlap_gain
 
 LABELS = Path(__file__).with_name("labels")
 TUNED_UNTIL = {"one-by-one-person-detection": 74.4}
@@ -169,15 +169,19 @@ def named(names, values):
     return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
 
 
+def first_batch(localizer, text):
+    """The candidates among which a search picks its best."""
+    return itertools.islice(localizer.candidates(text), BATCH)
+
+
 def fit_verdict(footage, weights):
     """A logistic regression on the best span of each sentence, present or absent."""
     weights = weights._replace(verdict=weights.verdict | dict.fromkeys(VERDICT_KEYS, 0.0))
     localizers, rows = footage.localizers(weights), []
-    sets = verdict_sets.tuning() | {"near misses": verdict_sets.near_misses()}
-    for name, every in sets.items():
+    for name, every in verdict_sets.tuning_with_near_misses().items():
         cases = [c for c in every if c.video.stem in localizers and c.span == (0, math.inf)]
         for case in cases:
-            best = best_of(itertools.islice(localizers[case.video.stem].candidates(case.text), 24))
+            best = best_of(first_batch(localizers[case.video.stem], case.text))
             share = VERDICT_SHARES.get(name, 1) / sum(c.present == case.present for c in cases)
             own = columns(best.features, event_of(case.text).traits, VERDICT_KEYS)
             rows.append([2 * case.present - 1, share, best.judgement.logit, *own])
@@ -196,7 +200,7 @@ def fit_again(sets, footage, weights):
     localizers = footage.localizers(weights)
     for name, cases in sets.items():
         for case in cases:
-            found = list(itertools.islice(localizers[case.stem].candidates(case.text), 24))
+            found = list(first_batch(localizers[case.stem], case.text))
             best, traits = best_of(found), event_of(case.text).traits
             for own in found:
                 if own is not best and own.judgement.logit > -1:

@@ -83,8 +83,12 @@ def verdicts(name):
     return [Case(folder / r["video"], r["text"], r["present"] == "1") for r in _rows(DATA / name)]
 
 
-def near_misses():
-    """For tuning, in free wording. `fit_relevance` leaves them out."""
+def tuning_with_near_misses():
+    """The near misses are in free wording. `fit_relevance` leaves them out."""
+    return tuning() | {"near misses": _near_misses()}
+
+
+def _near_misses():
     videos = {
         path.stem: path for name in ("takes", "cameras") for path in (DATA / name).rglob("*.mp4")
     }

@@ -91,15 +91,17 @@ class ZeroShotLocalizer:
         """A close look changes few of a long video's takes, so the last video's others are kept."""
         last, unseen = self._unseen
         if last is not video:
-            self._unseen = _, unseen = video, {}
-        takes = []
-        for part in parts:
-            seen = within(blocks, part)
-            take = None if seen else unseen.get(part)
-            takes.append(take or self.take_localizer(video.between(*part), seen))
-            if not seen:
-                unseen[part] = takes[-1]
-        return takes
+            unseen = {}
+            self._unseen = video, unseen
+
+        def localizer(part: Span) -> TakeLocalizer:
+            if seen := within(blocks, part):
+                return self.take_localizer(video.between(*part), seen)
+            if part not in unseen:
+                unseen[part] = self.take_localizer(video.between(*part), ())
+            return unseen[part]
+
+        return [localizer(part) for part in parts]
 
     def _prepare_shots(
         self, video: VideoFeatures, takes: list[Span]

@@ -24,7 +24,7 @@ _LEAST_SECONDS = 45  # of a take among other shots; shorter ones are served well
 _CLEAR_CUT, _CUT, _NEW_PICTURE = 0.97, 0.85, 0.005
 _SNAP_SECONDS = 0.6
 _RIVALS, _NEAR_TICKS = 150, 160
-_BATCH = 24
+BATCH = 24  # candidates that are compared with each other
 _REMEMBERED = 2  # a sentence, or both its parts, is asked again after a close look elsewhere
 _INDEX_BLINDNESS = 1.5  # what a crop plainly shows counts, less this, though the index missed it
 _CONTEXT_SECONDS = 2.0
@@ -80,10 +80,10 @@ class TakeLocalizer:
             best, candidates = known[1], self.candidates(sentence, lift)
         else:
             tried, candidates = itertools.tee(self.candidates(sentence, lift))
-            best = best_of(itertools.islice(tried, _BATCH))
+            best = best_of(itertools.islice(tried, BATCH))
             self._best = dict([*self._best.items(), (sentence, (lift, best))][-_REMEMBERED:])
         yield best.span, best.judgement
-        batch = [own for own in itertools.islice(candidates, _BATCH) if own.span != best.span]
+        batch = [own for own in itertools.islice(candidates, BATCH) if own.span != best.span]
         ceiling = best.judgement.logit
         while batch:
             logits = [
@@ -96,7 +96,7 @@ class TakeLocalizer:
             for number in np.argsort(np.negative(logits), kind="stable"):
                 ceiling = min(ceiling, logits[number])
                 yield batch[number].span, replace(batch[number].judgement, logit=ceiling)
-            batch = list(itertools.islice(candidates, _BATCH))
+            batch = list(itertools.islice(candidates, BATCH))
 
     def candidates(self, sentence: str, lift: Lift = no_lift) -> Iterator[Candidate]:
         event, relevance = event_of(sentence), self._relevance(sentence)
