@@ -1,0 +1,68 @@
+"""Boxes round things, and how they overlap."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Boxes = NDArray[np.float32]
+"""[n, 4]: a `Box` in each row."""
+
+_TINY = 1e-12
+
+
+class Box(NamedTuple):
+    """In fractions of the upright picture's width and height, from its top left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+
+def as_boxes(boxes: ArrayLike) -> Boxes:
+    return np.asarray(boxes, np.float32).reshape(-1, 4)
+
+
+def centres(boxes: Boxes) -> NDArray[np.float32]:
+    """[n, 2] as x and y."""
+    return np.asarray((boxes[..., :2] + boxes[..., 2:]) / 2, np.float32)
+
+
+def sizes(boxes: Boxes) -> NDArray[np.float32]:
+    """[n, 2] as width and height."""
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def areas(boxes: Boxes) -> NDArray[np.float32]:
+    return np.asarray(np.maximum(sizes(boxes), 0).prod(axis=-1))
+
+
+def intersections(some: Boxes, others: Boxes) -> NDArray[np.float32]:
+    """[len(some), len(others)] areas."""
+    starts = np.maximum(some[:, None, :2], others[None, :, :2])
+    ends = np.minimum(some[:, None, 2:], others[None, :, 2:])
+    return np.asarray(np.maximum(ends - starts, 0).prod(axis=-1))
+
+
+def box_iou(some: Boxes, others: Boxes) -> NDArray[np.float32]:
+    """[len(some), len(others)] intersection over union."""
+    shared = intersections(some, others)
+    return np.asarray(shared / np.maximum(areas(some)[:, None] + areas(others) - shared, _TINY))
+
+
+def share_inside(some: Boxes, others: Boxes) -> NDArray[np.float32]:
+    """[len(some), len(others)] how much of each of `some` lies in each of `others`."""
+    return np.asarray(intersections(some, others) / np.maximum(areas(some)[:, None], _TINY))

@@ -1,0 +1,81 @@
+"""The things in a recording: where each one is over time, and what it looks like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vidwhen.core.boxes import Box, Boxes
+from vidwhen.core.spans import Span
+
+MOST_AT_ONCE = 100
+"""No more things than this are followed at one time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One unbroken stay of one thing in the picture. It never crosses a cut.
+
+    Between two of its times the box moves in a straight line. They can be far apart while it
+    stands still or is hidden. A thing that leaves and comes back has a track for each stay.
+    """
+
+    id: int
+    """From 1, in the order in which a recording's tracks start."""
+    individual: int
+    """The id of the first track that shows the same thing, judged by its appearance."""
+    times: NDArray[np.float64]
+    """[n] seconds, rising. There are at least two."""
+    boxes: Boxes
+    """[n, 4]"""
+    name: str
+    """What the detector mostly calls it, of COCO's 80 names. Empty if only motion showed it."""
+    score: float
+    """How sure the detector is of that name over the whole track, from 0 to 1."""
+    moves: bool
+    """False for what is present and stays in its place throughout, such as a parked car."""
+    crop_times: NDArray[np.float64]
+    """[crops] seconds at which it was seen well, the best view first. There is at least one."""
+    crop_boxes: Boxes
+    """[crops, 4] its own box at those times. A crop is a square with a margin round it."""
+    embeddings: NDArray[np.float16]
+    """[crops, width] of unit length, by the encoder that embeds frames and sentences."""
+    backgrounds: NDArray[np.float16]
+    """[0 or 1, width] the first crop's square in the camera's empty background, if it is known."""
+
+    @property
+    def start(self) -> float:
+        return float(self.times[0])
+
+    @property
+    def end(self) -> float:
+        return float(self.times[-1])
+
+    def boxes_at(self, times: ArrayLike) -> Boxes:
+        """Before its start and after its end, these are its first and its last box."""
+        sides = [np.interp(np.asarray(times, float), self.times, side) for side in self.boxes.T]
+        return np.stack(sides, axis=-1).astype(np.float32)
+
+    def box_at(self, time: float) -> Box:
+        return Box(*self.boxes_at(time).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """Everything that was followed in [start, end) of one recording."""
+
+    tracks: tuple[Track, ...]
+    start: float
+    end: float
+    cuts: tuple[float, ...] = ()
+    """Seconds at which the footage cuts to another view. A change of light is no cut."""
+    camera_moving: tuple[Span, ...] = ()
+    """When the camera pans, zooms or travels. Boxes stay in the picture's own fractions."""
+    crowded: tuple[Span, ...] = ()
+    """When there were more than `MOST_AT_ONCE` things, so that some were left out."""
+    unreadable: tuple[Span, ...] = ()
+    """When the picture could not be decoded."""
+
+    @property
+    def camera_moves(self) -> bool:
+        return bool(self.camera_moving)
