@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vidwhen.core.errors import NotInLibrary, VidwhenError
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import Label, Span, iou
+from vidwhen.core.spans import Label, Span
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import Recording
 from vidwhen.library.db import label_log
@@ -15,7 +15,6 @@ from vidwhen.library.db.store import Store
 
 MAX_LABELS = 100_000
 
-_CORRECTS = 0.5  # a label with the same words that overlaps this much is replaced
 _SLACK_SECONDS = 0.1
 
 
@@ -26,6 +25,7 @@ class LabelStore:
         self._store, self._catalogue = store, Catalogue(store)
 
     def add(self, recording: Recording, start: float, end: float, text: str) -> Label:
+        """It never costs another label. Saving the very same one again adds nothing."""
         path = os.fsencode(recording.path)
         return self._save(None, recording.digest, path, *_checked(recording, (start, end), text))
 
@@ -57,21 +57,19 @@ class LabelStore:
         self, number: int | None, digest: str, path: bytes, start: float, end: float, text: str
     ) -> Label:
         with self._store.writing() as db:
+            number = number or self._store.value(
+                "SELECT id FROM labels WHERE (digest, start, end, text) = (?, ?, ?, ?)",
+                *(digest, start, end, text),
+            )
             if (
                 self._store.value("SELECT count(*) FROM labels WHERE id IS NOT ?", number)
                 >= MAX_LABELS
             ):
                 raise VidwhenError(f"A library holds at most {MAX_LABELS:,} labels. Delete some.")
-            query = (
-                "SELECT id, start, end FROM labels WHERE digest = ? AND text = ? AND id IS NOT ?"
-            )
-            alike = self._store.rows(query, digest, text, number)
-            replaced = [other for other, *span in alike if iou((start, end), span) >= _CORRECTS]
-            db.executemany("DELETE FROM labels WHERE id = ?", ([other] for other in replaced))
             about = (digest, path, start, end, text)
             insert = f"INSERT OR REPLACE INTO labels ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
             row = (db.execute(insert, (number, *about)).lastrowid or 0, *about)
-        label_log.append(self._store.folder, replaced, [row])
+        label_log.append(self._store.folder, [], [row])
         return self._located([row])[0]
 
     def _located(self, rows: Sequence[Row]) -> list[Label]:
