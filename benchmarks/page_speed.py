@@ -74,7 +74,9 @@ if __name__ == "__main__":
                 address, sentences = server.stdout.readline().strip(), archive.sentences(31)
                 median, slow = np.percentile(list(waits(address, sentences))[1:], [50, 95])
                 print(f"Enter to results: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
-                with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+                home = address.partition("?")[0]
+                with httpx.Client(base_url=home, trust_env=False, timeout=120) as client:
+                    client.get(address)  # which gives it the token's cookie
                     crowd(client, sentences)
             finally:
                 server.terminate()

@@ -48,8 +48,9 @@ def shared_server(tmp_path_factory, tiny_checkpoint, prepared_encoders):
         write_numbered(root / "footage/frames" / name, *making)
     write_cards(root / "footage/cards/red.mp4", 60, [(5, 10, RED)])
     write_cards(root / "footage/cards/Café.mp4", 20, [(12, 16, BLUE)])
-    own = {"VIDWHEN_HOME": root / "home", "VIDWHEN_ENCODER": tiny_checkpoint}
-    server = driving.Server(root / "library", variables=os.environ | own)
+    settings = {"VIDWHEN_HOME": root / "home", "VIDWHEN_ENCODER": tiny_checkpoint}
+    settings["VIDWHEN_TOKEN"] = "the-same-after-a-restart"
+    server = driving.Server(root / "library", variables=os.environ | settings)
     try:
         server.footage = root / "footage"
         assert server.index(server.footage)["failed"] == []
@@ -96,12 +97,12 @@ def visit(browser):
     context.set_default_timeout(60_000)
 
     def open_tab(address):
-        page, home = context.new_page(), str(address).rstrip("/")
+        page, home = context.new_page(), address.partition("/?")[0]
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("console", lambda note: "Security Policy" in note.text and faults.append(note.text))
         page.on("request", lambda own: home in own.url or faults.append(own.url))
-        page.goto(home)
+        page.goto(address)
         return page
 
     yield open_tab
@@ -118,7 +119,7 @@ def page(server, visit):
 def own_page(serving, visit):
     """With a server and an empty library of its own. `client` speaks to that server."""
     with serving() as client:
-        page = visit(client.base_url)
+        page = visit(client.address)
         page.client = client
         yield page
         page.close()

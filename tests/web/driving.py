@@ -30,8 +30,11 @@ class Server:
             stdout=subprocess.PIPE,
             env=self._variables,
         )
-        self.address = self._process.stdout.readline().decode().strip().partition("?")[0]
-        self.client = httpx.Client(base_url=self.address, trust_env=False, timeout=120)
+        self.address = self._process.stdout.readline().decode().strip()
+        home, _, self.token = self.address.partition("?token=")
+        bearer = {"Authorization": f"Bearer {self.token}"}
+        self.client = httpx.Client(base_url=home, headers=bearer, trust_env=False, timeout=120)
+        self.client.address = self.address
 
     def stop(self):
         self.client.close()

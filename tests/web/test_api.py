@@ -1,12 +1,19 @@
 import io
 import os
+import sys
+import webbrowser
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
+import httpx
 import pytest
 
 from tests.videos import RED, read_frames, write_cards
 from vidwhen.datasets.read import read_labels
+from vidwhen.web import server as listening
 
 pytestmark = pytest.mark.usefixtures("tiny")
 TOKEN = "a-token-of-enough-letters"
@@ -20,8 +27,6 @@ def test_other_sites_and_other_files_are_refused(serving, tmp_path):
         own = str(client.base_url).rstrip("/")
         assert client.get("/api/status", headers={"Origin": own}).status_code == 200
         for headers in (
-            {"Host": "rebound.example"},
-            {"Host": "localhost.example"},
             {"Origin": "http://site.example"},
             {"Origin": "http://127.0.0.1:1"},
             {"Origin": "null"},
@@ -32,6 +37,9 @@ def test_other_sites_and_other_files_are_refused(serving, tmp_path):
             order = {"paths": [str(tmp_path)]}
             assert client.post("/api/index", json=order, headers=headers).status_code == 403
         assert client.get("/api/jobs").json() == []
+        for host in ("rebound.example", "localhost.example"):  # a browser sends these no cookie
+            rebound = httpx.get(f"{own}/api/status", headers={"Host": host}, trust_env=False)
+            assert rebound.status_code == 401
         for path in (
             f"/api/videos/{'0' * 64}/media",
             "/static/%2e%2e/app.py",
@@ -42,18 +50,39 @@ def test_other_sites_and_other_files_are_refused(serving, tmp_path):
         assert client.put("/api/model", json={"name": ".."}).status_code == 404
 
 
-def test_any_other_address_needs_a_token(serving, cli, monkeypatch):
+def test_nothing_is_served_without_the_token(serving, cli, monkeypatch):
     monkeypatch.delenv("VIDWHEN_TOKEN", raising=False)
-    cli("serve", "--host", "0.0.0.0").assert_refused("needs a token")
     cli("serve", "--token", "short").assert_refused("16 to 200")
-    with serving("--token", TOKEN) as client:
-        for path in ("/", "/api/status", "/openapi.json", f"/?token={TOKEN}x"):
-            assert client.get(path).status_code == 401
-        bearer = {"Authorization": f"Bearer {TOKEN}"}
-        assert client.get("/api/status", headers=bearer).status_code == 200
-        assert client.get(f"/?token={TOKEN}", follow_redirects=True).status_code == 200
-        assert client.get("/api/status").status_code == 200  # by the cookie
-        cli("serve", "--port", client.base_url.port).assert_refused("Cannot listen")
+    for flags in ([], ["--token", TOKEN]):
+        with serving(*flags) as client:
+            assert client.get("/api/status").status_code == 200
+            token = client.headers.pop("Authorization").removeprefix("Bearer ")
+            assert (token == TOKEN) == bool(flags)
+            for path in ("/", "/api/status", "/openapi.json", "/?token=", f"/?token={token}x"):
+                assert client.get(path).status_code == 401
+            opened = client.get(f"/?text=a&token={token}", follow_redirects=True)
+            assert (opened.status_code, opened.url.query) == (200, b"text=a")
+            assert client.get("/api/status").status_code == 200  # by the cookie
+            cli("serve", "--port", client.base_url.port).assert_refused("Cannot listen")
+
+
+def test_each_start_has_a_new_token_which_is_on_no_command_line(cli, monkeypatch, tmp_path):
+    def open_browser(address):
+        file = Path(url2pathname(urlsplit(address).path))
+        assert os.name == "nt" or file.parent.stat().st_mode & 0o077 == 0
+        opened.append((address, file, file.read_text()))
+
+    opened, printed = [], []
+    monkeypatch.delenv("VIDWHEN_TOKEN", raising=False)
+    monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(webbrowser, "open", open_browser)
+    monkeypatch.setattr(listening._Server, "run", lambda *_: None)
+    for _ in range(2):
+        printed.append(cli("serve", "--port", 0, "--library", tmp_path).out.strip())
+        (address, file, text), token = opened[-1], printed[-1].partition("?token=")[2]
+        assert printed[-1] in text and token not in address and not file.exists()
+    assert len({address.partition("?")[2] for address in printed}) == 2
 
 
 def test_limits_and_bad_requests_get_a_clear_error(serving, tmp_path):
@@ -105,8 +134,8 @@ def test_from_an_upload_to_ranges_labels_and_clips(serving, finished, tmp_path):
         )
 
         span = {"id": video["id"], "start": 2, "end": 4, "text": "=red"}
-        for own in (span | {"end": 4.5}, span):  # the second corrects the first
-            assert client.post("/api/labels", json=own).status_code == 201
+        for _ in range(2):  # the second adds nothing
+            assert client.post("/api/labels", json=span).status_code == 201
         assert client.post("/api/labels", json=span | {"end": 11}).status_code == 400
         clips = client.post("/api/export", json={"format": "clips", "moments": [span, span]})
         assert len(zipfile.ZipFile(io.BytesIO(clips.content)).namelist()) == 2

@@ -18,6 +18,7 @@ from tests.videos import repeat, write_cards
 from vidwhen.core.progress import silent
 from vidwhen.web import previews
 
+TOKEN = "a-token-of-enough-letters"
 MOMENTS = 1000  # of a minute each, which would take far longer than any test waits
 posix = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
@@ -49,7 +50,8 @@ def test_an_export_ends_with_its_client_and_with_the_server(recording, tmp_path)
 
     command = [sys.executable, "-m", "vidwhen", "serve", "--library", tmp_path / "library"]
     settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    variables = os.environ | {"TMPDIR": str(scratch)}
+    variables = os.environ | {"TMPDIR": str(scratch), "VIDWHEN_TOKEN": TOKEN}
+    bearer = {"Authorization": f"Bearer {TOKEN}"}
     with (
         ThreadPoolExecutor(1) as pool,
         subprocess.Popen([*command, "--port", "0"], env=variables, **settings) as server,
@@ -59,12 +61,17 @@ def test_an_export_ends_with_its_client_and_with_the_server(recording, tmp_path)
             with socket.create_connection((address.host, address.port)) as client:
                 sent = json.dumps(body).encode()
                 head = f"POST {address.path} HTTP/1.1\r\nHost: localhost\r\n"
+                head += f"Authorization: Bearer {TOKEN}\r\nVidwhen-Request: cut\r\n"
                 head += f"Content-Type: application/json\r\nContent-Length: {len(sent)}\r\n\r\n"
                 client.sendall(head.encode() + sent)
                 wait_until(exporting)
+                asking = {"url": address.join("progress/cut"), "headers": bearer}
+                wait_until(lambda: (httpx.get(**asking, trust_env=False).json() or {}).get("share"))
             wait_until(lambda: not exporting())
 
-            answer = pool.submit(httpx.post, address, json=body, timeout=60, trust_env=False)
+            answer = pool.submit(
+                httpx.post, address, json=body, headers=bearer, timeout=60, trust_env=False
+            )
             wait_until(exporting)
             server.send_signal(signal.SIGTERM)
             assert server.wait(30) == 0

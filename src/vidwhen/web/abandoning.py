@@ -1,17 +1,34 @@
-"""Dropping a request's work when its client has left, or the server is stopping."""
+"""A request's work: following it, and dropping it when its client leaves or the server stops."""
 
 import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vidwhen.core.progress import Advance, Progress
+from vidwhen.web.progress import Headway, Meter
 
-_client_left: ContextVar[threading.Event | None] = ContextVar("client_left", default=None)
+
+@dataclass
+class OpenRequest:
+    """A request that has not been answered yet, with the steps that it is in, outermost first."""
+
+    left: threading.Event = field(default_factory=threading.Event)
+    meters: list[Meter] = field(default_factory=list)
+
+    def headway(self) -> Headway | None:
+        """Of the outermost step that has begun to move, since that tells the time left."""
+        steps = [meter.read() for meter in list(self.meters)]
+        return next((step for step in steps if step.share), steps[-1] if steps else None)
+
+
+_request: ContextVar[OpenRequest | None] = ContextVar("request", default=None)
 
 
 class Abandoned(BaseException):
@@ -19,33 +36,45 @@ class Abandoned(BaseException):
 
 
 def while_wanted(stopping: threading.Event) -> Progress:
-    """Progress that shows nothing, and raises once the request that began it is abandoned."""
+    """Progress that is kept with the request that began it, and raises once that is abandoned."""
 
     @contextmanager
     def progress(label: str, total: float) -> Iterator[Advance]:
-        left = _client_left.get()
+        request, meter = _request.get() or OpenRequest(), Meter(label, total)
 
         def advance(amount: float) -> None:
-            if stopping.is_set() or (left and left.is_set()):
+            if stopping.is_set() or request.left.is_set():
                 raise Abandoned
+            meter.advance(amount)
 
         advance(0)
-        yield advance
+        request.meters.append(meter)
+        try:
+            yield advance
+        finally:
+            request.meters.remove(meter)
 
     return progress
 
 
 class DropAbandoned:
-    """Middleware that notices a client leave. That ends its work, and any file being sent."""
+    """Middleware that notices a client leave. That ends its work, and any file being sent.
 
-    def __init__(self, app: ASGIApp, stopping: threading.Event) -> None:
-        self._app, self._stopping = app, stopping
+    A request that names itself in the header `Vidwhen-Request` is in `named` while it lasts.
+    """
+
+    def __init__(
+        self, app: ASGIApp, stopping: threading.Event, named: dict[str, OpenRequest]
+    ) -> None:
+        self._app, self._stopping, self._named = app, stopping, named
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        left, body_read, begun = threading.Event(), asyncio.Event(), False
+        request, body_read, begun = OpenRequest(), asyncio.Event(), False
+        left, name = request.left, Headers(scope=scope).get("vidwhen-request", "")
+        self._named[name] = request
         if scope["method"] in ("GET", "HEAD"):
             body_read.set()
 
@@ -67,7 +96,7 @@ class DropAbandoned:
             begun = True
             await send(message)
 
-        listener, before = asyncio.create_task(listen()), _client_left.set(left)
+        listener, before = asyncio.create_task(listen()), _request.set(request)
         try:
             await self._app(scope, receive_body, send_if_wanted)
         except* Abandoned:
@@ -75,4 +104,5 @@ class DropAbandoned:
                 await JSONResponse({"error": "The server is stopping."}, 503)(scope, receive, send)
         finally:
             listener.cancel()
-            _client_left.reset(before)
+            self._named.pop(name, None)
+            _request.reset(before)

@@ -27,7 +27,7 @@ _STATUSES: dict[type, int] = {NotInLibrary: 404, LibraryError: 503, LibraryDamag
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
 
-def make_app(workspace: Workspace, token: str | None = None) -> FastAPI:
+def make_app(workspace: Workspace, token: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         workspace.warm_up()
@@ -52,7 +52,7 @@ def make_app(workspace: Workspace, token: str | None = None) -> FastAPI:
     app.get("/docs", include_in_schema=False)(lambda: FileResponse(_STATIC / "docs.html"))
     for kind in (VidwhenError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(DropAbandoned, stopping=workspace.stopping)
+    app.add_middleware(DropAbandoned, stopping=workspace.stopping, named=workspace.requests)
     app.add_middleware(Guard, token=token)
     return app
 

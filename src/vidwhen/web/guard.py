@@ -1,14 +1,11 @@
-"""Who may ask: only this page, or a program. Never another site that is open in the browser."""
+"""Who may ask: this page or a program, with the token. Never another site in the browser."""
 
-import hashlib
-import ipaddress
 import secrets
-from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 4 << 20
@@ -25,15 +22,15 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+_NEEDS_TOKEN = "This server needs its token. Open the address that it printed when it started."
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 class Guard:
     """Middleware that refuses other sites, checks the token and limits a request's size."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
-        # Cookies ignore ports, so two servers on one host need two names.
-        self._cookie = f"vidwhen-{hashlib.sha256(f'{token}'.encode()).hexdigest()[:4]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -62,41 +59,23 @@ class Guard:
     def _intercept(self, request: Request) -> Response | None:
         headers, path = request.headers, request.scope["path"]
         host, opening = headers.get("host", ""), request.method == "GET" and path == "/"
-        # Another site can point its own name at this machine. It cannot know the token.
-        if self._token is None and not _is_loopback(host):
-            return _refuse(
-                403, "This server answers only to localhost. Open the address it printed."
-            )
         foreign = "origin" in headers and headers["origin"].partition("://")[2] != host
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if foreign or (from_elsewhere and not opening):
-            return _refuse(403, "Requests from other sites are refused.")
-        if self._token is None:
-            return None
+            return JSONResponse({"error": "Requests from other sites are refused."}, 403)
+        # Cookies ignore ports, so two servers on one host need two names.
+        cookie = f"vidwhen-{''.join(filter(str.isdecimal, host.rpartition(':')[2]))}"
         if opening and self._is_token(request.query_params.get("token")):
-            onward = RedirectResponse("/", 303)  # which takes the token out of the address bar
-            onward.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
+            query = request.url.remove_query_params("token").query  # out of the address bar
+            onward = RedirectResponse(f"/?{query}" if query else "/", 303)
+            onward.set_cookie(cookie, self._token, httponly=True, samesite="lax")
             return onward
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
-        shown = bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie)
-        if self._is_token(shown):
+        if self._is_token(bearer if scheme.lower() == "bearer" else request.cookies.get(cookie)):
             return None
-        return _refuse(401, "This server needs its token. Open the address that it printed.")
+        if opening:
+            return PlainTextResponse(_NEEDS_TOKEN, 401, _CHALLENGE)
+        return JSONResponse({"error": _NEEDS_TOKEN}, 401, _CHALLENGE)
 
     def _is_token(self, text: str | None) -> bool:
-        return secrets.compare_digest(
-            (text or "").encode(errors="replace"), (self._token or "").encode()
-        )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        return "@" not in host and (name == "localhost" or ipaddress.ip_address(name).is_loopback)
-    except ValueError:
-        return False
-
-
-def _refuse(status: int, message: str) -> Response:
-    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JSONResponse({"error": message}, status, challenge)
+        return secrets.compare_digest((text or "").encode(errors="replace"), self._token.encode())

@@ -2,23 +2,22 @@
 
 import itertools
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any, Literal
 
 from starlette.exceptions import HTTPException
 
 from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.progress import Advance, Progress
+from vidwhen.web.progress import Meter
 from vidwhen.web.wording import for_page
 
 MAX_WAITING = 500
 
 _REMEMBERED = 50
-_LEAST_SHARE_TO_GUESS = 0.02
 
 State = Literal["waiting", "running", "done", "failed", "stopped"]
 
@@ -92,16 +91,13 @@ class Jobs:
     def _run(self, job: Job, work: JobFunction) -> None:
         @contextmanager
         def progress(label: str, total: float) -> Iterator[Advance]:
-            began, done = time.monotonic(), 0.0
+            meter = Meter(label, total)
 
             def advance(amount: float) -> None:
-                nonlocal done
                 if job.number in self._stopping:
                     raise CancelledError
-                done += amount
-                job.step, job.share, job.seconds_left = label, min(done / total, 1) or None, None
-                if job.share and job.share > _LEAST_SHARE_TO_GUESS:
-                    job.seconds_left = (time.monotonic() - began) * (1 / job.share - 1)
+                meter.advance(amount)
+                job.step, job.share, job.seconds_left = astuple(meter.read())
 
             yield advance
 

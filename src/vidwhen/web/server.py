@@ -1,8 +1,9 @@
-"""Listening, on loopback unless there is a token."""
+"""Listening, and stopping."""
 
 import ipaddress
 import os
 import re
+import secrets
 import socket
 import threading
 from collections.abc import Callable
@@ -47,11 +48,8 @@ def serve(
         address = ipaddress.ip_address(host)
     except ValueError:
         raise VidwhenError(f"{host}: is not an IP address. Name one, such as 127.0.0.1.") from None
-    if token is None and not address.is_loopback:
-        raise VidwhenError(
-            f"Others could reach {host}, so it needs a token. Set VIDWHEN_TOKEN, or give --token."
-        )
-    if token is not None and not _TOKEN.fullmatch(token):
+    # Even on loopback, since every user of the machine can reach that.
+    if not _TOKEN.fullmatch(token := token or secrets.token_hex(24)):
         raise VidwhenError("A token must be 16 to 200 letters, digits, or any of . _ ~ -")
     try:
         family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
@@ -70,7 +68,6 @@ def serve(
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-        secret = f"?token={token}" if token else ""
-        announce(f"http://{shown}:{listener.getsockname()[1]}/{secret}")
+        announce(f"http://{shown}:{listener.getsockname()[1]}/?token={token}")
         with suppress(KeyboardInterrupt):  # it raises that again, once it has stopped
             _Server(config, workspace.stopping).run([listener])

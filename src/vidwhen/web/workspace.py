@@ -8,7 +8,7 @@ from pathlib import Path
 from vidwhen import Library, Recording
 from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings
 from vidwhen.core.progress import Progress
-from vidwhen.web.abandoning import Abandoned, while_wanted
+from vidwhen.web.abandoning import Abandoned, OpenRequest, while_wanted
 from vidwhen.web.jobs import Jobs
 from vidwhen.web.library import PageLibrary
 from vidwhen.web.previews import Previews
@@ -22,6 +22,7 @@ class Workspace:
         self.stopping = threading.Event()
         self.progress = while_wanted(self.stopping)
         """For all work that is done within a request."""
+        self.requests: dict[str, OpenRequest] = {}
         self._encoder = encoder
         self.library = PageLibrary(folder, encoder=encoder, progress=self.progress, create=True)
         self.started = time.time_ns() // 1_000_000

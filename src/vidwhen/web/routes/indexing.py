@@ -17,6 +17,7 @@ from vidwhen.media.container import open_media
 from vidwhen.media.kinds import is_recording
 from vidwhen.speech.subtitles import SUBTITLE_ENDINGS, read_subtitles
 from vidwhen.web.jobs import Job
+from vidwhen.web.progress import Headway
 from vidwhen.web.schemas import Json, LocalPath, WorkspaceDep, typed_path
 from vidwhen.web.uploads import Received
 from vidwhen.web.wording import for_page
@@ -98,6 +99,13 @@ async def list_jobs(work: WorkspaceDep) -> Json:
 async def stop_job(work: WorkspaceDep, number: int) -> None:
     """Stop a job, keeping what it has done. One that has ended is forgotten."""
     work.jobs.stop(number)
+
+
+@router.get("/progress/{name}")
+async def request_progress(work: WorkspaceDep, name: str) -> Headway | None:
+    """How far a slow request has got, if it was sent with the header `Vidwhen-Request: NAME`."""
+    request = work.requests.get(name)
+    return request.headway() if request else None
 
 
 def _place_recording(work: Workspace, received: Received) -> Path:

@@ -46,7 +46,7 @@ def list_labels(work: WorkspaceDep) -> Json:
 
 @router.post("/labels", status_code=201, response_model=Label)
 def add_label(work: WorkspaceDep, span: SpanRequest) -> Json:
-    """Save a label. It replaces one with the same words that it overlaps by half."""
+    """Save a label. Saving the very same one again adds nothing."""
     return Json(asdict(work.library.add_label(span.id, span.start, span.end, span.text)), 201)
 
 

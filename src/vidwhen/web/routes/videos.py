@@ -14,7 +14,7 @@ from pydantic import Field
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
-from vidwhen.speech.cues import timed_words
+from vidwhen.speech.cues import Cue, Word
 from vidwhen.web import frames, previews
 from vidwhen.web.schemas import (
     MAX_PATH_CHARACTERS,
@@ -131,12 +131,16 @@ def frame_times(
 
 @router.get("/videos/{id}/transcript", response_model=Transcript)
 def transcript(work: WorkspaceDep, id: VideoId) -> Json:
-    """Its stored transcript, or else its subtitles, whose words' times are estimated."""
-    lines = [
-        {"start": cue.start, "end": cue.end, "words": [word._asdict() for word in timed_words(cue)]}
-        for cue in work.library.transcript(id)
-    ]
-    return Json({"lines": lines})
+    """Its stored transcript, or else its subtitles.
+
+    A line whose words have no times of their own is given as one piece.
+    """
+    return Json({"lines": list(map(_line, work.library.transcript(id)))})
+
+
+def _line(cue: Cue) -> dict[str, Any]:
+    words = cue.words or [Word(cue.start, cue.end, cue.text)]
+    return {"start": cue.start, "end": cue.end, "words": [word._asdict() for word in words]}
 
 
 @router.get("/videos/{id}/media", response_class=FileResponse)
