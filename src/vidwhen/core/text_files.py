@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.errors import VidwhenError, read_error, warn
+from vidwhen.core.errors import VidwhenError, read_error
 from vidwhen.core.files import require_file
 
 MAX_BYTES = 256 << 20
@@ -14,11 +16,26 @@ JSON_FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError
 """What comes of using JSON that has not the shape expected."""
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# One Latin code page only: in a few rows, another can pass for it and turn ñ into ń.
-LEGACY_ENCODINGS = (
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("cp932", "gb18030", "cp950", "cp949"),
-)
+_LINE_END = re.compile("\r(?<!\r\r)\r*\n|\r|\n")
+_encoding = ContextVar("encoding", default="utf-8")
+LEGACY_ENCODINGS: tuple[str, ...] = ()
+
+
+@contextmanager
+def text_encoding(name: str | None) -> Iterator[None]:
+    """Within, a text file that is not Unicode is in this encoding. None changes nothing."""
+    if name is not None:
+        try:
+            _encoding_of(b"", name)
+        except (ValueError, TypeError, AttributeError):
+            raise VidwhenError(
+                f"There is no encoding {name!r}. Name one such as cp1252, cp1251 or shift_jis."
+            ) from None
+    before = _encoding.set(name or _encoding.get())
+    try:
+        yield
+    finally:
+        _encoding.reset(before)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -30,39 +47,41 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise read_error(path, error) from error
 
 
-def read_text(path: Path, limit: int = MAX_BYTES, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
-    return decode_text(path, read_bytes(path, limit), legacy)
+def read_text(path: Path, limit: int = MAX_BYTES, legacy: object = ()) -> str:
+    return decode_text(path, read_bytes(path, limit))
 
 
-def decode_text(path: Path, data: bytes, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
-    """The text, with every line ending as a newline. It is Unicode, or one of `legacy`."""
-    encoding = encoding_of(data, legacy)
-    not_text = VidwhenError(
-        f"{path}: is not text in an encoding that can be told. Save it as UTF-8."
-    )
+def decode_text(path: Path, data: bytes) -> str:
+    """The text, with every line ending as a newline."""
+    encoding = _encoding_of(data, _encoding.get())
     try:
-        # Joined files carry a byte order mark in the middle, and DOS tools end on Ctrl-Z.
-        text = data.decode(encoding).replace("\ufeff", "").rstrip("\0\x1a")
-    except UnicodeDecodeError:
-        raise not_text from None
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(_LINE_END.findall(error.object[: error.start].decode(encoding))) + 1
+        raise VidwhenError(
+            f"{path}, line {line}: is not {error.encoding.replace('charmap', encoding).upper()} "
+            f"text (byte 0x{error.object[error.start]:02X}). Correct that line, save the file as "
+            "UTF-8, or name its code page, as in --encoding cp1252."
+        ) from None
+    # Joined files carry a byte order mark in the middle, and DOS tools end on Ctrl-Z.
+    text = text.replace("\ufeff", "").rstrip("\0\x1a")
     if "\0" in text:
-        raise not_text
-    if encoding not in _UNICODE:
-        name = re.sub(r"^cp(?=\d{4}|874|9)", "Windows-", encoding)
-        warn(f"{path}: is not UTF-8, and was read as {name}. If that is wrong, save it as UTF-8.")
-    return re.sub("\r(?<!\r\r)\r*\n|\r", "\n", text) if "\r" in text else text
+        raise VidwhenError(f"{path}: is not a text file. Save it as UTF-8 text.")
+    return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
-def encoding_of(data: bytes, legacy: Sequence[str] = LEGACY_ENCODINGS) -> str:
+def _encoding_of(data: bytes, named: str) -> str:
     import chardet
 
-    # It names no encoding for what begins like a binary file, as "BMW drives past" does.
-    return (
-        chardet.detect(
-            data, max_bytes=MAX_BYTES, include_encodings=(*_UNICODE, *legacy), compat_names=False
-        )["encoding"]
-        or "utf-8"
+    # Code pages are never guessed: in a few rows one passes for another, and ż becomes ¿.
+    found = chardet.detect(
+        data,
+        max_bytes=MAX_BYTES,
+        include_encodings=(*_UNICODE, named),
+        compat_names=False,
+        no_match_encoding=named,
     )
+    return found["encoding"] or named
 
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:

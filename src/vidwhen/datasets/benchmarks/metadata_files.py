@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.text_files import encoding_of, read_text
+from vidwhen.core.text_files import read_text
 
 _MAX_FILES = 200
 
@@ -25,8 +25,8 @@ def rows_beside(path: Path, columns: Sequence[Sequence[str]]) -> Iterator[list[s
                 start = file.read(4096)
         except OSError:
             continue
-        head = start.decode(encoding_of(start), "ignore").lower()
-        if not all(any(name in head for name in names) for names in columns):
+        head = start.replace(b"\0", b"").lower()  # the names are ASCII, in any encoding
+        if not all(any(name.encode() in head for name in names) for names in columns):
             continue
         text = read_text(other)
         for separator in ",;\t":
