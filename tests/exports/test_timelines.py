@@ -161,7 +161,7 @@ def test_a_timeline_from_proxies_points_at_the_originals(tmp_path):
 
 def test_nothing_is_overwritten_unasked_and_media_never(tmp_path, cli, tiny):
     video = write_cards(tmp_path / "a.mp4", 4, [])
-    find = ("find", video, "a dog", "--top", 1, "--json")
+    find = ("find", video, "a dog", "--top", 1, "--json", "--guesses")
     flags = ("--export", tmp_path / "a.edl", "--clips", tmp_path / "clips")
     assert len(cli(*find, *flags).json["written"]) == 2
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}

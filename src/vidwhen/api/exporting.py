@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidwhen.api.arguments import AnyPath, Time, as_absolute_path, as_paths, as_seconds
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
 from vidwhen.exports.editors import Editor
@@ -15,24 +15,28 @@ def export(
     files: AnyPath | Iterable[AnyPath] = (),
     *,
     clips: AnyPath | None = None,
+    guesses: bool = False,
     pad: Time = 0,
     copy: bool = False,
+    keep_location: bool = False,
     originals: AnyPath | None = None,
     editor: Editor | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write moments, in their order, as timelines, lists or video. Returns the files written.
+    """Write matches, in their order, as timelines, lists or video. Returns the files written.
 
-    With no moments, the arguments are checked and nothing is written.
+    With none to write, the arguments are checked and nothing is written.
 
     Args:
         moments: Each may come in a pair after its sentence, which then names it in the export.
-        files: One or more. The ending picks the format: otio, fcpxml, xml, edl, vtt, csv, json,
-            or mp4, mov or mkv for a supercut.
+        files: One or more. The ending picks the format: otio, fcpxml, xml, edl, vtt, csv, tsv,
+            json, or mp4, mov or mkv for a supercut.
         clips: A folder, in which each moment gets a file of its own.
+        guesses: Also write the moments that are not `found`.
         pad: Add this much at both ends of each moment.
         copy: Copy the clips' packets, without encoding them again.
+        keep_location: Let clips say where they were shot, if their source does.
         originals: A folder of the originals that a timeline should point at, in place of proxies.
         editor: Write FCPXML and OTIO as "final-cut", "resolve" or "kdenlive" needs them.
         overwrite: Replace files that exist. A source is never replaced.
@@ -50,10 +54,15 @@ def export(
     if not (seconds := as_seconds("pad", pad)) >= 0:
         raise VidwhenError(f"Cannot pad by {seconds:g} s. Choose 0 or more.")
     originals = as_absolute_path("originals", originals)
-    options = ExportOptions(seconds, copy, originals, overwrite, editor)
+    options = ExportOptions(seconds, copy, originals, overwrite, editor, keep_location)
     check_request(targets, folder, options)
     several = [moments] if isinstance(moments, Moment) else moments
-    if not (items := [ExportItem(*_described(moment)) for moment in several]):
+    given = [ExportItem(*_described(moment)) for moment in several]
+    if not (items := [item for item in given if guesses or item.moment.found]):
+        if given:
+            warn(
+                "Nothing was exported, since no moment is a match. To have guesses, add --guesses."
+            )
         return []
     exporter = Exporter(items, options, progress)
     written = exporter.write_clips(folder) if folder else []

@@ -9,7 +9,7 @@ from vidwhen.cli import arguments
 from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.exports.editors import EDITORS
 
-_FORMATS = "otio, fcpxml, xml (Premiere), edl, vtt, csv, json, or mp4 for a supercut"
+_FORMATS = "otio, fcpxml, xml (Premiere), edl, vtt, csv, tsv, json, or mp4 for a supercut"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--clips", metavar="DIR", type=path, help="cut each moment to a file of its own")
     add("--copy", action="store_true", help="copy clips without encoding, from a key frame")
     add("--pad", metavar="TIME", type=arguments.time, default=0, help="add this at both ends")
-    add("--matches-only", action="store_true", help="leave guesses out of exports")
+    add("--guesses", action="store_true", help="export the guesses too")
+    add("--matches-only", action="store_false", dest="guesses", help="do not (the default)")
+    add("--keep-location", action="store_true", help="let clips say where they were shot")
     add("--originals", metavar="DIR", type=path, help="point a timeline at these, not at proxies")
     add("--editor", choices=EDITORS, help="write FCPXML and OTIO as this editor needs them")
     add("--overwrite", action="store_true", help="replace files that exist")
@@ -36,21 +38,23 @@ def write(
     """Returns what to add to the JSON."""
     if not (options.export or options.clips):
         return {}
-    every = ((text, moment) for text, moments in answers for moment in moments)
-    written = _export(
-        options, [pair for pair in every if pair[1].found or not options.matches_only]
-    )
+    listed = [(text, moment) for text, moments in answers for moment in moments]
+    wanted = [pair for pair in listed if pair[1].found or options.guesses]
+    written = _export(options, wanted)
     files = [path for path in written if path in options.export]
+    if left_out := len(listed) - len(wanted):
+        guesses = f"{left_out} {'guess' if left_out == 1 else 'guesses'}"
+        tell(f"left {guesses} out of the export. To have guesses too, add --guesses.")
     if not written:
-        tell("there are no moments to export, so nothing was written.")
-    elif options.clips:
-        tell(f"wrote {len(written) - len(files)} clips to {options.clips}")
+        tell("there are no matches to export, so nothing was written.")
+    elif clips := len(written) - len(files):
+        tell(f"wrote {clips} {'clip' if clips == 1 else 'clips'} to {options.clips}")
     for path in files:
         tell(f"wrote {path}")
     return {"written": list(map(str, written))}
 
 
 def _export(options: argparse.Namespace, moments: list[tuple[str, Moment]]) -> list[Path]:
-    names = ("clips", "pad", "copy", "originals", "editor", "overwrite")
+    names = ("clips", "pad", "guesses", "copy", "keep_location", "originals", "editor", "overwrite")
     given = {name: getattr(options, name) for name in names}
     return export(moments, options.export, **given, progress=show_progress)

@@ -13,37 +13,45 @@ from vidwhen.datasets.tabular import Table
 
 def table_without_guesses(path: Path, table: Table) -> Table:
     names = list(map(plain_name, table.header))
-    if "result" in names:
-        remedy = "change its `result` to match"
-    elif {"score", "matched"} <= set(names):  # release 0.1 wrote no `result`
-        remedy = "set its `score` to 1"
-    else:
+    if "result" not in names:
+        if {"score", "matched"} <= set(names):
+            raise VidwhenError(
+                f"{path}: is a search's answer, and does not say which rows are only guesses. "
+                "Add a `result` column that says `match` or `guess`."
+            )
         return table
     kept = [row for row in table.rows if not _is_guess(dict(zip(names, row[1], strict=False)))]
-    _admit(path, len(table.rows), len(kept), remedy)
+    _report(path, len(table.rows), len(kept), "change its `result` to match")
     return replace(table, rows=kept)
 
 
 def moments_without_guesses(path: Path, moments: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
     """Of an exported JSON file."""
-    kept = [own for own in moments if not (isinstance(own[1], dict) and _is_guess(own[1]))]
-    _admit(path, len(moments), len(kept), 'give it `"found": true`')
+    kept = []
+    for place, moment in moments:
+        fields = moment if isinstance(moment, dict) else {}
+        if "score" in fields and not isinstance(fields.get("found"), bool):
+            raise VidwhenError(
+                f"{path}, {place}: does not say whether it is only a guess. "
+                'Give each moment `"found": true` or `false`.'
+            )
+        if fields.get("found", True):
+            kept.append((place, moment))
+    _report(path, len(moments), len(kept), 'give it `"found": true`')
     return kept
 
 
-def _is_guess(fields: Mapping[str, object]) -> bool:
-    if isinstance(found := fields.get("found"), bool):
-        return not found
-    if "result" in fields:
-        return plain_name(str(fields["result"])) == "guess"
-    score = str(fields.get("score")).replace(",", ".").strip("' ")  # as spreadsheets save it again
+def _is_guess(cells: Mapping[str, str]) -> bool:
+    if (result := plain_name(cells.get("result", ""))) != "possibly":
+        return result == "guess"
+    score = cells.get("score", "").replace(",", ".").strip("' ")  # as spreadsheets save it again
     try:
         return float(score.removesuffix("%")) / (100 if "%" in score else 1) < MATCH_SCORE
     except ValueError:
-        return False  # a row that the user added
+        return True
 
 
-def _admit(path: Path, total: int, kept: int, remedy: str) -> None:
+def _report(path: Path, total: int, kept: int, remedy: str) -> None:
     advice = f"If one is right, {remedy}."
     if total and not kept:
         raise VidwhenError(f"{path}: holds only a search's guesses, which are no labels. {advice}")

@@ -10,6 +10,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from av.video.stream import VideoStream
 
+from vidwhen.exports.location import is_location
 from vidwhen.media.clock import Packet
 from vidwhen.media.decode import TimedFrame
 from vidwhen.media.device import tags_of
@@ -24,7 +25,12 @@ _STALE_TAGS = (
 
 
 def lasting_tags(owner: InputContainer | Stream) -> dict[str, str]:
-    return {k: text for k, text in tags_of(owner).items() if not k.lower().startswith(_STALE_TAGS)}
+    """Without the place of shooting."""
+    return {
+        name: text
+        for name, text in tags_of(owner).items()
+        if not (name.lower().startswith(_STALE_TAGS) or is_location(name, text))
+    }
 
 
 def can_hold(form: str, stream: Stream, keep_tag: bool) -> bool:
@@ -62,9 +68,9 @@ class AsPcm:
     """Sound that the container cannot hold, such as AVCHD's own PCM, decoded and stored plain."""
 
     def __init__(self, output: OutputContainer, stream: av.AudioStream) -> None:
-        self._decoder = own = stream.codec_context
-        codec = "pcm_s16le" if own.format and own.format.bits <= 16 else "pcm_s24le"
-        added = output.add_stream(codec, own.sample_rate, layout=own.layout)
+        self._decoder = decoder = stream.codec_context
+        codec = "pcm_s16le" if decoder.format and decoder.format.bits <= 16 else "pcm_s24le"
+        added = output.add_stream(codec, decoder.sample_rate, layout=decoder.layout)
         assert isinstance(added, av.AudioStream)
         added.metadata.update(lasting_tags(stream))
         added.disposition = stream.disposition
@@ -72,7 +78,6 @@ class AsPcm:
 
     def __call__(self, packet: Packet) -> list[Packet]:
         with suppress(av.FFmpegError):
-            return [
-                own for frame in self._decoder.decode(packet) for own in self.stream.encode(frame)
-            ]
+            frames = self._decoder.decode(packet)
+            return [stored for frame in frames for stored in self.stream.encode(frame)]
         return []

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from vidwhen.core.errors import warn
 from vidwhen.core.formulas import guarded
+from vidwhen.core.verdict import verdict_of
 from vidwhen.exports.edit import Edit, ExportItem
 
 _COLUMNS = (
@@ -34,9 +35,10 @@ def write_vtt(edit: Edit) -> str:
     return "\n".join(["WEBVTT\n", *blocks])
 
 
-def write_csv(items: Sequence[ExportItem]) -> str:
+def write_csv(items: Sequence[ExportItem], separator: str = ",") -> str:
     """`train` reads its matches as labels."""
-    return table(_COLUMNS, ([row[name] for name in _COLUMNS] for row in map(_row, items)))
+    rows = ([row[name] for name in _COLUMNS] for row in map(_row, items))
+    return table(_COLUMNS, rows, separator)
 
 
 def _row(item: ExportItem) -> dict[str, object]:
@@ -44,7 +46,7 @@ def _row(item: ExportItem) -> dict[str, object]:
     return moment.to_json() | {
         "text": item.text,
         "length": float(moment.end - moment.start),
-        "result": "match" if moment.found else "guess",
+        "result": verdict_of(moment.score, moment.min_score),
         # Spreadsheets take these two for a date and a time, which they do not do with ISO 8601.
         "date": moment.recorded_at and moment.recorded_at[:10],
         "time_of_day": moment.recorded_at and moment.recorded_at[11:19],
@@ -56,10 +58,10 @@ def write_json(items: Sequence[ExportItem]) -> str:
     return json.dumps({"vidwhen_moments": 1, "moments": moments}, indent=2) + "\n"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], separator: str = ",") -> str:
     """With the mark by which Excel knows UTF-8, and no text that it would run as a formula."""
     file = io.StringIO()
-    writer = csv.writer(file)
+    writer = csv.writer(file, delimiter=separator)
     writer.writerow(header)
     writer.writerows(map(_as_text, row) for row in rows)
     return "\ufeff" + file.getvalue()

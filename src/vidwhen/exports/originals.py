@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,8 +30,17 @@ class Originals:
                 if not has_proxy_ending(name):
                     self._by_stem[plain_stem(name)].append(Path(parent, name))
 
-    def of(self, proxy: MediaSource) -> MediaSource:
-        if (path := self._find(proxy)) == proxy.path:
+    def of_each(self, proxies: Iterable[MediaSource]) -> dict[MediaSource, MediaSource]:
+        paths = {proxy: self._find(proxy) for proxy in dict.fromkeys(proxies)}
+        if missing := [proxy.path.name for proxy, path in paths.items() if path is None]:
+            raise VidwhenError(
+                f"{self._folder}: has no original of {', '.join(missing)}. Each needs the same "
+                "name with any ending, or the name that the camera gave it."
+            )
+        return {proxy: self._read(path, proxy) for proxy, path in paths.items() if path}
+
+    def _read(self, path: Path, proxy: MediaSource) -> MediaSource:
+        if path == proxy.path:
             return proxy
         try:
             original = read_source(path)
@@ -40,26 +50,24 @@ class Originals:
             warn(f"{path}: cannot be decoded, so its rate and timecode are its proxy's.")
             return replace(proxy, path=path)
         if not _may_be_as_long(path, proxy):
-            warn(f"{path}: is not as long as its proxy, so the times may not carry over.")
+            raise VidwhenError(
+                f"{path}: is not as long as {proxy.path.name}, so it is not its original. "
+                "Name the folder that holds that."
+            )
         return original
 
-    def _find(self, proxy: MediaSource) -> Path:
+    def _find(self, proxy: MediaSource) -> Path | None:
         """By name; then by length, since each card reuses names; then by the nearest folders."""
-        own, *unmarked = original_stems(proxy.path.name)
-        options = self._named(unmarked, proxy) or self._named([own], proxy)
+        stem, *unmarked = original_stems(proxy.path.name)
+        options = self._named(unmarked, proxy) or self._named([stem], proxy)
         others = [path for path in options if not _is_same(path, proxy.path)]
         if not options:
-            raise VidwhenError(
-                f"{self._folder}: has no original of {proxy.path.name}. "
-                "It needs the same name with any ending, or the name that the camera gave it."
-            )
+            return None
         if len(others) < len(options):  # a file among the originals may itself be one
             size = proxy.path.stat().st_size
             others = [p for p in others if _size(p) > size and _may_be_as_long(p, proxy)]
-            if not others and unmarked:
-                warn(f"{proxy.path}: no original was found, so the timeline points at it.")
             if not others:
-                return proxy.path
+                return None if unmarked else proxy.path
         if len(others) > 1:
             others = [path for path in others if _may_be_as_long(path, proxy)] or others
         folders = set(proxy.path.parent.parts)

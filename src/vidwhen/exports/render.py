@@ -18,7 +18,7 @@ from vidwhen.core.errors import warn
 from vidwhen.core.progress import Advance
 from vidwhen.exports.canvas import BT709, Canvas, black, deinterlaced, even
 from vidwhen.exports.edit import Cut, Edit
-from vidwhen.exports.output import open_output, provenance
+from vidwhen.exports.output import open_output
 from vidwhen.media.decode import decode_from
 from vidwhen.media.mix import Mixer, Samples
 from vidwhen.media.sound import read_sound
@@ -35,11 +35,9 @@ class EncodePreset:
     options: dict[str, str]
     most_lines: int | None = None
     """Of the shorter side."""
-    tagged: bool = False
-    """Whether a lone cut keeps its source's timecode and date."""
 
 
-FOR_EDITING = EncodePreset({"crf": "17", "preset": "veryfast"}, tagged=True)
+FOR_EDITING = EncodePreset({"crf": "17", "preset": "veryfast"})
 FOR_PREVIEW = EncodePreset({"crf": "26", "preset": "ultrafast", "g": "12"}, most_lines=480)
 
 
@@ -48,15 +46,21 @@ def sound_groups(edit: Edit) -> list[list[SoundTrack]]:
     return max((heard_together(source.tracks) for source in edit.sources), key=len)
 
 
-def render(edit: Edit, file: BinaryIO, form: str, preset: EncodePreset, advance: Advance) -> None:
+def render(
+    edit: Edit,
+    file: BinaryIO,
+    form: str,
+    preset: EncodePreset,
+    advance: Advance,
+    tags: dict[str, str] | None = None,
+) -> None:
     """At the edit's constant rate. `form` is FFmpeg's name for a container. Counts frames."""
     scale = min((preset.most_lines or min(edit.size)) / min(edit.size), 1)
     size = even(edit.size[0] * scale, edit.size[1] * scale)
     with open_output(file, form) as output:
-        if preset.tagged and len(edit.cuts) == 1:
-            output.metadata.update(provenance(edit.cuts[0].source, edit.cuts[0].start))
+        output.metadata.update(tags or {})
         video = _add_video(output, edit.rate, size, preset) if edit.lead.info.has_picture else None
-        sounds = [_add_sound(output, own, n == 0) for n, own in enumerate(sound_groups(edit))]
+        sounds = [_add_sound(output, group, n == 0) for n, group in enumerate(sound_groups(edit))]
         samples = 0
         for cut in edit.cuts:
             with (

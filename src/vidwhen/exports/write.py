@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,17 +17,19 @@ from vidwhen.core.files import atomic_write, check_output
 from vidwhen.core.period import later
 from vidwhen.core.progress import Advance, Progress, silent
 from vidwhen.exports.check import WrongClip, check_copy, check_render
-from vidwhen.exports.edit import Edit, ExportItem, assemble, titled
+from vidwhen.exports.edit import Cut, Edit, ExportItem, assemble, titled
 from vidwhen.exports.editors import EDITORS, Editor, allowed_rate
 from vidwhen.exports.edl import edl_rate, write_edl
 from vidwhen.exports.fcpxml import write_fcpxml
 from vidwhen.exports.lists import write_csv, write_json, write_vtt
+from vidwhen.exports.location import location_tags
 from vidwhen.exports.originals import Originals
 from vidwhen.exports.otio import write_otio
-from vidwhen.exports.output import form_of
+from vidwhen.exports.output import form_of, provenance
 from vidwhen.exports.premiere import premiere_rate, write_premiere
 from vidwhen.exports.remux import copy_ending, copy_packets
 from vidwhen.exports.render import FOR_EDITING, render
+from vidwhen.media.container import open_media
 from vidwhen.media.picture import DisplayTransform
 from vidwhen.media.source import MediaSource, read_source
 from vidwhen.media.stills import frame_at
@@ -40,7 +42,11 @@ _TIMELINES: dict[str, Callable[[Edit, Editor | None], str]] = {
     ".vtt": lambda edit, _: write_vtt(edit),
 }
 _RATES = {".fcpxml": allowed_rate, ".xml": premiere_rate, ".edl": edl_rate}
-_LISTS: dict[str, Callable[[Sequence[ExportItem]], str]] = {".csv": write_csv, ".json": write_json}
+_LISTS: dict[str, Callable[[Sequence[ExportItem]], str]] = {
+    ".csv": write_csv,
+    ".tsv": partial(write_csv, separator="\t"),
+    ".json": write_json,
+}
 _SUPERCUTS = (".mp4", ".mov", ".mkv")
 _NAME_BYTES = 120
 
@@ -56,6 +62,7 @@ class ExportOptions:
     originals: Path | None = None
     overwrite: bool = False
     editor: Editor | None = None
+    keep_location: bool = False
 
 
 def check_request(files: Sequence[Path], clips: Path | None, settings: ExportOptions) -> None:
@@ -100,15 +107,16 @@ class Exporter:
         else:
             present = self._present()
             if self._settings.originals:
-                original = cache(Originals(self._settings.originals).of)
-                present = [(item, original(source)) for item, source in present]
+                proxies = [source for _, source in present]
+                originals = Originals(self._settings.originals).of_each(proxies)
+                present = [(item, originals[source]) for item, source in present]
             text = _TIMELINES[ending](self._timeline(present, target), self._settings.editor)
         with self._writing(target) as file:
             file.write(text.encode(errors="surrogateescape"))
 
     def write_clips(self, folder: Path) -> list[Path]:
         present = self._present()
-        edits = [self._edit([own]) for own in present]
+        edits = [self._edit([pair]) for pair in present]
         targets = [
             folder / self._clip_name(f"{number:0{max(2, len(str(len(edits))))}}", edit)
             for number, edit in enumerate(edits, 1)
@@ -138,8 +146,18 @@ class Exporter:
             size = shown.size(DisplayTransform.of(shown.frame).transposed)
             edit = replace(edit, size=size)
         with self._writing(target) as file:
-            render(edit, file, form_of(target.suffix), FOR_EDITING, advance)
+            tags = self._tags(edit.cuts[0]) if len(edit.cuts) == 1 else {}
+            render(edit, file, form_of(target.suffix), FOR_EDITING, advance, tags)
             check_render(Path(file.name), edit)
+
+    def _tags(self, cut: Cut) -> dict[str, str]:
+        tags = provenance(cut.source, cut.start)
+        if self._settings.keep_location:
+            with open_media(cut.source.path) as container:
+                for name, text in location_tags(container).items():
+                    # Apple's name for it is one that FFmpeg's MP4 muxer does not know.
+                    tags["location" if "ISO6709" in name else name] = text
+        return tags
 
     def _timeline(self, items: list[tuple[ExportItem, MediaSource]], target: Path) -> Edit:
         # OTIO itself takes any rate, and so do the scripts that read it.
