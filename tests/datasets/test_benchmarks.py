@@ -60,9 +60,11 @@ def test_charades_takes_scenes_from_beside_it_and_names_bad_lines(tmp_path):
     path = tmp_path / "anything"
     path.write_text("A1 1.5 4.0##a dog.\r\n\r\nA1 9 2##a cat\r\nrubbish\r\nA1 0 3##a cow\r\n")
     with pytest.warns(VidwhenWarning, match="Charades_v1_train.csv"):
-        assert read_labels(path).examples[0].scene is None
+        assert read_labels(path, skip_bad_rows=True).examples[0].scene is None
     (tmp_path / "rooms.csv").write_text("ID;Scene;Length\nA1;Hall;30.5\n")
-    labels = read_labels(path)
+    with pytest.raises(VidwhenError, match="2 of 4 rows cannot be used"):
+        read_labels(path)
+    labels = read_labels(path, skip_bad_rows=True)
     first = labels.examples[0]
     assert (first.spans, first.scene, first.duration) == (((1.5, 4),), "Hall", 30.5)
     assert [fault[:6] for fault in labels.skipped] == ["line 3", "line 4"]
@@ -76,7 +78,7 @@ def test_activitynet_scenes_come_from_the_official_taxonomy(tmp_path):
     (tmp_path / "official.json").write_text(json.dumps({"database": videos, "taxonomy": nodes}))
     entry = {"duration": 9, "timestamps": [[0, 3], None], "sentences": [" A man bats.", "Oops"]}
     (tmp_path / "train.json").write_text(json.dumps({"v_abc": entry, "v_bad": []}))
-    labels = read_labels(tmp_path / "train.json")
+    labels = read_labels(tmp_path / "train.json", skip_bad_rows=True)
     assert [(e.text, e.scene) for e in labels.examples] == [("A man bats.", "Sports")]
     assert len(labels.skipped) == 2
     with pytest.raises(VidwhenError, match="taxonomy"):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.videos import write_cards
 from vidwhen import VidwhenError, VidwhenWarning
+from vidwhen.core.text_files import text_encoding
 from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
 from vidwhen.exports.lists import table
@@ -32,8 +33,8 @@ SAVED = {
 }
 
 
-def rows_of(path):
-    return [(e.video, e.text, e.spans) for e in read_labels(path).examples]
+def rows_of(path, **options):
+    return [(e.video, e.text, e.spans) for e in read_labels(path, **options).examples]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
@@ -43,9 +44,11 @@ def test_every_way_of_saving_gives_the_same_labels(tmp_path, way, encoding):
     assert rows_of(tmp_path / "labels") == ROWS
 
 
-def test_a_guessed_encoding_is_admitted(tmp_path):
+def test_a_code_page_must_be_named(tmp_path):
     (tmp_path / "labels").write_bytes(CLEAN.encode("cp1252"))
-    with pytest.warns(VidwhenWarning, match="Windows-1252"):
+    with pytest.raises(VidwhenError, match="labels, line 2: is not UTF-8"):
+        rows_of(tmp_path / "labels")
+    with text_encoding("cp1252"):
         assert rows_of(tmp_path / "labels") == ROWS
 
 
@@ -84,8 +87,9 @@ def test_no_sheet_is_lost_in_silence(tmp_path, first, state, texts, told):
     book.active, book["Sheet"].sheet_state = 1, state
     book.save(tmp_path / "labels.xlsx")
     with pytest.warns(VidwhenWarning) as caught:
-        assert [text for _, text, _ in rows_of(tmp_path / "labels.xlsx")] == texts
-    assert any(re.search(told, str(own.message)) for own in caught)
+        rows = rows_of(tmp_path / "labels.xlsx", skip_bad_rows=True)
+    assert [text for _, text, _ in rows] == texts
+    assert any(re.search(told, str(warning.message)) for warning in caught)
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -130,14 +134,16 @@ def test_eval_names_a_label_past_its_videos_end(tmp_path, cli):
     answer = {"video": "a.mp4", "text": "a dog", "moments": [[1, 2]]}
     (tmp_path / "answers").write_text(json.dumps(answer))
     outcome = cli("eval", tmp_path / "labels", "--predictions", tmp_path / "answers", "--json")
-    fault = "row 3: it starts at 70 s, after the video's end at 3 s"
-    assert fault in outcome.err and json.loads(outcome.out)["skipped"] == [fault]
+    assert "row 3: it starts at 70 s, after the video's end at 3 s" in outcome.err
+    assert not outcome.out
 
 
 def test_bad_rows_are_counted_and_named(tmp_path):
     (tmp_path / "labels").write_text(CLEAN + "c.mp4,9,2,a cat\nc.mp4,x,2,a cat\nc.mp4,1,2,a, b\n")
+    with pytest.raises(VidwhenError, match=r"3 of 5 rows .*row 4.*row 5.*--skip-bad-rows"):
+        rows_of(tmp_path / "labels")
     with pytest.warns(VidwhenWarning, match="skipped 3 of 5") as caught:
-        assert rows_of(tmp_path / "labels") == ROWS
+        assert rows_of(tmp_path / "labels", skip_bad_rows=True) == ROWS
     assert all(f"row {number}" in str(caught[0].message) for number in (4, 5, 6))
 
 

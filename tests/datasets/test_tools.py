@@ -18,7 +18,7 @@ def read(tmp_path):
 
     def read(text, name="a.txt"):
         (tmp_path / name).write_text(text, "utf-8")
-        return rows_of(tmp_path / name)
+        return rows_of(tmp_path / name, skip_bad_rows=True)  # a skipped row warns, and so fails
 
     return read
 

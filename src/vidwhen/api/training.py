@@ -7,6 +7,7 @@ from typing import Any
 from vidwhen.api.arguments import AnyPath, Time, as_encoder, as_optional_path, as_path, as_seconds
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
+from vidwhen.core.text_files import text_encoding
 
 LEAST_STRIDE = 0.01
 
@@ -17,6 +18,8 @@ def train(
     *,
     val: AnyPath | None = None,
     split: str | None = None,
+    skip_bad_rows: bool = False,
+    encoding: str | None = None,
     backbone: str | None = None,
     methods: str | Sequence[str] | None = None,
     seed: int | None = None,
@@ -61,9 +64,12 @@ def train(
         split,
         as_optional_path("features", features),
         seconds,
+        skip_bad_rows,
     )
     choice = as_encoder(encoder)
-    return train_from_files(files, settings, as_path("out", out), choice, quality, progress, log)
+    folder = as_path("out", out)
+    with text_encoding(encoding):
+        return train_from_files(files, settings, folder, choice, quality, progress, log)
 
 
 def require_training() -> None:

@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.evaluation import analysis
 
     # A row with impossible times is still a sentence of its scene, and the papers count it.
-    every = [read_labels(path, timed=False) for path in options.labels]
+    every = [read_labels(path, timed=False, skip_bad_rows=True) for path in options.labels]
     examples = [example for labels in every for example in labels.examples]
     timed = [example for path in options.labels for example in _timed_examples(path)]
     report = analysis.count_scenes(examples)
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _timed_examples(path: Path) -> list[Example]:
     try:
-        labels = read_labels(path)
+        labels = read_labels(path, skip_bad_rows=True)
     except VidwhenError as error:
         warn(f"no times are analysed. {error}")
         return []

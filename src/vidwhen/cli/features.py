@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from vidwhen.cli import arguments
+from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.datasets.read import read_labels
 from vidwhen.features.quality import quality_named
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--stride", metavar="SECONDS", type=arguments.stride, default=1.0, help="a row (default: 1)"
     )
+    add_skip_bad_rows(parser)
     arguments.add_encoding(parser)
 
 
@@ -24,7 +26,10 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.features.save import check_folder, export_features
     from vidwhen.features.sources import RawVideos, locate_videos
 
-    tables = [read_labels(path, timed=False) for path in options.labels]
+    tables = [
+        read_labels(path, timed=False, skip_bad_rows=options.skip_bad_rows)
+        for path in options.labels
+    ]
     examples = [example for labels in tables for example in locate_videos(labels)]
     spellings = [example.video for labels in tables for example in labels.examples]
     check_folder(options.out)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import vidwhen
 from vidwhen.cli import arguments
+from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.scores import print_report
 from vidwhen.cli.terminal import print_json, show_progress, tell
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--start-from", metavar="DIR", type=Path, help="a saved model to fine-tune")
     add("--seed", metavar="N", type=int, help="default: 0")
     add_settings(parser)
+    add_skip_bad_rows(parser)
     arguments.add_features(parser)
     arguments.add_encoding(parser)
     arguments.add_json(parser)
@@ -53,6 +55,7 @@ def run(options: argparse.Namespace) -> int:
     names = (
         "val",
         "split",
+        "skip_bad_rows",
         "backbone",
         "methods",
         "seed",

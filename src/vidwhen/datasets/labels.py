@@ -10,7 +10,12 @@ from pathlib import Path
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.spans import Span
 
+TABLE = "table"
+"""The kind of a user's own labels, whichever tool wrote them."""
+
 _NAMED_IN_MESSAGE = 10
+# Charades and ActivityNet were published with a few impossible rows, which the field drops.
+_BAD_SHARE_OF_A_BENCHMARK = 0.002
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Labels:
     examples: list[Example] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """Each bad row's place and fault."""
+    skip_bad_rows: bool = False
 
     @contextmanager
     def row(self, place: str) -> Iterator[None]:
@@ -51,15 +57,21 @@ class Labels:
             self.skipped.append(f"{place}: {error}")
 
     def report(self, skipped: list[str]) -> None:
-        """Warns of these bad rows, or raises if no good one is left."""
+        """Raises for these bad rows, or warns of them if they may be skipped."""
         faults = "; ".join(skipped[:_NAMED_IN_MESSAGE])
         if (more := len(skipped) - _NAMED_IN_MESSAGE) > 0:
             faults += f"; and {more} more"
         if not self.examples:
             cause = f"has no usable rows ({faults})" if faults else "has no rows"
             raise VidwhenError(f"{self.path}: {cause}. Each row needs video, start, end and text.")
+        total = len(self.examples) + len(skipped)
+        allowed = 0 if self.kind == TABLE else _BAD_SHARE_OF_A_BENCHMARK * total
+        if len(skipped) > allowed and not self.skip_bad_rows:
+            raise VidwhenError(
+                f"{self.path}: {len(skipped)} of {total} rows cannot be used. {faults}. "
+                "Correct them, or add --skip-bad-rows."
+            )
         if faults:
-            total = len(self.examples) + len(skipped)
             warn(f"{self.path}: skipped {len(skipped)} of {total} rows. {faults}.")
 
     def within_videos(self, examples: list[Example]) -> list[Example]:

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vidwhen.core.sentence import plain_sentence
+from vidwhen.datasets.labels import TABLE as TABLE
 from vidwhen.datasets.labels import Example, Labels
-
-TABLE = "table"
-"""The kind of a user's own labels, whichever tool wrote them."""
 
 
 def query_key(video: str, text: str) -> tuple[str, str]:

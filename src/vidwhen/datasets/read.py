@@ -16,12 +16,15 @@ from vidwhen.datasets.tools import boris, elan, label_studio
 _SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
-def read_labels(path: Path, *, timed: bool = True, split: str | None = None) -> Labels:
+def read_labels(
+    path: Path, *, timed: bool = True, split: str | None = None, skip_bad_rows: bool = False
+) -> Labels:
     """With `timed` false, a table needs only videos and sentences."""
     try:
         labels = _read(path, timed)
     except RepeatedColumn as error:
         raise VidwhenError(f"{path}: {error}. Remove or rename one.") from error
+    labels.skip_bad_rows = skip_bad_rows
     labels.report(labels.skipped)
     if split:
         _keep_split(labels, split)

@@ -31,6 +31,7 @@ class LabelFiles:
     split: str | None
     features: Path | None
     stride: float | None
+    skip_bad_rows: bool
 
 
 def train_from_files(
@@ -78,8 +79,8 @@ def train_on(
 
 def _read_splits(files: LabelFiles, log: Log) -> tuple[Labels, Labels | None]:
     """A file with its own train split is never trained on whole by accident."""
-    labels = read_labels(files.labels, split=files.split)
-    held = read_labels(files.val) if files.val else None
+    labels = read_labels(files.labels, split=files.split, skip_bad_rows=files.skip_bad_rows)
+    held = read_labels(files.val, skip_bad_rows=files.skip_bad_rows) if files.val else None
     splits = {plain_split(example.split or "") for example in labels.examples}
     if "train" in splits and len(splits) > 1:
         log(f"{files.labels} has several splits. Only its train split is trained on.")
