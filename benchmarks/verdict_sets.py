@@ -43,18 +43,6 @@ class Case(NamedTuple):
     span: tuple[float, float] = (0, math.inf)
 
 
-def reported():
-    """The sets that nothing is fitted to."""
-    return {
-        "home video": verdicts("takes/test-verdicts.csv"),
-        "fixed cameras": verdicts("cameras/verdicts.csv"),
-        "falls": verdicts("falls/verdicts.csv"),
-        "reels: captions": captions("test"),
-        "reels: plain words": plain_words("test"),
-        "reels: nouns of captions": caption_nouns("test"),
-    }
-
-
 def sample_of_test_reels(count):
     """For what is too slow to ask of them all. A larger sample holds every smaller one."""
     reels = sorted((DATA / "reels/test").glob("*.mp4"))
@@ -84,7 +72,7 @@ def verdicts(name):
 
 
 def tuning_with_near_misses():
-    """The near misses are in free wording. `fit_relevance` leaves them out."""
+    """The near misses are in free wording. The fit of relevance leaves them out."""
     return tuning() | {"near misses": _near_misses()}
 
 
@@ -104,8 +92,8 @@ def captions(split):
     """Each reel is asked its own captions, and those of the next reel."""
     return [
         Case(video, clip["text"], present)
-        for video, own, following in _with_next(split)
-        for present, clips in ((True, own), (False, following))
+        for video, its_clips, following in _with_next(split)
+        for present, clips in ((True, its_clips), (False, following))
         for clip in clips
     ]
 
@@ -113,8 +101,8 @@ def captions(split):
 def caption_nouns(split):
     """The things that those captions name. One that is absent is in no caption of the reel."""
     cases = []
-    for video, own, following in _with_next(split):
-        present, absent = (_things(c["text"] for c in clips) for clips in (own, following))
+    for video, its_clips, following in _with_next(split):
+        present, absent = (_things(c["text"] for c in clips) for clips in (its_clips, following))
         for name in dict.fromkeys(present + absent):
             cases += [Case(video, text, name in present) for text in (name, without_article(name))]
     return list(dict.fromkeys(cases))
@@ -210,7 +198,9 @@ def _reel_people(rng):
 
 def _reel_near_misses(rng):
     """A caption with an animal for its subject, or with another thing for one that it names."""
-    concepts = dict.fromkeys(c for own in spellings(DEFAULT.vocabulary).values() for c in own)
+    concepts = dict.fromkeys(
+        c for meanings in spellings(DEFAULT.vocabulary).values() for c in meanings
+    )
     objects = [without_article(c.name) for c in concepts if c.kind in ("subject", "object")]
     for video, clips in (_clips("train") | _clips("val")).items():
         texts = [clip["text"] for clip in clips]
@@ -228,7 +218,7 @@ def _reel_near_misses(rng):
 
 def _things(texts):
     parts = (split_parts(text, DEFAULT.vocabulary) for text in texts)
-    return [choices[0].name for own in parts for choices in own.things]
+    return [choices[0].name for sentence in parts for choices in sentence.things]
 
 
 def _scripts():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.videos import RED, write_cards
-from vidwhen.core.spans import Moment, iou, suppress_overlaps
+from vidwhen.core.spans import Moment, iou
 from vidwhen.datasets.labels import Example
 from vidwhen.evaluation import intervals
 from vidwhen.evaluation.lists import count_matches
@@ -89,7 +89,7 @@ def test_matches_are_paired_off_as_a_plain_search_pairs_them(asked):
 def test_queries_score_together_as_they_do_alone_after_nms(asked, nms):
     together = score_queries(*split(asked), Conventions(nms=nms))
     for number, (truths, own) in enumerate(asked):
-        kept = [own[n] for n in suppress_overlaps(np.array(own), nms, 10)]
+        kept = greedy(own, nms)[:10]
         for name, values in score_queries(*split([(truths, kept)]), Conventions()).items():
             assert together[name][number] == pytest.approx(values[0])
 
@@ -101,3 +101,12 @@ def test_with_many_videos_the_normal_interval_is_the_bootstraps(monkeypatch):
     drawn = intervals.ratio_intervals(ratios, videos)[""]
     monkeypatch.setattr(intervals, "_MOST_RESAMPLED", 10)
     assert intervals.ratio_intervals(ratios, videos)[""] == pytest.approx(drawn, abs=0.3)
+
+
+def greedy(spans, most):
+    """NMS, written out plainly."""
+    kept = []
+    for span in spans:
+        if all(iou(span, other) <= most for other in kept):
+            kept.append(span)
+    return kept

@@ -1,8 +1,14 @@
+from functools import partial
+
 import pytest
 
 from vidwhen.localize.base import ScoredSpan
-from vidwhen.localize.zero_shot.events import event_of
-from vidwhen.localize.zero_shot.order import in_stated_order, order_of
+from vidwhen.localize.zero_shot import events, order
+from vidwhen.localize.zero_shot.params import DEFAULT, FIRST_VERBS
+
+event_of = partial(events.event_of, verbs=DEFAULT.verbs)
+order_of = partial(order.order_of, verbs=DEFAULT.verbs)
+in_stated_order = partial(order.in_stated_order, verbs=DEFAULT.verbs)
 
 
 @pytest.mark.parametrize(
@@ -38,10 +44,8 @@ def test_a_change_has_a_state_on_either_side():
     taken, put = event_of("a person picks up a red cup from the table"), event_of("{0} is put down")
     assert (taken.before, taken.after) == ("a red cup", "a person holding a red cup")
     assert taken.descent == -put.descent
-    assert (event_of("he walks to the left").heading, event_of("a cup on the right").side) == (
-        -1,
-        1,
-    )
+    assert event_of("a cup on the right").side == 1
+    assert event_of("he walks to the left", verbs=FIRST_VERBS).heading == -1
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from vidwhen.core.blocks import BLOCK_TICKS, Block, Signals
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.zero_shot.events import event_of
+from vidwhen.localize.zero_shot.params import DEFAULT
 from vidwhen.localize.zero_shot.take import Take
-from vidwhen.localize.zero_shot.take_params import TAKES
 from vidwhen.localize.zero_shot.take_spans import Curves, TakeSpans
-from vidwhen.localize.zero_shot.takes import find_takes, in_order, span_logits
+from vidwhen.localize.zero_shot.takes import find_takes, span_logits, supported_spans
 from vidwhen.media.motion import SIDE, measure_motion
 
 
@@ -39,9 +39,9 @@ def take_of(movement, descent=None):
 
 
 def ranked(take, sentence, fit, someone=None, count=1):
-    event = event_of(sentence)
+    event = event_of(sentence, DEFAULT.verbs)
     spans = TakeSpans(take, event, Curves(fit, someone, None))
-    order = in_order(spans.first, spans.stop, span_logits(spans.features(), event, TAKES))
+    order = supported_spans(spans, span_logits(spans.features(), event, DEFAULT.takes))
     return [tuple(spans.spans[number]) for number, _ in itertools.islice(order, count)]
 
 

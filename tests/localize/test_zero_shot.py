@@ -16,7 +16,7 @@ from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import DEFAULT, RELEASE_0_1, ScorerParams
 from vidwhen.localize.zero_shot.proposals import Proposals
 from vidwhen.localize.zero_shot.query_bank import bank_sentences
-from vidwhen.localize.zero_shot.spans import choose_spans, span_logits
+from vidwhen.localize.zero_shot.spans import nms_with_voting, span_logits
 
 
 def units(random, count):
@@ -88,7 +88,7 @@ def answers_despite_rounding(edges, boundaries, cuts, curve):
     answers = set()
     for noise in np.random.default_rng(0).uniform(-0.005, 0.005, (100, len(curve))):
         logits = span_logits(candidates.features(curve + noise), DEFAULT)
-        answers.add(tuple(candidates.spans[choose_spans(candidates.spans, logits, 1)[0]]))
+        answers.add(tuple(candidates.spans[next(nms_with_voting(candidates.spans, logits))]))
     return answers
 
 

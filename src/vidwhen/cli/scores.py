@@ -60,7 +60,7 @@ def _print_list(listed: dict[str, Any], comparison: dict[str, Any] | None) -> No
         "The count's error is the mean over queries."
     )
     rows = [["", "precision", "recall", "F1", "count error", *counts], row("result", listed)]
-    rows += [own + [""] * len(counts) for own in _interval_rows(listed["intervals"])]
+    rows += [row + [""] * len(counts) for row in _interval_rows(listed["intervals"])]
     if comparison:
         rows.append(row(comparison["name"], comparison["list"]))
     rows += [row(f"blind: {name}", part) for name, part in listed["blind"].items()]

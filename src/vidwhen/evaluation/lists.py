@@ -32,7 +32,9 @@ def list_report(
 ) -> dict[str, Any]:
     """Occurrences are pooled over all queries, so each counts the same."""
     counts = count_matches(examples, answers, conventions, min_score)
-    guessed = {name: count_matches(examples, own, conventions, 0) for name, own in blind.items()}
+    guessed = {
+        name: count_matches(examples, guess, conventions, 0) for name, guess in blind.items()
+    }
     guessed |= _best_tiling(examples, conventions)
     labelled, listed, right = counts.T
     ratios = {
@@ -44,7 +46,7 @@ def list_report(
     report = summarise_counts(counts) | {
         "min_score": min_score,
         "intervals": ratio_intervals(ratios, [example.video for example in examples]),
-        "blind": {name: summarise_counts(own) for name, own in guessed.items()},
+        "blind": {name: summarise_counts(guess) for name, guess in guessed.items()},
     }
     by_sentence = defaultdict[str, list[int]](list)
     for number, example in enumerate(examples):
@@ -77,8 +79,8 @@ def count_matches(
 ) -> Floats:
     """[queries, 3]. An occurrence is found once: a second match on it is a false alarm."""
     truths = [conventions.truths(example) for example in examples]
-    listed = [[(m.start, m.end) for m in own if m.score >= min_score] for own in answers]
-    sizes = np.array([[len(own) for own in spans] for spans in (truths, listed)])
+    listed = [[(m.start, m.end) for m in moments if m.score >= min_score] for moments in answers]
+    sizes = np.array([[len(row) for row in spans] for spans in (truths, listed)])
     counts = np.column_stack([*sizes, np.zeros(len(examples))])
 
     # With one span on either side there is nothing to pair off, and all such queries go at once.
@@ -118,8 +120,8 @@ def _best_tiling(examples: Sequence[Example], conventions: Conventions) -> dict[
         return {}
     durations = np.array([example.duration for example in examples], np.float64)
     truths = [conventions.truths(example) for example in examples]
-    labelled = np.array([len(own) for own in truths])
-    spans = np.array([span for own in truths for span in own])
+    labelled = np.array([len(occurrences) for occurrences in truths])
+    spans = np.array([span for occurrences in truths for span in occurrences])
     owners = np.repeat(np.arange(len(truths)), labelled)
 
     def counts(length: float) -> Floats:

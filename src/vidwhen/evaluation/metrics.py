@@ -1,5 +1,6 @@
 """The field's metrics, query by query, each between 0 and 1."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.nms import nms
 from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Span, iou
 from vidwhen.datasets.labels import Example
@@ -117,14 +119,11 @@ def _score(moments: Floats, truths: Floats, durations: Floats, conventions: Conv
 
 def _suppressed(moments: Floats, most: float) -> Floats:
     """Greedy NMS of each query's moments. Where too few are left, empty ones follow them."""
-    queries, left = np.arange(len(moments)), np.ones(moments.shape[:2], bool)
-    kept = []
-    for _ in range(min(moments.shape[1], MOMENTS_SCORED)):
-        first = left.argmax(axis=1)
-        kept.append(np.where(left[queries, first, None], moments[queries, first], [0, 0, -np.inf]))
-        left[iou(moments[..., :2], kept[-1][:, None, :2]) > most] = False
-        left[queries, first] = False
-    return np.stack(kept, axis=1)
+    kept = np.full((len(moments), min(moments.shape[1], MOMENTS_SCORED), 3), [0, 0, -np.inf])
+    for ranked, rows in zip(moments, kept, strict=True):
+        numbers = list(itertools.islice(nms(ranked[:, :2], most), len(rows)))
+        rows[: len(numbers)] = ranked[numbers]
+    return kept
 
 
 def _average_precision(overlaps: Floats, conventions: Conventions) -> Floats:

@@ -30,7 +30,7 @@ def evaluate(
     """
     scores = score_queries(examples, answers, conventions)
     guesses = blind_answers(examples, conventions)
-    blind = {name: score_queries(examples, own, conventions) for name, own in guesses.items()}
+    blind = {name: score_queries(examples, guess, conventions) for name, guess in guesses.items()}
     videos = np.array([example.video for example in examples])
     report = summarise(np.ones(len(examples), bool), videos, scores, blind)
     scenes = np.array([example.scene or "" for example in examples])
@@ -78,4 +78,4 @@ def percentages(scores: Scores) -> dict[str, float]:
 def intervals(scores: Scores, videos: Sequence[str]) -> dict[str, list[float]] | None:
     """95% intervals of the means, in percent. None for a single video."""
     ones = np.ones(len(videos))
-    return ratio_intervals({name: (100 * own, ones) for name, own in scores.items()}, videos)
+    return ratio_intervals({name: (100 * values, ones) for name, values in scores.items()}, videos)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from vidwhen.core.blocks import Block
+from vidwhen.core.boxes import Box
 from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoFeatures
 
@@ -21,6 +22,9 @@ class ScoredSpan:
     """Of the things that the sentence names: those that were seen, and those that were not."""
     rough: bool = False
     """Whether a close look would tell more."""
+    box: Box | None = None
+    track: int | None = None
+    """Where its thing is at the span's middle, and that thing's track, if it was found by one."""
 
 
 Locate = Callable[[str, int], list[ScoredSpan]]

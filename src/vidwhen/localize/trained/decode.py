@@ -1,5 +1,6 @@
 """From a model's scored candidates to a ranked list of distinct spans."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -7,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.nms import nms
 from vidwhen.core.numeric import Floats
-from vidwhen.core.spans import iou, suppress_overlaps
+from vidwhen.core.spans import iou
 from vidwhen.core.timeline import Timeline
 
 IMPOSSIBLE = -1e4
@@ -63,5 +65,5 @@ class Decoding:
             order = np.argsort(-agreement, kind="stable")
             seconds[:_RIVALS] = rivals[order]
             chances = np.concatenate([agreement[order], chances[_RIVALS:]])
-        kept = suppress_overlaps(seconds, self.nms, top)
+        kept = list(itertools.islice(nms(seconds, self.nms), top))
         return seconds[kept], np.minimum.accumulate(chances[kept])

@@ -18,8 +18,8 @@ from vidwhen.localize.trained.taught import TAUGHT, Taught
 from vidwhen.localize.trained.uniform_grid import UniformGrid
 from vidwhen.localize.zero_shot.params import RELEASE_0_1, ScorerParams
 
-FORMAT = 3
-_WITHOUT_TAUGHT = 2  # the format of a model that needs nothing of a later one
+FORMAT = 4
+_WITHOUT_THINGS, _WITHOUT_TAUGHT = 3, 2  # of models that need nothing of a later format
 MANIFEST, GRAPH, WEIGHTS = "manifest.json", "model.onnx", "weights.safetensors"
 SENTENCES, WORD_LIST, WORD_TABLE = "sentences.json", "words.json", "words.npy"
 HISTORY, CURVES, REPORT, UNFINISHED = "history.json", "curves.png", "report.html", "unfinished"
@@ -82,8 +82,9 @@ class ModelManifest:
     def write(self, folder: Path) -> None:
         taught = {"taught": self.taught.write(folder)} if self.taught else {}
         files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
+        earlier = _WITHOUT_THINGS if taught else _WITHOUT_TAUGHT
         document = {
-            "vidwhen_model": FORMAT if taught else _WITHOUT_TAUGHT,
+            "vidwhen_model": FORMAT if self.scorer and self.scorer.things else earlier,
             "features": self.features.to_json(),
             "words": self.words.to_json(),
             "word_width": self.word_width,
@@ -131,7 +132,8 @@ class ModelManifest:
                 parsed=bool(fields["parsed"]),
                 training=dict(fields["training"]),
                 taught=Taught.read(folder, fields["taught"], features.width)
-                if fields["vidwhen_model"] > _WITHOUT_TAUGHT and features.spec.encoder_id
+                if features.spec.encoder_id
+                and ("taught" in fields or fields["vidwhen_model"] == _WITHOUT_THINGS)
                 else None,
                 contextual=bool(fields.get("contextual")),
             )

@@ -11,7 +11,7 @@ from vidwhen.localize.base import Locate
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.proposal_grid import LOGIT, ProposalGrid, ProposalWindows
 from vidwhen.localize.zero_shot.localizer import Residual
-from vidwhen.localize.zero_shot.spans import Lift
+from vidwhen.localize.zero_shot.spans import LogitOffset
 
 
 class ResidualModel(TrainedModel):
@@ -31,7 +31,7 @@ class ResidualModel(TrainedModel):
         clips = [grid.clip_arrays(video, window) for window in laid_out.windows]
         seen = np.bincount(np.concatenate(laid_out.members), minlength=len(laid_out.spans))
 
-        def lift(sentence: str) -> Lift:
+        def offset(sentence: str) -> LogitOffset:
             described, query = laid_out.describe(sentence), self.query_arrays(sentence)
             residuals = np.zeros(len(described))
             for window, members in enumerate(laid_out.members):
@@ -42,7 +42,7 @@ class ResidualModel(TrainedModel):
             residuals -= residuals.mean()
             return lambda spans: residuals[laid_out.nearest(spans)]
 
-        return scorer.prepare(video, blocks, Residual(lift, self.manifest.calibration))
+        return scorer.prepare(video, blocks, Residual(offset, self.manifest.calibration))
 
     @property
     def _grid(self) -> ProposalGrid:

@@ -132,12 +132,12 @@ class Taught:
             arrays[key := f"array{len(arrays)}"] = array
             return key
 
-        def detector(own: Detector) -> dict[str, Any]:
-            lengths = {"shortest": own.shortest, "usual": own.usual}
-            return {"weights": store(own.weights), "bias": own.bias} | lengths
+        def detector(fitted: Detector) -> dict[str, Any]:
+            lengths = {"shortest": fitted.shortest, "usual": fitted.usual}
+            return {"weights": store(fitted.weights), "bias": fitted.bias} | lengths
 
-        def neighbourhood(own: Neighbourhood) -> dict[str, Any]:
-            return {"prototypes": store(own.prototypes), "least_similarity": own.least_similarity}
+        def neighbourhood(near: Neighbourhood) -> dict[str, Any]:
+            return {"prototypes": store(near.prototypes), "least_similarity": near.least_similarity}
 
         names = [
             {"text": name.text, "footage": neighbourhood(name.footage)}
@@ -165,14 +165,14 @@ class Taught:
                 raise ValueError("an array has the wrong shape")
             return array
 
-        def detector(own: Mapping[str, Any]) -> Detector:
-            bias, shortest, usual = (float(own[key]) for key in ("bias", "shortest", "usual"))
+        def detector(stored: Mapping[str, Any]) -> Detector:
+            bias, shortest, usual = (float(stored[key]) for key in ("bias", "shortest", "usual"))
             if not (abs(bias) < 1e9 and 0 < shortest <= usual < 1e9):
                 raise ValueError("a detector's numbers are out of range")
-            return Detector(vectors(own["weights"], len(CONTEXT)), bias, shortest, usual)
+            return Detector(vectors(stored["weights"], len(CONTEXT)), bias, shortest, usual)
 
-        def neighbourhood(own: Mapping[str, Any]) -> Neighbourhood:
-            return Neighbourhood(vectors(own["prototypes"]), float(own["least_similarity"]))
+        def neighbourhood(stored: Mapping[str, Any]) -> Neighbourhood:
+            return Neighbourhood(vectors(stored["prototypes"]), float(stored["least_similarity"]))
 
         close, similar = fields["close_features"], fields["similar"]
         names = tuple(

@@ -1,11 +1,12 @@
 """Answering with a model that reads a video in windows of even clips."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from vidwhen.core.blocks import Block
-from vidwhen.core.spans import suppress_overlaps
+from vidwhen.core.nms import nms
 from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.base import Locate, ScoredSpan
@@ -53,7 +54,7 @@ class WindowedModel(TrainedModel):
                 found += placed
             found.sort(key=lambda span: -span.score)
             every = np.array([(span.start, span.end) for span in found])
-            return [found[i] for i in suppress_overlaps(every, self.manifest.decoding.nms, top)]
+            return [found[i] for i in islice(nms(every, self.manifest.decoding.nms), top)]
 
         return locate
 

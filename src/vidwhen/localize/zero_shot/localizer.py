@@ -16,7 +16,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.zero_shot.order import in_stated_order
-from vidwhen.localize.zero_shot.params import ScorerParams, params_for
+from vidwhen.localize.zero_shot.params import FITTED_ENCODER_ID, ScorerParams, params_for
 from vidwhen.localize.zero_shot.query_bank import hubness, query_bank
 from vidwhen.localize.zero_shot.relevance import (
     Judgement,
@@ -24,7 +24,7 @@ from vidwhen.localize.zero_shot.relevance import (
     ranked_scores,
     vetoed_last,
 )
-from vidwhen.localize.zero_shot.spans import Lift, SpanScorer, boundary_chances, no_lift
+from vidwhen.localize.zero_shot.spans import LogitOffset, SpanScorer, boundary_chances, no_offset
 from vidwhen.localize.zero_shot.take import Take
 from vidwhen.localize.zero_shot.take_curves import TakeCurves
 from vidwhen.localize.zero_shot.takes import TakeLocalizer, find_takes
@@ -32,15 +32,15 @@ from vidwhen.localize.zero_shot.takes import TakeLocalizer, find_takes
 Judged = tuple[Span, Judgement]
 
 UNCALIBRATED = (0.0, 1.0, 0.0)
-_TAUGHT = 0.5  # a span that a model lifts by this much keeps its place, whatever part is missed
+_TAUGHT = 0.5  # a span that a model raises by this much keeps its place, whatever part is missed
 
 
 class Residual(NamedTuple):
     """What a trained model changes."""
 
-    lift: Callable[[str], Lift] = lambda _: no_lift
+    offset: Callable[[str], LogitOffset] = lambda _: no_offset
     calibration: Sequence[float] = UNCALIBRATED
-    """The weights, in a span's score, of a constant, its relevance and its lift."""
+    """The weights, in a span's score, of a constant, its relevance and its offset."""
 
 
 class ZeroShotLocalizer:
@@ -50,6 +50,8 @@ class ZeroShotLocalizer:
         self, encoder: Encoder, params: ScorerParams | None = None, progress: Progress = silent
     ) -> None:
         self.encoder, self.params = encoder, params or params_for(encoder.info.id)
+        self.calibrated = encoder.info.id == FITTED_ENCODER_ID
+        """Whether its scores are chances. With another encoder they only rank."""
         self.bank = query_bank(encoder, self.params.query_bank, progress)
         self._unseen: tuple[VideoFeatures | None, dict[Span, TakeLocalizer]] = (None, {})
 
@@ -59,31 +61,31 @@ class ZeroShotLocalizer:
     def prepare(
         self, video: VideoFeatures, blocks: Sequence[Block] = (), residual: Residual | None = None
     ) -> Locate:
-        parts, (lift_for, calibration) = self.takes(video), residual or Residual()
+        parts, (offset_for, calibration) = self.takes(video), residual or Residual()
         takes = self._take_localizers(video, parts, blocks)
         is_one_take = parts == [tuple(video.edges[[0, -1]])]
         shots = None if is_one_take else self._prepare_shots(video, parts)
 
         def locate(sentence: str, top: int) -> list[ScoredSpan]:
-            lift = lift_for(sentence)
-            rankings = [take.ranked(sentence, lift) for take in takes]
-            rankings += [iter(shots(sentence, top, lift))] if shots else []
+            offset = offset_for(sentence)
+            rankings = [take.ranked(sentence, offset) for take in takes]
+            rankings += [iter(shots(sentence, top, offset))] if shots else []
             merged = heapq.merge(*rankings, key=lambda pair: -pair[1].logit)
             spans, judgements = zip(*itertools.islice(merged, top), strict=True)
-            terms = np.ones(len(spans)), [own.logit for own in judgements], lift(np.array(spans))
+            terms = np.ones(len(spans)), [j.logit for j in judgements], offset(np.array(spans))
             scores = ranked_scores(np.dot(calibration, terms), explained=not is_one_take)
             return [
-                ScoredSpan(start, end, score, own.shows, own.lacks, own.rough)
-                for (start, end), own, score in zip(spans, judgements, scores, strict=True)
+                ScoredSpan(start, end, score, judgement.shows, judgement.lacks, judgement.rough)
+                for (start, end), judgement, score in zip(spans, judgements, scores, strict=True)
             ]
 
-        return in_stated_order(locate) if self.params.takes else locate
+        return in_stated_order(locate, self.params.verbs) if self.params.takes else locate
 
     def take_localizer(self, video: VideoFeatures, blocks: Sequence[Block]) -> TakeLocalizer:
         assert self.params.takes and self.params.vocabulary
         take = Take(video, blocks)
         curves = TakeCurves(take, self.bank, self.encoder.embed_text, self.params.vocabulary)
-        return TakeLocalizer(take, curves, self.params.takes, self.relevance)
+        return TakeLocalizer(take, curves, self.params.takes, self.params.verbs, self.relevance)
 
     def _take_localizers(
         self, video: VideoFeatures, parts: list[Span], blocks: Sequence[Block]
@@ -105,19 +107,19 @@ class ZeroShotLocalizer:
 
     def _prepare_shots(
         self, video: VideoFeatures, takes: list[Span]
-    ) -> Callable[[str, int, Lift], list[Judged]]:
+    ) -> Callable[[str, int, LogitOffset], list[Judged]]:
         """A similarity curve, then its best spans outside `takes`, then their relevance."""
         curve, scorer = self.curves(video), SpanScorer(video, self.params, takes)
 
-        def judged(sentence: str, top: int, lift: Lift) -> list[Judged]:
+        def judged(sentence: str, top: int, offset: LogitOffset) -> list[Judged]:
             relevance = self.relevance(sentence)
 
             def judge(span: Span) -> Judged:
-                own = relevance.judge(video, span)
-                vetoed = own.vetoed and lift(np.array([span]))[0] < _TAUGHT
-                return span, replace(own, vetoed=bool(vetoed))
+                judgement = relevance.judge(video, span)
+                vetoed = judgement.vetoed and offset(np.array([span]))[0] < _TAUGHT
+                return span, replace(judgement, vetoed=bool(vetoed))
 
-            return vetoed_last(map(judge, scorer.ranked(curve(sentence), lift)), top)
+            return vetoed_last(map(judge, scorer.ranked(curve(sentence), offset)), top)
 
         return judged
 

@@ -1,9 +1,11 @@
 """Sentences that put two events in order, with "then", "after" or "before"."""
 
+import itertools
 import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from vidwhen.core.nms import distinct
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.zero_shot.events import event_of
@@ -32,7 +34,7 @@ class Order(NamedTuple):
     """Which of them is asked for: "earlier", "later" or "both"."""
 
 
-def order_of(sentence: str) -> Order | None:
+def order_of(sentence: str, verbs: str) -> Order | None:
     """None unless both sides say that something happens, so not for "a man before a crowd"."""
     text = " ".join(sentence.split()).rstrip(".")
     if opening := _OPENING.fullmatch(text):
@@ -46,7 +48,7 @@ def order_of(sentence: str) -> Order | None:
             return None
         subject = _SUBJECT.match(main)
         other = f"{subject[0] if subject else 'a person'} {other}"
-    if any(event_of(part).kind == "thing" for part in (main, other)):
+    if any(event_of(part, verbs).kind == "thing" for part in (main, other)):
         return None
     orders = {
         "then": Order(main, other, "both"),
@@ -56,11 +58,11 @@ def order_of(sentence: str) -> Order | None:
     return orders[link.lower()]
 
 
-def in_stated_order(locate: Locate) -> Locate:
+def in_stated_order(locate: Locate, verbs: str) -> Locate:
     """Finds each part of such a sentence, and pairs spans that follow each other closely."""
 
     def ordered(sentence: str, top: int) -> list[ScoredSpan]:
-        if (order := order_of(sentence)) is None:
+        if (order := order_of(sentence, verbs)) is None:
             return locate(sentence, top)
         firsts, seconds = (_likely(locate, part) for part in order[:2])
         found = sorted(_pairs(firsts, seconds, order.answer), key=lambda span: -span.score)
@@ -68,11 +70,7 @@ def in_stated_order(locate: Locate) -> Locate:
         asked = seconds if order.answer == "later" else firsts
         doubt = _DISORDER * min(firsts[0].score, seconds[0].score, MATCH_SCORE) / asked[0].score
         found += [replace(span, score=span.score * doubt) for span in asked]
-        kept: list[ScoredSpan] = []
-        for span in sorted(found, key=lambda span: -span.score):
-            if len(kept) < top and all(span.end <= k.start or k.end <= span.start for k in kept):
-                kept.append(span)
-        return kept
+        return list(itertools.islice(distinct(sorted(found, key=lambda span: -span.score)), top))
 
     return ordered
 

@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from vidwhen.core.nms import nms
 from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
@@ -15,11 +17,11 @@ from vidwhen.localize.zero_shot.proposals import Proposals
 _RIVALS = 32
 
 
-Lift = Callable[[Floats], Floats]
+LogitOffset = Callable[[Floats], Floats]
 """Takes spans, and gives what a trained model adds to their logits for one sentence."""
 
 
-def no_lift(spans: Floats) -> Floats:
+def no_offset(spans: Floats) -> Floats:
     return np.zeros(len(spans))
 
 
@@ -44,11 +46,11 @@ class SpanScorer:
         """Up to `top` that do not overlap, best first."""
         return list(itertools.islice(self.ranked(curve), top))
 
-    def ranked(self, curve: Floats, lift: Lift = no_lift) -> Iterator[Span]:
+    def ranked(self, curve: Floats, offset: LogitOffset = no_offset) -> Iterator[Span]:
         """The same, for as long as they are asked for."""
         spans = self.proposals.spans[self._offered]
         logits = span_logits(self.proposals.features(curve), self._params)[self._offered]
-        for choice in in_order(spans, logits + lift(spans)):
+        for choice in nms_with_voting(spans, logits + offset(spans)):
             start, end = spans[choice].tolist()
             yield start, end
 
@@ -58,18 +60,14 @@ def span_logits(features: Mapping[str, Floats], params: ScorerParams) -> Floats:
     return np.asarray(np.logaddexp.reduce(weigh(features, params.span)))
 
 
-def choose_spans(spans: Floats, logits: Floats, top: int) -> list[int]:
-    """Up to `top` spans that do not overlap, best first."""
-    return list(itertools.islice(in_order(spans, logits), top))
+def nms_with_voting(spans: Floats, logits: Floats) -> Iterator[int]:
+    """Spans that do not overlap. Of the likeliest, the one that agrees most with the rest wins."""
+    order = np.argsort(-logits, kind="stable")
+    spans, logits = spans[order], logits[order]
 
-
-def in_order(spans: Floats, logits: Floats) -> Iterator[int]:
-    """The same, for as long as they are asked for."""
-    ranked = np.argsort(-logits, kind="stable")
-    while len(ranked):
-        # Of the likeliest spans, the one that agrees most with the others.
-        rivals = ranked[:_RIVALS]
+    def vote(_: object, free: NDArray[np.bool_]) -> int:
+        rivals = np.flatnonzero(free)[:_RIVALS]
         chances = np.exp(logits[rivals] - logits[rivals[0]])
-        choice = rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)]
-        yield int(choice)
-        ranked = ranked[iou(spans[ranked], spans[choice]) == 0]
+        return int(rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)])
+
+    return (int(order[kept]) for kept in nms(spans, vote=vote))

@@ -39,19 +39,21 @@ class Take:
 
         # The rows of `wide` are the index's keyframes, and then those of the blocks.
         times = np.concatenate([[], *(block.times for block in blocks)])
-        own = (times >= start) & (times < end)
-        kept = np.r_[np.ones(len(video.times), bool), own]
+        in_take = (times >= start) & (times < end)
+        kept = np.r_[np.ones(len(video.times), bool), in_take]
         self.wide = np.concatenate([video.vectors, *(block.wide for block in blocks)])[kept]
         self.detail = np.concatenate([video.vectors, *(block.detail for block in blocks)])[kept]
-        self._times = np.r_[video.times, times[own]]
+        self._times = np.r_[video.times, times[in_take]]
         self._rows = self.segments.astype(np.float64)
         for ticks in np.split(np.arange(count), np.flatnonzero(np.diff(self.seen)) + 1):
             if self.seen[ticks[0]]:
-                self._rows[ticks] = len(video.times) + self._between_keyframes(ticks, times[own])
+                self._rows[ticks] = len(video.times) + self._between_keyframes(
+                    ticks, times[in_take]
+                )
         # Crops differ from whole frames, so each is measured against its own sort.
         sorts = filter(len, np.split(self.wide, [len(video.times)]))
         alike = [rows @ rows.mean(axis=0) for rows in sorts]
-        self.novelty = self.curve(np.concatenate([own.mean() - own for own in alike]))
+        self.novelty = self.curve(np.concatenate([fits.mean() - fits for fits in alike]))
         """How unlike the rest of the take each tick is."""
 
     def _between_keyframes(self, ticks: NDArray[np.intp], times: Floats) -> Floats:

@@ -43,8 +43,8 @@ class TakeCurves:
         take, embedding = self._take, self._embed(sentence)
         detectors = PartDetectors(sentence, self._vocabulary)
         fits = [
-            own @ embedding - hub
-            for own, hub in zip((take.wide, take.detail), self._hubness, strict=True)
+            crops @ embedding - hub
+            for crops, hub in zip((take.wide, take.detail), self._hubness, strict=True)
         ]
         closer = fits[1] > fits[0] + _DETAIL_MARGIN
         vectors = np.where(closer[:, None], take.detail, take.wide) if closer.any() else take.wide

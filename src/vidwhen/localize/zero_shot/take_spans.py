@@ -197,8 +197,8 @@ class TakeSpans:
         first, stop, least = self.first + trim, self.stop - trim, np.empty(len(self.first))
         powers = np.log2(stop - first).astype(np.intp)
         for power in range(powers.max() + 1):
-            own, width = powers == power, 2**power
-            least[own] = np.minimum(values[first[own]], values[stop[own] - width])
+            alike, width = powers == power, 2**power
+            least[alike] = np.minimum(values[first[alike]], values[stop[alike] - width])
             values = np.minimum(values[:-width], values[width:])
         return least
 

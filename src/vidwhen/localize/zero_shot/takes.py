@@ -9,21 +9,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.nms import nms
 from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.zero_shot.events import Event, event_of
+from vidwhen.localize.zero_shot.params import TakeParams, weigh_for
 from vidwhen.localize.zero_shot.relevance import Judgement, RelevanceScorer
-from vidwhen.localize.zero_shot.spans import Lift, no_lift
+from vidwhen.localize.zero_shot.spans import LogitOffset, no_offset
 from vidwhen.localize.zero_shot.take import Take
 from vidwhen.localize.zero_shot.take_curves import CERTAIN, TakeCurves
-from vidwhen.localize.zero_shot.take_params import TakeParams, weigh_for
 from vidwhen.localize.zero_shot.take_spans import TakeSpans
 
 _LEAST_SECONDS = 45  # of a take among other shots; shorter ones are served well as shots
 _CLEAR_CUT, _CUT, _NEW_PICTURE = 0.97, 0.85, 0.005
 _SNAP_SECONDS = 0.6
-_RIVALS, _NEAR_TICKS = 150, 160
+_RIVALS = 150
 BATCH = 24  # candidates that are compared with each other
 _REMEMBERED = 2  # a sentence, or both its parts, is asked again after a close look elsewhere
 _INDEX_BLINDNESS = 1.5  # what a crop plainly shows counts, less this, though the index missed it
@@ -66,48 +67,52 @@ class TakeLocalizer:
         take: Take,
         curves: TakeCurves,
         params: TakeParams,
+        verbs: str,
         relevance: Callable[[str], RelevanceScorer],
     ) -> None:
         self._take, self._curves, self._params, self._relevance = take, curves, params, relevance
+        self._verbs = verbs
         self._cuts = take.video.edges[1:-1][take.video.cuts[1:] >= _CUT]
-        self._best: dict[str, tuple[Lift, Candidate]] = {}
+        self._best: dict[str, tuple[LogitOffset, Candidate]] = {}
 
-    def ranked(self, sentence: str, lift: Lift = no_lift) -> Iterator[tuple[Span, Judgement]]:
+    def ranked(
+        self, sentence: str, offset: LogitOffset = no_offset
+    ) -> Iterator[tuple[Span, Judgement]]:
         """Spans that do not overlap. Their logits never rise, however many are taken."""
-        traits = event_of(sentence).traits
+        traits = event_of(sentence, self._verbs).traits
         # Of most takes in a long video only the best span is taken, so the rest wait to be judged.
-        if (known := self._best.get(sentence)) and known[0] is lift:
-            best, candidates = known[1], self.candidates(sentence, lift)
+        if (known := self._best.get(sentence)) and known[0] is offset:
+            best, candidates = known[1], self.candidates(sentence, offset)
         else:
-            tried, candidates = itertools.tee(self.candidates(sentence, lift))
+            tried, candidates = itertools.tee(self.candidates(sentence, offset))
             best = best_of(itertools.islice(tried, BATCH))
-            self._best = dict([*self._best.items(), (sentence, (lift, best))][-_REMEMBERED:])
+            self._best = dict([*self._best.items(), (sentence, (offset, best))][-_REMEMBERED:])
         yield best.span, best.judgement
-        batch = [own for own in itertools.islice(candidates, BATCH) if own.span != best.span]
+        batch = [later for later in itertools.islice(candidates, BATCH) if later.span != best.span]
         ceiling = best.judgement.logit
         while batch:
             logits = [
                 min(
-                    own.judgement.logit,
-                    float(weigh_for(traits, against(own, best), self._params.again)),
+                    later.judgement.logit,
+                    float(weigh_for(traits, against(later, best), self._params.again)),
                 )
-                for own in batch
+                for later in batch
             ]
             for number in np.argsort(np.negative(logits), kind="stable"):
                 ceiling = min(ceiling, logits[number])
                 yield batch[number].span, replace(batch[number].judgement, logit=ceiling)
             batch = list(itertools.islice(candidates, BATCH))
 
-    def candidates(self, sentence: str, lift: Lift = no_lift) -> Iterator[Candidate]:
-        event, relevance = event_of(sentence), self._relevance(sentence)
+    def candidates(self, sentence: str, offset: LogitOffset = no_offset) -> Iterator[Candidate]:
+        event, relevance = event_of(sentence, self._verbs), self._relevance(sentence)
         spans, shown = self.spans(sentence, event)
         features = spans.features()
         logits = span_logits(features, event, self._params)
-        for number, support in in_order(spans.first, spans.stop, logits + lift(spans.spans)):
-            own = {name: float(values[number]) for name, values in features.items()}
+        for number, support in supported_spans(spans, logits + offset(spans.spans)):
+            measured = {name: float(values[number]) for name, values in features.items()}
             span = self._snapped(*spans.spans[number].tolist())
-            judgement = self._judge(relevance, event, shown, span, own)
-            yield Candidate(span, judgement, own | {"support": support})
+            judgement = self._judge(relevance, event, shown, span, measured)
+            yield Candidate(span, judgement, measured | {"support": support})
 
     def spans(self, sentence: str, event: Event) -> tuple[TakeSpans, VideoFeatures]:
         """Also the take as the sentence sees it."""
@@ -154,45 +159,34 @@ def span_logits(features: Mapping[str, Floats], event: Event, params: TakeParams
 def best_of(candidates: Iterable[Candidate]) -> Candidate:
     """The first chosen, unless a part is plainly missing from it and is in a later one."""
     vetoed = []
-    for own in candidates:
-        if not own.judgement.vetoed or own.judgement.logit >= 0:
-            return own
-        vetoed.append(own)
+    for candidate in candidates:
+        if not candidate.judgement.vetoed or candidate.judgement.logit >= 0:
+            return candidate
+        vetoed.append(candidate)
     return vetoed[0]
 
 
 def against(candidate: Candidate, best: Candidate) -> dict[str, float]:
     """The features by which a later span is taken for another occurrence, or for a leftover."""
-    own, first = candidate.features, best.features
-    return own | {
-        "less_support": max(first["support"] - own["support"], 0),
-        "less_fit": max(first["fit"] - own["fit"], 0) / CERTAIN,
+    later, first = candidate.features, best.features
+    return later | {
+        "less_support": max(first["support"] - later["support"], 0),
+        "less_fit": max(first["fit"] - later["fit"], 0) / CERTAIN,
     }
 
 
-def in_order(
-    first: NDArray[np.intp], stop: NDArray[np.intp], logits: Floats
-) -> Iterator[tuple[int, float]]:
-    """Spans of ticks that do not overlap, each with its support. `first` is sorted.
+def supported_spans(spans: TakeSpans, logits: Floats) -> Iterator[tuple[int, float]]:
+    """NMS with voting. Each span comes with its support: the log-odds of those that agree."""
+    order = np.argsort(-logits, kind="stable")
+    ticks, logits = np.column_stack([spans.first, spans.stop])[order], logits[order]
+    supports = {}
 
-    Of the likeliest span and those near it, the one that agrees most with the others is chosen.
-    """
-    free, spans = np.ones(len(first), bool), np.column_stack([first, stop])
-    long = np.flatnonzero(stop - first > _NEAR_TICKS)
+    def vote(overlapping: NDArray[np.intp], _: object) -> int:
+        rivals = overlapping[:_RIVALS]
+        odds = np.exp(logits[rivals] - logits[rivals[0]])
+        agreement = overlap_gain(iou(ticks[rivals, None], ticks[rivals])) @ odds
+        winner = int(rivals[np.argmax(agreement)])
+        supports[winner] = float(logits[rivals[0]] + np.log(agreement.max()))
+        return winner
 
-    def overlapping(number: int) -> NDArray[np.intp]:
-        near = np.arange(*np.searchsorted(first, [first[number] - _NEAR_TICKS, stop[number]]))
-        near = np.union1d(near, long)
-        return np.asarray(
-            near[free[near] & (first[near] < stop[number]) & (stop[near] > first[number])]
-        )
-
-    for likeliest in np.argsort(-logits, kind="stable").tolist():
-        while free[likeliest]:
-            rivals = overlapping(likeliest)
-            rivals = rivals[np.argsort(-logits[rivals], kind="stable")[:_RIVALS]]
-            odds = np.exp(logits[rivals] - logits[likeliest])
-            support = overlap_gain(iou(spans[rivals, None], spans[rivals])) @ odds
-            choice = int(rivals[np.argmax(support)])
-            yield choice, float(logits[likeliest] + np.log(support.max()))
-            free[overlapping(choice)] = False
+    return ((int(order[kept]), supports.pop(kept)) for kept in nms(ticks, vote=vote))

@@ -128,7 +128,7 @@ def single_takes(random):
     }
     stems = [{word[:4] for word in re.findall("[a-z]+", e.text.lower())} for e in examples]
     vocabulary = sorted(set().union(*stems))
-    words = np.array([[stem in own for stem in vocabulary] for own in stems], "f4")
+    words = np.array([[stem in sentence for stem in vocabulary] for sentence in stems], "f4")
     shifts = []
     for example in examples:
         rows, (start, end) = frames[example.video], example.spans[0]

@@ -1,4 +1,4 @@
-"""Fit the score's weights in src/vidwhen/localize/zero_shot/params.py, and print them.
+"""The weights of a span's score.
 
 Each part's detector is a logistic regression on searches for that part alone. The whole sentence's
 is fitted to every tuning set at once, on the cases that no part has vetoed.
@@ -11,14 +11,14 @@ from functools import cache
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
-from scipy.stats import mannwhitneyu
 
 from benchmarks import verdict_sets
+from benchmarks.accuracy import auc
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
-from vidwhen.localize.zero_shot.params import DEFAULT, RELEASE_0_1
+from vidwhen.localize.zero_shot.params import RELEASE_0_1
 from vidwhen.localize.zero_shot.spans import SpanScorer
 
 SHARES = {
@@ -65,13 +65,14 @@ def rounded(value):
 class Cases:
     """Each tuning case, measured at the localizer's first span."""
 
-    def __init__(self, encoder):
-        localizer = ZeroShotLocalizer(encoder, DEFAULT)
+    def __init__(self, params):
+        self._params, encoder = params, load_encoder()
+        localizer = ZeroShotLocalizer(encoder, params)
 
         @cache
         def watched(path, span):
             video = encode_video(path, encoder, QUALITIES["balanced"], *span).features
-            return video, localizer.curves(video), SpanScorer(video, DEFAULT)
+            return video, localizer.curves(video), SpanScorer(video, params)
 
         sets = verdict_sets.tuning()
         self.cases = [case for cases in sets.values() for case in cases]
@@ -80,8 +81,8 @@ class Cases:
         self.folds = np.array([zlib.crc32(case.video.name.encode()) % FOLDS for case in self.cases])
         self.shares = np.zeros(len(self.cases))
         for name in sets:
-            own = self.sets == name
-            self.shares[own] = SHARES.get(name, OTHER_SHARE) * balanced(self.truth[own])
+            members = self.sets == name
+            self.shares[members] = SHARES.get(name, OTHER_SHARE) * balanced(self.truth[members])
         self.scorers = [localizer.relevance(case.text) for case in self.cases]
         self.measures = []
         for case, scorer in zip(self.cases, self.scorers, strict=True):
@@ -95,13 +96,15 @@ class Cases:
         ]
 
     def fit(self, used):
-        detectors = {name: self._fit_detector(name, used) for name in DEFAULT.detectors}
-        params = replace(DEFAULT, detectors=detectors)
+        detectors = {name: self._fit_detector(name, used) for name in self._params.detectors}
+        params = replace(self._params, detectors=detectors)
         vetoed = np.array([judgement.vetoed for judgement in self.judged(params)])
         used = used & ~vetoed & ~np.array([scorer.names_only_people for scorer in self.scorers])
-        table = np.array([[own[name] for name in DEFAULT.relevance] for own, _ in self.measures])
+        table = np.array(
+            [[features[name] for name in self._params.relevance] for features, _ in self.measures]
+        )
         weights = logistic(table[used], self.truth[used], self.shares[used], 1e-4)
-        relevance = dict(zip(DEFAULT.relevance, map(rounded, weights), strict=True))
+        relevance = dict(zip(self._params.relevance, map(rounded, weights), strict=True))
         return replace(params, relevance=relevance)
 
     def _fit_detector(self, name, used):
@@ -113,12 +116,8 @@ class Cases:
                 truth.append(self.truth[number])
         truth = np.array(truth)
         constant, slope = logistic(np.array(values), truth, balanced(truth), 1e-3)
-        own = DEFAULT.detectors[name]
-        return own._replace(slope=rounded(slope), midpoint=rounded(-constant / slope))
-
-
-def auc(values, truth):
-    return mannwhitneyu(values[truth], values[~truth]).statistic / truth.sum() / (~truth).sum()
+        detector = self._params.detectors[name]
+        return detector._replace(slope=rounded(slope), midpoint=rounded(-constant / slope))
 
 
 def summary(logits, truth):
@@ -126,25 +125,26 @@ def summary(logits, truth):
     return f"{(found + refused) / 2:.1f} ({found:.0f} and {refused:.0f}), {auc(logits, truth):.2f}"
 
 
-def main(encoder):
-    cases = Cases(encoder)
+def fit(params):
+    cases = Cases(params)
     fitted = cases.fit(np.ones(len(cases.cases), bool))
-    print(f"relevance={fitted.relevance}\ndetectors={fitted.detectors}\n")
-
     held_out = np.zeros(len(cases.cases))
     for fold in range(FOLDS):
-        own = cases.folds == fold
-        held_out[own] = np.array([j.logit for j in cases.judged(cases.fit(~own))])[own]
+        left_out = cases.folds == fold
+        held_out[left_out] = np.array([j.logit for j in cases.judged(cases.fit(~left_out))])[
+            left_out
+        ]
     whole = RELEASE_0_1.relevance
-    released = np.array([sum(own[n] * w for n, w in whole.items()) for own, _ in cases.measures])
+    released = np.array(
+        [sum(features[n] * w for n, w in whole.items()) for features, _ in cases.measures]
+    )
     print("The mean (present found and absent refused), and AUC. Blind is 50 and 0.5.\n")
     print("| Tuning set | Cases | Whole sentences only | Cross-validated by video |")
     print("|---|---|---|---|")
     for name in dict.fromkeys(cases.sets):
-        own = cases.sets == name
-        figures = [summary(logits[own], cases.truth[own]) for logits in (released, held_out)]
-        print("|", " | ".join([name, str(own.sum()), *figures]), "|")
-
-
-if __name__ == "__main__":
-    main(load_encoder())
+        members = cases.sets == name
+        figures = [
+            summary(logits[members], cases.truth[members]) for logits in (released, held_out)
+        ]
+        print("|", " | ".join([name, str(members.sum()), *figures]), "|")
+    return fitted

@@ -1,4 +1,4 @@
-"""Fit the weights in src/vidwhen/localize/zero_shot/take_params.py, and print them.
+"""The weights of the localizer for continuous footage.
 
 The three sorts of span are one softmax over every candidate in a take. `again` is a logistic
 regression on the spans that follow the best. Of `verdict`, two constants are fitted and the rest
@@ -12,7 +12,6 @@ import itertools
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,7 +19,7 @@ from scipy.special import expit, log_expit
 
 from benchmarks import verdict_sets
 from benchmarks.common import DATA
-from benchmarks.fit_weights import best_iou
+from benchmarks.fitting.spans import best_iou
 from vidwhen.core.blocks import block_numbers
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.close_look import CloseLook
@@ -29,10 +28,9 @@ from vidwhen.features.quality import QUALITIES
 from vidwhen.localize.zero_shot.events import event_of
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import DEFAULT
-from vidwhen.localize.zero_shot.take_params import TAKES
 from vidwhen.localize.zero_shot.takes import BATCH, against, best_of, overlap_gain
 
-LABELS = Path(__file__).with_name("labels")
+LABELS, TAKES = verdict_sets.LABELS, DEFAULT.takes
 TUNED_UNTIL = {"one-by-one-person-detection": 74.4}
 SHARES = {"takes": 1.0, "brief": 0.5, "cameras": 0.5, "lasting": 0.35}
 UNSEEN_SHARE = 0.25  # the same again from the index alone
@@ -64,7 +62,7 @@ def read_cases(*paths):
                 start, end, last = float(row["start"]), float(row["end"]), TUNED_UNTIL.get(stem)
                 if last is None or start < last - 1:
                     spans[stem, row["text"]].append((start, min(end, last or end)))
-    return [Case(*key, own) for key, own in spans.items()]
+    return [Case(*key, found) for key, found in spans.items()]
 
 
 def tuning_sets():
@@ -79,8 +77,8 @@ def tuning_sets():
 class Footage:
     """Each video's features and blocks."""
 
-    def __init__(self, stems, quality="balanced"):
-        self.encoder, self._videos = load_encoder(), {}
+    def __init__(self, stems, params, quality="balanced"):
+        self.encoder, self._params, self._videos = load_encoder(), params, {}
         look = CloseLook(self.encoder, quality)
         for stem in sorted(stems):
             paths = (DATA / folder / f"{stem}.mp4" for folder in ("takes/videos", "cameras"))
@@ -91,7 +89,7 @@ class Footage:
             self._videos[stem] = video.features.between(0, end), blocks
 
     def localizers(self, weights, seen=True):
-        scorer = ZeroShotLocalizer(self.encoder, replace(DEFAULT, takes=weights))
+        scorer = ZeroShotLocalizer(self.encoder, replace(self._params, takes=weights))
         return {
             stem: scorer.take_localizer(video, blocks if seen else ())
             for stem, (video, blocks) in self._videos.items()
@@ -105,7 +103,7 @@ def columns(features, traits, keys):
 
 def draws(case, localizer, each):
     """(features, gains). With `each`, every occurrence is to be found once the others are taken."""
-    event = event_of(case.text)
+    event = event_of(case.text, DEFAULT.verbs)
     spans, _ = localizer.spans(case.text, event)
     features = spans.features()
     tables = [
@@ -123,11 +121,11 @@ def fit_spans(sets, footage):
     cases, shares = [], []
     for seen, share in ((True, 1), (False, UNSEEN_SHARE)):
         localizers = footage.localizers(TAKES, seen)
-        for name, own in sets.items():
-            drawn = [d for c in own for d in draws(c, localizers[c.stem], name != "takes")]
+        for name, in_set in sets.items():
+            drawn = [d for c in in_set for d in draws(c, localizers[c.stem], name != "takes")]
             cases += drawn
             shares += [share * SHARES[name] / len(drawn)] * len(drawn)
-    tables = [np.concatenate(own) for own in zip(*(own for own, _ in cases), strict=True)]
+    tables = [np.concatenate(parts) for parts in zip(*(tables for tables, _ in cases), strict=True)]
     gains, shares = np.concatenate([gains for _, gains in cases]), np.array(shares)
     counts = np.array([len(gains) for _, gains in cases])
     firsts = np.cumsum(counts) - counts
@@ -135,7 +133,7 @@ def fit_spans(sets, footage):
 
     def loss(weights):
         parts = np.split(weights.astype("f4"), seams)
-        logits = np.array([table @ own for table, own in zip(tables, parts, strict=True)], "f8")
+        logits = np.array([table @ part for table, part in zip(tables, parts, strict=True)], "f8")
         odds = np.exp(logits - np.repeat(np.maximum.reduceat(logits.max(axis=0), firsts), counts))
         every, good = (np.add.reduceat(odds.sum(axis=0) * part, firsts) for part in (1, gains))
         slopes = odds * (
@@ -154,7 +152,7 @@ def fit_spans(sets, footage):
         options={"maxiter": 60},
     )
     parts = zip(SORTS, np.split(fitted.x, seams), strict=True)
-    return TAKES._replace(**{sort: named(getattr(TAKES, sort), own) for sort, own in parts})
+    return TAKES._replace(**{sort: named(getattr(TAKES, sort), part) for sort, part in parts})
 
 
 def limits(key, weight):
@@ -183,12 +181,12 @@ def fit_verdict(footage, weights):
         for case in cases:
             best = best_of(first_batch(localizers[case.video.stem], case.text))
             share = VERDICT_SHARES.get(name, 1) / sum(c.present == case.present for c in cases)
-            own = columns(best.features, event_of(case.text).traits, VERDICT_KEYS)
-            rows.append([2 * case.present - 1, share, best.judgement.logit, *own])
+            terms = columns(best.features, event_of(case.text, DEFAULT.verbs).traits, VERDICT_KEYS)
+            rows.append([2 * case.present - 1, share, best.judgement.logit, *terms])
     signs, shares, logits, *table = np.transpose(rows)
 
-    def loss(own):
-        return 0.05 * own @ own - shares @ log_expit(signs * (logits + own @ table))
+    def loss(trial):
+        return 0.05 * trial @ trial - shares @ log_expit(signs * (logits + trial @ table))
 
     fitted = minimize(loss, np.zeros(len(VERDICT_KEYS))).x
     return weights._replace(verdict=weights.verdict | named(VERDICT_KEYS, fitted))
@@ -201,19 +199,19 @@ def fit_again(sets, footage, weights):
     for name, cases in sets.items():
         for case in cases:
             found = list(first_batch(localizers[case.stem], case.text))
-            best, traits = best_of(found), event_of(case.text).traits
-            for own in found:
-                if own is not best and own.judgement.logit > -1:
-                    rows.append(columns(against(own, best), traits, TAKES.again))
-                    signs.append(2 * (best_iou(np.array([own.span]), case.spans)[0] >= 0.5) - 1)
+            best, traits = best_of(found), event_of(case.text, DEFAULT.verbs).traits
+            for later in found:
+                if later is not best and later.judgement.logit > -1:
+                    rows.append(columns(against(later, best), traits, TAKES.again))
+                    signs.append(2 * (best_iou(np.array([later.span]), case.spans)[0] >= 0.5) - 1)
                     # Only the cameras' labels hold every occurrence.
                     shares.append(1 if name == "cameras" else 0.15)
     rows, signs, shares = np.array(rows), np.array(signs), np.array(shares)
 
-    def loss(own):
-        margins = signs * (rows @ own)
-        value = 0.05 * own @ own - shares @ log_expit(margins)
-        return value, 0.1 * own - (shares * signs * expit(-margins)) @ rows
+    def loss(trial):
+        margins = signs * (rows @ trial)
+        value = 0.05 * trial @ trial - shares @ log_expit(margins)
+        return value, 0.1 * trial - (shares * signs * expit(-margins)) @ rows
 
     fitted = minimize(loss, np.zeros(rows.shape[1]), jac=True).x
     return weights._replace(again=named(TAKES.again, fitted))
@@ -238,13 +236,10 @@ def report(sets, footage, weights):
             )
 
 
-def main():
+def fit(params):
     sets = tuning_sets()
-    footage = Footage({case.stem for cases in sets.values() for case in cases})
+    footage = Footage({case.stem for cases in sets.values() for case in cases}, params)
     weights = fit_again(sets, footage, fit_verdict(footage, fit_spans(sets, footage)))
-    print(weights, "\nOn the data that they were fitted to:")
+    print("On the data that they were fitted to:")
     report(sets, footage, weights)
-
-
-if __name__ == "__main__":
-    main()
+    return replace(params, takes=weights)

@@ -1,8 +1,8 @@
-"""Fit the weights that place spans, in src/vidwhen/localize/zero_shot/params.py, and print them.
+"""The weights that place spans in edited footage.
 
 Boundaries are a logistic regression on the reels' train and val splits. Spans are a
-softmax over candidates, fitted to those reels and to the stand-ins in tuning_sets.py at once, so
-that one setting serves edited and single-take footage. Run fit_relevance.py afterwards.
+softmax over candidates, fitted to those reels and to the stand-ins in stand_ins.py at once, so
+that one setting serves edited and single-take footage.
 """
 
 from dataclasses import replace
@@ -11,14 +11,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from benchmarks import tuning_sets
+from benchmarks.fitting import stand_ins
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.trained.proposal_grid import overlap_gain
 from vidwhen.localize.zero_shot.boundaries import boundary_features
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import DEFAULT
-from vidwhen.localize.zero_shot.spans import SpanScorer, choose_spans, span_logits
+from vidwhen.localize.zero_shot.spans import SpanScorer, nms_with_voting, span_logits
 
 SHARES = {
     "reels": 1.0,
@@ -88,7 +88,7 @@ def best_iou(spans, truths):
 
 def fit_spans(sets):
     """Maximises the chance of drawing a candidate that overlaps the truth well."""
-    cases = [(case, SHARES[name] / len(own)) for name, own in sets.items() for case in own]
+    cases = [(case, SHARES[name] / len(in_set)) for name, in_set in sets.items() for case in in_set]
     rows = np.concatenate(
         [table(proposals.features(curve), SPAN_FEATURES) for (proposals, curve, _), _ in cases]
     )
@@ -121,35 +121,34 @@ def named(names, values):
     return dict(zip(names, values, strict=True))
 
 
-def main():
+def fit(params):
     random, encoder = np.random.default_rng(0), load_encoder()
-    reels = tuning_sets.reels("train") + tuning_sets.reels("val")
-    weights = replace(DEFAULT, boundary=named(DEFAULT.boundary, rounded(fit_edges(reels))))
+    reels = stand_ins.reels("train") + stand_ins.reels("val")
+    weights = replace(params, boundary=named(DEFAULT.boundary, rounded(fit_edges(reels))))
     made = {
         "reels": reels,
-        "quick cuts": [tuning_sets.quick_cuts(reel, random) for reel in reels * 2],
-        "fixed camera": [tuning_sets.fixed_camera(reel, random) for reel in reels * 3],
-        "repeats": [tuning_sets.repeats(reel, random) for reel in reels * 5],
-        "one scene": [tuning_sets.one_scene(reel, random) for reel in reels * 2],
+        "quick cuts": [stand_ins.quick_cuts(reel, random) for reel in reels * 2],
+        "fixed camera": [stand_ins.fixed_camera(reel, random) for reel in reels * 3],
+        "repeats": [stand_ins.repeats(reel, random) for reel in reels * 5],
+        "one scene": [stand_ins.one_scene(reel, random) for reel in reels * 2],
     }
     localizer = ZeroShotLocalizer(encoder, weights)
-    sets = {name: list(span_cases(own, localizer)) for name, own in made.items()}
-    sets["single takes"] = list(tuning_sets.single_takes(random))
+    sets = {name: list(span_cases(videos, localizer)) for name, videos in made.items()}
+    sets["single takes"] = list(stand_ins.single_takes(random))
     weights = replace(weights, span=named(SPAN_FEATURES, map(rounded, fit_spans(sets).T)))
 
-    print(weights)
     print("On the data that they were fitted to:")
     for name, cases in sets.items():
         overlaps = np.array(
             [
                 best_iou(
-                    c.spans[choose_spans(c.spans, span_logits(c.features(curve), weights), 1)], span
+                    c.spans[
+                        [next(nms_with_voting(c.spans, span_logits(c.features(curve), weights)))]
+                    ],
+                    span,
                 )
                 for c, curve, span in cases
             ]
         )
         print(f"{name}: R@1 {np.mean(overlaps >= 0.5):.1%} / {np.mean(overlaps >= 0.7):.1%}")
-
-
-if __name__ == "__main__":
-    main()
+    return weights
