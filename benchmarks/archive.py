@@ -19,6 +19,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing.scan import Entry
+from vidwhen.media.time_of_day import Stamps
 
 MINUTES = (1, 2, 3, 9, 15, 30, 60)  # the videos' lengths, in turn
 SHIFT, NOISE = 0.35, 0.1  # the lengths of what is added to a whole minute, and to each frame
@@ -54,7 +55,7 @@ def grow(folder, hours):
             digest = f"{number:064x}"
             info = VideoInfo(60.0 * minutes, 298, 224, 3, "h264", False, False, 0, None)
             with store.writing():
-                catalogue.add_recording(digest, info, None, [])
+                catalogue.set_recording(digest, info, Stamps(None, None, 0), [])
                 path = str(folder / f"{number % 10}/{number}.mp4")
                 catalogue.add_file(Entry(path, 1, 0, "0", str(folder), (), ""), digest, [])
                 encoding = frames.begin(digest, spec)

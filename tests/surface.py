@@ -67,8 +67,9 @@ def routes(folder):
     command = [sys.executable, "-m", "vidwhen", "serve", "--library", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = server.stdout.readline().strip()
-            api = httpx.get(f"{address}openapi.json", trust_env=False, timeout=60).json()
+            address, _, token = server.stdout.readline().strip().partition("?token=")
+            asking = {"headers": {"Authorization": f"Bearer {token}"}, "trust_env": False}
+            api = httpx.get(f"{address}openapi.json", **asking, timeout=60).json()
         finally:
             server.terminate()
 

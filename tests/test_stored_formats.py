@@ -13,10 +13,9 @@ import pytest
 
 import vidwhen
 from tests.videos import BLUE, GREEN, RED, write_cards
-from vidwhen.encoders.load import load_encoder
 from vidwhen.encoders.siglip.encoder import SiglipEncoder
 from vidwhen.localize.trained.manifest import ModelManifest
-from vidwhen.localize.zero_shot import localizer, query_bank
+from vidwhen.localize.zero_shot import localizer
 from vidwhen.localize.zero_shot.params import RELEASE_0_1
 from vidwhen.training.save import read_network
 
@@ -34,17 +33,13 @@ def released(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
     with np.load("embeddings.npz") as archive:
         recorded = dict(archive)
-    embed, read = SiglipEncoder.embed_text, query_bank.read_archive
-    everyday = query_bank.bank_path(load_encoder(), "everyday-1")
+    embed = SiglipEncoder.embed_text
 
     def embed_text(self, sentence):
         return recorded[sentence] if sentence in recorded else embed(self, sentence)
 
-    def read_archive(path, names):
-        return [recorded["bank"]] if path == everyday else read(path, names)
-
     monkeypatch.setattr(SiglipEncoder, "embed_text", embed_text)
-    monkeypatch.setattr(query_bank, "read_archive", read_archive)
+    monkeypatch.setattr(localizer, "query_bank", lambda *_: recorded["bank"])
 
 
 @pytest.mark.parametrize("command", RECORDED)

@@ -25,6 +25,7 @@ def test_find_prints_a_table_and_the_fixed_json(cli, video):
         "shows",
         "lacks",
         "recorded_at",
+        "recorded_source",
         "min_score",
         "rough",
         "found",

@@ -21,7 +21,7 @@ from vidwhen.library.features import LibraryFeatures
 from vidwhen.speech import text_match
 
 RELEASE = Path(__file__).parents[1] / "fixtures/release-0.1"
-KEPT = ("settings", "recordings", "parts", "frames", "lines", "labels")
+KEPT = ("settings", "parts", "frames", "labels")
 
 # The process dies when its last step is done, with all of them still uncommitted.
 KILLED = """
@@ -50,6 +50,8 @@ def rows(folder, query):
 def everything(folder):
     tables = {name: rows(folder, f"SELECT * FROM {name}") for name in KEPT}
     return tables | {
+        "recordings": rows(folder, "SELECT digest, info, duration, transcriber FROM recordings"),
+        "lines": rows(folder, "SELECT id, digest, kind, owner, start, end, text FROM lines"),
         "encodings": rows(folder, "SELECT id, digest, quality, complete FROM encodings"),
         "files": rows(
             folder, "SELECT path, digest, size, modified, inode, root, volume, sidecars FROM files"
@@ -64,12 +66,15 @@ def layout(folder):
 
 
 def test_migration_keeps_every_row_and_ends_as_a_new_library_begins(old, tmp_path):
-    before = everything(old)
+    before, untouched = everything(old), shutil.copytree(old, tmp_path / "untouched")
     with vidwhen.Library(old) as library:
         (label,) = library.labels()
     assert (label.start, label.end, label.text) == (1.5, 4.25, "a café's warning light")
     assert all(before.values()) and everything(old) == before
     assert rows(old, "PRAGMA foreign_key_check") == []
+    (restored := tmp_path / "restored").mkdir()
+    shutil.copy(old / "before-upgrade-format-1.sqlite", restored / "library.sqlite")
+    assert (everything(restored), layout(restored)) == (before, layout(untouched))
     vidwhen.Library(tmp_path / "new", create=True).close()
     assert layout(old) == layout(tmp_path / "new")
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 import vidwhen
 from tests.videos import BLUE, RED, add_tracks, card, write_cards
+from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.video import VideoFeatures, VideoInfo
 from vidwhen.features.cache import Chunk
 from vidwhen.features.quality import QUALITIES
@@ -17,6 +18,7 @@ from vidwhen.library.db.codes import code
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
+from vidwhen.media.time_of_day import Stamps
 from vidwhen.search.answer import Ranking
 
 FAST = FeatureSpec("any", "any", QUALITIES["fast"], PIPELINE)
@@ -66,11 +68,13 @@ def test_filters_by_folder_and_by_the_day_of_recording(footage, library, tiny, t
     source = write_cards(tmp_path / "source.mp4", 5, [])
     (footage / "day 22").mkdir()
     add_tracks(source, footage / "day 22/old.mp4", tags={"creation_time": "2019-05-04T12:00:00Z"})
-    os.utime(footage / "red.mp4", (0, datetime(2021, 3, 1, 23, 59).timestamp()))
+    os.utime(footage / "day 2/blue.MP4", (0, datetime(2021, 3, 1, 12).timestamp()))
     library.index(footage)
+    library.set_recorded_at(footage / "red.mp4", "2021-03-01 23:59")
 
     def names(**filters):
-        return {where(moment)[0] for moment in library.search("anything", 100, **filters)}
+        with collecting_warnings():
+            return {where(moment)[0] for moment in library.search("anything", 100, **filters)}
 
     assert names(folder=footage / "day 2") == {"blue.MP4", "long.mkv"}
     assert names(until="2020/1/1") == {"old.mp4"}
@@ -89,7 +93,7 @@ def test_the_index_agrees_with_an_exact_scan_as_the_library_grows(tmp_path):
         info = VideoInfo(60, 2, 2, 25, "h264", False, False, 0, None)
         for encoding in range(1, 5):
             with store.writing():
-                Catalogue(store).add_recording(str(encoding), info, None, [])
+                Catalogue(store).set_recording(str(encoding), info, Stamps(None, None, 0), [])
                 frames.begin(str(encoding), FAST)
                 for minute in range(120):
                     own = random.normal(size=(50, 128)) + 1

@@ -19,6 +19,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.indexing.scan import Entry
+from vidwhen.media.time_of_day import Stamps
 
 MINUTES, FRAMES, WIDTH = 400, 3, 64
 VECTORS = np.random.default_rng(0).normal(0, WIDTH**-0.5, (8, MINUTES, FRAMES, WIDTH)).astype("f4")
@@ -28,7 +29,7 @@ def add(store, video):
     info = VideoInfo(60 * MINUTES, 2, 2, 25, "h264", False, False, 0, None)
     catalogue, embeddings, digest = Catalogue(store), Embeddings(store), str(video)
     with store.writing():
-        catalogue.add_recording(digest, info, None, [])
+        catalogue.set_recording(digest, info, Stamps(None, None, 0), [])
         catalogue.add_file(Entry(f"/away/{video}.mp4", 1, 0, "0", "/away", (), ""), digest, [])
         encoding = embeddings.begin(digest, FeatureSpec("a", "a", QUALITIES["fast"], PIPELINE))
         for minute, own in enumerate(VECTORS[video]):

@@ -40,7 +40,7 @@ def test_the_next_index_reads_subtitles_again_and_encodes_nothing(old, moved):
             os.utime(video, ns=(modified, modified))
             os.utime(old / "talk.srt", ns=(int(stamp.split(":")[1]),) * 2)
             store.rows("PRAGMA foreign_keys = OFF")
-            for table in ("files", "outdated_subtitles"):
+            for table in ("files", "outdated_files"):
                 store.rows(f"UPDATE {table} SET path = ?", os.fsencode(video))
             store.rows("UPDATE lines SET owner = ? WHERE owner IS NOT NULL", os.fsencode(video))
     assert (said(old, "bring the umbrella"), said(old, "lunch time")) == ([2, 4], [])
@@ -48,4 +48,4 @@ def test_the_next_index_reads_subtitles_again_and_encodes_nothing(old, moved):
         assert library.index(video)["frames_encoded"] == 0
     assert (said(old, "bring the umbrella"), said(old, "lunch time")) == ([2], [8])
     with closing(Store(old / "library")) as store:
-        assert (os.fsencode(video),) not in store.rows("SELECT path FROM outdated_subtitles")
+        assert (os.fsencode(video),) not in store.rows("SELECT path FROM outdated_files")

@@ -95,7 +95,7 @@ def test_search_counts_what_it_covers_that_is_not_fully_indexed(video, library, 
 
     assert searched() == 0
     with closing(Store(library.folder)) as store:
-        Catalogue(store).set_pending([], scan([tmp_path / "later"]).entries.values())
+        Catalogue(store).begin([], scan([tmp_path / "later"]).entries.values())
         assert (searched(), searched("--folder", video.parent)) == (1, 0)
         store.rows("UPDATE encodings SET complete = 0")
     assert (searched(), searched("--folder", video.parent)) == (2, 1)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import vidwhen
 from tests.videos import RED, add_tracks, write_cards
-from vidwhen.core.period import Period, later
+from vidwhen.core.period import Period
+from vidwhen.core.start import later
 from vidwhen.core.timeparse import parse_when
 
 pytestmark = pytest.mark.usefixtures("in_berlin")
@@ -87,7 +88,7 @@ def test_find_and_search_tell_the_time_and_go_by_it(tmp_path, by_colour):
         assert both(since="2026-03-02") == ["00:00:00", "00:00:20"]
         assert both(since="2026-03-01 23:59:30", until="0:00:10") == ["23:59:58"]
         assert both(since="0:00:10", until="23:59:15") == ["23:59:10", "00:00:20"]
-        assert both(until=datetime(2026, 3, 1)) == ["23:59:10", "23:59:20", "23:59:58"]
+        assert both(until=datetime(2026, 3, 2)) == ["23:59:10", "23:59:20", "23:59:58"]
         assert library.search("red", since="2026-03-02 00:01") == []
     with pytest.raises(vidwhen.VidwhenError, match="runs from 2026-03-01 23:59:00 to 2026-03-02"):
         vidwhen.find(video, "red", since="8:00", until="9:00")
@@ -104,7 +105,7 @@ def test_a_start_that_the_user_gives(tmp_path, by_colour, cli):
     for video, stated in ((unknown, [None]), (day_only, [None]), (midnight, ten_past)):
         assert listed("find", video, "red") == listed("search", "red", "--folder", video) == stated
     cli("find", unknown, "red", "--since", "8:00").assert_refused("--recorded-at")
-    assert "were left out: 1 of them" in cli("search", "red", "--since", "8:00").err
+    assert "were left out: 2 of them" in cli("search", "red", "--since", "8:00").err
 
     start = ("--recorded-at", "2026-03-01 00:00")
     for video in (unknown, day_only):

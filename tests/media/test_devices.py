@@ -22,8 +22,9 @@ from tests.videos import (
 from vidwhen.encoders.load import load_encoder
 from vidwhen.media.filters import filter_chain, is_lower_field_first
 from vidwhen.media.probe import probe_recording
-from vidwhen.media.recorded import recorded_at
+from vidwhen.media.recorded import read_stamps
 from vidwhen.media.source import read_source
+from vidwhen.media.time_of_day import choose_start
 from vidwhen.media.timecode import format_timecode
 
 NTSC = Fraction(30000, 1001)
@@ -33,6 +34,11 @@ ANY_TAGS = {"movflags": "use_metadata_tags"}
 def start_of(path):
     source = read_source(path)
     return format_timecode(source.first_frame, source.rate, source.drop_frame)
+
+
+def recorded_at(path):
+    start = choose_start(path, read_stamps(path))
+    return start and at(start.text)
 
 
 def at(text):
@@ -145,7 +151,7 @@ STAMP = {"creation_time": "2023-05-09T11:48:30Z"}
 @pytest.mark.parametrize(
     ("name", "tags", "moment"),
     [
-        ("20200101_000000.mp4", STAMP, "2023-05-09T11:48:30Z"),
+        ("20200101_000000.mp4", STAMP, "2020-01-01T00:00:00"),
         (
             "a.mov",
             STAMP | {"com.apple.quicktime.creationdate": "2021-01-02T12:41:46+0100"},

@@ -3,7 +3,7 @@
 import numbers
 import os
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
@@ -11,6 +11,7 @@ from vidwhen.core.files import absolute
 from vidwhen.core.period import Period, When, check_year
 from vidwhen.core.region import Region, checked_region, parse_region
 from vidwhen.core.spans import MATCH_SCORE, MAX_TOP, Moment
+from vidwhen.core.start import Start
 from vidwhen.core.timeparse import parse_time, parse_when
 from vidwhen.search.query import Query
 
@@ -19,6 +20,8 @@ Time = float | str | timedelta
 """Seconds, or a clock time such as "1:30"."""
 AnyWhen = When | str
 """A day, a date and time, or a time of day, such as "2026-03-01 14:30"."""
+AnyStart = AnyWhen | Start
+"""A date and time, or a recording's `start`."""
 AnyRegion = Sequence[float] | str
 """X, y, width and height, in fractions of the upright picture from its top left."""
 
@@ -79,19 +82,19 @@ def as_when(name: str, value: object) -> When | None:
 
 
 def as_period(since: object, until: object) -> Period:
-    if isinstance(until, datetime) and until.time() == time.min and not until.tzinfo:
-        until = until.date()  # datetime(2026, 3, 1) is how many programs spell that day
     return Period(as_when("since", since), as_when("until", until))
 
 
-def as_instant(name: str, value: object) -> datetime | None:
+def as_start(name: str, value: object) -> Start | None:
+    if isinstance(value, Start):
+        return value
     check_year(when := as_when(name, value))
     if not isinstance(when, datetime | None):
         raise VidwhenError(
             f"A recording's start needs both a date and a time of day, and {when} is only one. "
             "Write it as 2026-03-01 14:30."
         )
-    return when
+    return Start.of(when, "given") if when else None
 
 
 def as_region(value: object) -> Region | None:

@@ -14,13 +14,13 @@ from vidwhen.api.arguments import (
     as_absolute_path,
     as_count,
     as_encoder,
-    as_instant,
     as_path,
     as_paths,
     as_period,
     as_query,
     as_ranks,
     as_seconds,
+    as_start,
     as_text,
     as_texts,
 )
@@ -157,6 +157,7 @@ class Library:
         query = as_query(text, like, without, verify, all, min_score, region, quick)
         ranks, scope = as_ranks(top, offset), _as_scope(folder, since, until)
         moments = self._searcher().search(query, scope, as_absolute_path("model", model), ranks)
+        moments.undated = Catalogue(self._store()).undated(scope)
         self._warn_of_gaps(scope, moments)
         return moments
 
@@ -222,18 +223,18 @@ class Library:
 
     def set_recorded_at(self, video: AnyPath, start: AnyWhen) -> None:
         """Give the date and time of a file's first frame, in place of what the file says."""
-        if (instant := as_instant("start", start)) is None:
+        if (given := as_start("start", start)) is None:
             raise VidwhenError("Give the date and time at which the recording began.")
         if not (recording := self.recording_at(video)):
             raise NotInLibrary(f"{video}: is not in the library. Index it first.")
-        Catalogue(self._store()).set_recorded_at(recording.digest, instant)
+        Catalogue(self._store()).give_start(recording.digest, given)
 
     def labels(self) -> list[Label]:
         """Every label, oldest first. They follow a video that moves, and outlast its removal."""
         return LabelStore(self._store()).all()
 
     def add_label(self, id: str, start: Time, end: Time, text: str) -> Label:
-        """Save a label. It replaces one with the same words that it overlaps by half."""
+        """Save a label. Saving the very same one again adds nothing."""
         span = as_seconds("start", start), as_seconds("end", end)
         return LabelStore(self._store()).add(self.recording(id), *span, as_text("text", text))
 
@@ -288,16 +289,21 @@ class Library:
         damage.check(self._store(), self._progress)
 
     def rescue(self) -> dict[str, Any]:
-        """Begin a damaged library afresh, with its labels. Returns what `rescue --json` prints."""
+        """Begin a damaged library afresh, with its labels and times. As `rescue --json`."""
         self.close()
         return damage.rescue(self.folder, self._progress)
 
     def remove(self, paths: AnyPath | Iterable[AnyPath]) -> dict[str, int]:
-        """Forget these files and folders. The media is not touched."""
+        """Forget these files and folders, until they are named to `index`. No media is touched."""
         return maintenance.remove(self._store(), as_paths("paths", paths))
 
+    def relocate(self, old: AnyPath, new: AnyPath) -> dict[str, int]:
+        """Follow a folder that was renamed or moved. Counts the files `found` and `missing`."""
+        places = (absolute(as_path(*named)) for named in (("old", old), ("new", new)))
+        return maintenance.relocate(self._store(), *places)
+
     def prune(self, *, unplugged: bool = False) -> dict[str, int]:
-        """Forget deleted files. With `unplugged`, also those whose drive or folder is away."""
+        """Forget deleted and replaced files. With `unplugged`, also those whose drive is away."""
         return maintenance.prune(self._store(), unplugged=unplugged)
 
     def close(self) -> None:
@@ -313,16 +319,16 @@ class Library:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _warn_of_gaps(self, scope: Scope, moments: list[Moment]) -> None:
+    def _warn_of_gaps(self, scope: Scope, moments: Answer) -> None:
         if count := maintenance.incomplete(self._store(), scope):
             warn(
                 f"{count} of the videos searched {'is' if count == 1 else 'are'} not fully "
                 "indexed, so moments may be missed. Let indexing finish, or run it again."
             )
-        if scope.period.has_times and (count := Catalogue(self._store()).undated(scope.folder)):
-            fate = "left out" if scope.period.is_daily else "taken or left by modification time"
+        if moments.undated:
             warn(
-                f"Videos that do not say when they were recorded were {fate}: {count} of them. "
+                "Videos that do not say when they were recorded, or give only a day where the "
+                f"time matters, were left out: {moments.undated} of them. "
                 "Give a video's start with `vidwhen index FILE --recorded-at WHEN`."
             )
         for video in dict.fromkeys(moment.video for moment in moments if moment.missing):

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from vidwhen.api.arguments import (
     AnyPath,
     AnyRegion,
+    AnyStart,
     AnyWhen,
     Time,
     as_count,
     as_encoder,
-    as_instant,
     as_optional_path,
     as_path,
     as_period,
@@ -26,6 +26,7 @@ from vidwhen.api.arguments import (
     as_ranks,
     as_region,
     as_seconds,
+    as_start,
     as_texts,
 )
 from vidwhen.core.errors import SoundOnly, VidwhenError
@@ -61,7 +62,7 @@ def find(
     region: AnyRegion | None = None,
     since: AnyWhen | None = None,
     until: AnyWhen | None = None,
-    recorded_at: AnyWhen | None = None,
+    recorded_at: AnyStart | None = None,
     quick: bool = False,
     language: str | None = None,
     screen_text: bool = False,
@@ -173,7 +174,7 @@ class Video:
         region: AnyRegion | None = None,
         since: AnyWhen | None = None,
         until: AnyWhen | None = None,
-        recorded_at: AnyWhen | None = None,
+        recorded_at: AnyStart | None = None,
         language: str | None = None,
         screen_text: bool = False,
         progress: Progress = silent,
@@ -194,7 +195,7 @@ class Video:
                 f"Cannot search from {self._span[0]:g} s to {self._span[1]:g} s. "
                 "Choose a start of 0 or more and a later end."
             )
-        self._region, began = as_region(region), as_instant("recorded_at", recorded_at)
+        self._region, began = as_region(region), as_start("recorded_at", recorded_at)
         if self._region and speech:
             raise VidwhenError("What is said is in no region of the picture. Leave one out.")
         self._part = Part(self._span, self._region, as_period(since, until), began)

@@ -2,11 +2,10 @@
 
 import argparse
 from dataclasses import fields
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidwhen.api.arguments import as_instant
+from vidwhen.api.arguments import as_start
 from vidwhen.api.training import LEAST_STRIDE
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute, default_library
@@ -73,7 +72,7 @@ def library(options: argparse.Namespace) -> Path:
     return options.library or default_library()
 
 
-def add_encoding(parser: argparse.ArgumentParser, default: str = "the model's") -> None:
+def add_encoder(parser: argparse.ArgumentParser, default: str = "the model's") -> None:
     parser.add_argument(
         "--quality",
         type=str.lower,
@@ -120,9 +119,10 @@ def when(text: str) -> When:
         raise argparse.ArgumentTypeError(str(error)) from error
 
 
-def instant(text: str) -> datetime | None:
+def instant(text: str) -> str:
     try:
-        return as_instant("recorded_at", text)
+        as_start("recorded_at", text)
+        return text
     except VidwhenError as error:
         raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error
 

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_verify(parser)
     arguments.add_model(parser)
     arguments.add_features(parser)
-    arguments.add_encoding(parser)
+    arguments.add_encoder(parser)
     arguments.add_json(parser)
 
 

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_ray(parser)
     train.add_settings(parser)
     arguments.add_features(parser, split=False)
-    arguments.add_encoding(parser)
+    arguments.add_encoder(parser)
     arguments.add_json(parser)
 
 

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--stride", metavar="SECONDS", type=arguments.stride, default=1.0, help="a row (default: 1)"
     )
     add_skip_bad_rows(parser)
-    arguments.add_encoding(parser)
+    arguments.add_encoder(parser)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_recorded_at(parser)
     arguments.add_model(parser)
     arguments.add_reading(parser)
-    arguments.add_encoding(parser)
+    arguments.add_encoder(parser)
     exports.add_arguments(parser)
     arguments.add_json(parser)
 

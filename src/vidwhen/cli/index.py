@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_library(parser)
     arguments.add_reading(parser)
     add("--watch", action="store_true", help="keep running, and index files as they arrive")
-    add("--refresh", action="store_true", help="encode again what `status` counts as outdated")
+    add("--refresh", action="store_true", help="renew what `status` counts as outdated")
     arguments.add_recorded_at(parser)
     arguments.add_ray(parser)
-    arguments.add_encoding(parser, default="the library's")
+    arguments.add_encoder(parser, default="the library's")
     arguments.add_json(parser)
 
 

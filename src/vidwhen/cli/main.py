@@ -35,6 +35,7 @@ def _run(arguments: list[str], signals: list[int]) -> int:
     try:
         from vidwhen.cli.parser import parse
         from vidwhen.cli.terminal import tell
+        from vidwhen.core.text_files import text_encoding
 
         options = parse(arguments)
         debug = options.debug
@@ -42,7 +43,7 @@ def _run(arguments: list[str], signals: list[int]) -> int:
             sys.stdout.reconfigure(errors="backslashreplace")
         if signals:  # an import swallowed it
             raise KeyboardInterrupt
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), text_encoding(getattr(options, "encoding", None)):
             warnings.simplefilter("default", VidwhenWarning)
             tell_once = cache(tell)  # Python forgets what it has shown when a filter changes
             warnings.showwarning = lambda message, *_, **__: tell_once(f"warning: {message}")

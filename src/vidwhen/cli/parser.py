@@ -51,6 +51,8 @@ _COMMANDS = {
     "experiment": experiment,
     "doctor": doctor,
 }
+_READ_TEXT = {"find", "transcript", "index", "search", "serve", "mcp", "count", "events"}
+_READ_TEXT |= {"train", "predict", "eval", "analyze", "features", "experiment"}
 _ERROR = 2
 _PLAIN = "\0"
 """Marks a word that follows `--`. No real argument can hold it."""
@@ -74,6 +76,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
         command.add_argument("--debug", action="store_true", help="show a traceback with an error")
+        if name in _READ_TEXT:
+            about = "of text files that are not Unicode, such as cp1252"
+            command.add_argument("--encoding", metavar="NAME", help=about)
         command.set_defaults(run=module.run)
     # Intermixed parsing lets an optional positional follow flags, but not through subparsers.
     debug = arguments[:1] == ["--debug"]

@@ -1,4 +1,4 @@
-"""Begin a damaged library afresh, keeping its labels."""
+"""Begin a damaged library afresh, keeping its labels and given times."""
 
 import argparse
 
@@ -18,6 +18,7 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print_json(outcome)
     else:
-        print(f"Labels rescued: {outcome['labels']}. Index your footage again to search it.")
+        print(f"Rescued: labels {outcome['labels']}, times of recording {outcome['starts']}.")
+        print("Index your footage again to search it.")
         print(f"The damaged file is kept as {outcome['damaged']}.")
     return 0

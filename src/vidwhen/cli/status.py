@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
         "missing": "away or changed. Plug their drive in, index them again, or prune",
         "incomplete": "index them again",
     }
-    advice["outdated"] = "they are still searched, and `index --refresh` encodes them again"
+    advice["outdated"] = "they are still searched, and `index --refresh` renews them"
     rows += [(n, f"{status[n]}: {text}" if status[n] else "0") for n, text in advice.items()]
     rows += [("check", "no damage was found")] * options.check
     print_table(rows, left=(0, 1))

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser)
     add_skip_bad_rows(parser)
     arguments.add_features(parser)
-    arguments.add_encoding(parser)
+    arguments.add_encoder(parser)
     arguments.add_json(parser)
 
 

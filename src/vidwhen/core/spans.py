@@ -40,6 +40,8 @@ class Moment:
     """Those that were looked for and not seen. One that is in doubt is in neither."""
     recorded_at: str | None = field(default=None, compare=False, repr=False)
     """The date and time of day at its start, in ISO 8601, if the recording's is known."""
+    recorded_source: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """Where that is from: "given", "screen", "metadata", "name" or "folder"."""
     min_score: float = field(default=MATCH_SCORE, compare=False, repr=False)
     """The score from which the search that found it counts a match."""
     rough: bool = field(default=False, compare=False, repr=False)
@@ -64,6 +66,8 @@ class Answer(list[Moment]):
     def __init__(self, moments: Iterable[Moment] = (), *, more: bool = False) -> None:
         super().__init__(moments)
         self.more = more
+        self.undated = 0
+        """How many videos `since` or `until` left out because their start is not known."""
 
     @property
     def matches(self) -> int:
@@ -87,6 +91,7 @@ class Answer(list[Moment]):
             "matches": self.matches,
             "total_seconds": self.total_seconds,
             "more": self.more,
+            "undated": self.undated,
             "moments": [moment.to_json() for moment in self],
         }
 

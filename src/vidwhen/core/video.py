@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.start import Start
+
 CHUNK_SECONDS = 60
 """Footage is encoded and cached in chunks of this length."""
 
@@ -81,14 +83,24 @@ class Recording:
         path: Where it is. In a library, a copy that is there now, if any is.
         missing: Whether the file has gone since it was indexed, or its drive is unplugged.
         info: Its `duration` in seconds, `width`, `height`, `frame_rate` and `codec`.
-        recorded_at: The date and time of day of its first frame, in ISO 8601, if that is known.
+        start: When it began, as far as is known. See `recorded_at` and `recorded_source`.
     """
 
     digest: str
     path: str
     missing: bool
     info: VideoInfo
-    recorded_at: str | None = field(default=None, compare=False)
+    start: Start | None = field(default=None, compare=False)
+
+    @property
+    def recorded_at(self) -> str | None:
+        """The date and time of day of its first frame, in ISO 8601, if both are known."""
+        return self.start.recorded_at if self.start else None
+
+    @property
+    def recorded_source(self) -> str | None:
+        """Where that is from: "given", "screen", "metadata", "name" or "folder"."""
+        return self.start.source if self.start and self.start.has_time else None
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from typing import BinaryIO
 import av
 from av.container import OutputContainer
 
-from vidwhen.media.recorded import recorded_at
+from vidwhen.media.recorded import read_stamps
 from vidwhen.media.source import MediaSource
+from vidwhen.media.time_of_day import choose_start
 from vidwhen.media.timecode import format_timecode
 
 _FORMS = {".mkv": "matroska", ".m4a": "ipod"}
@@ -32,6 +33,10 @@ def provenance(source: MediaSource, time: float) -> dict[str, str]:
     if source.start and source.info.has_picture:
         frame = round((source.start_seconds + Fraction(time)) * source.rate)
         tags["timecode"] = format_timecode(frame, source.rate, source.drop_frame)
-    if (recorded := recorded_at(source.path)) is not None:
-        tags["creation_time"] = f"{datetime.fromtimestamp(recorded, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    if start := choose_start(source.path, read_stamps(source.path)):
+        # Only `date` can hold a day alone, or the clock as the camera showed it.
+        tags["date"] = (start := start.after(time)).text
+        if start.recorded_at:
+            instant = datetime.fromisoformat(start.recorded_at).astimezone(UTC)
+            tags["creation_time"] = f"{instant:%Y-%m-%dT%H:%M:%SZ}"
     return tags

@@ -14,8 +14,8 @@ import av
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn, write_error
 from vidwhen.core.files import atomic_write, check_output
-from vidwhen.core.period import later
 from vidwhen.core.progress import Advance, Progress, silent
+from vidwhen.core.start import later
 from vidwhen.exports.check import WrongClip, check_copy, check_render
 from vidwhen.exports.edit import Cut, Edit, ExportItem, assemble, titled
 from vidwhen.exports.editors import EDITORS, Editor, allowed_rate

@@ -14,9 +14,9 @@ from pydantic import BaseModel, Field
 import vidwhen
 from vidwhen import Answer, Moment, VidwhenError
 from vidwhen.api.arguments import as_region, as_seconds
-from vidwhen.core.period import later
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, MAX_TOP
+from vidwhen.core.start import later
 from vidwhen.core.timeparse import format_time
 from vidwhen.exports.editors import Editor
 from vidwhen.mcp.access import Access
@@ -100,6 +100,7 @@ class Tools:
         def every() -> Iterator[Reply]:
             for own in self._library.recordings(name, offset + _MOST_ROWS + 1):
                 about = {"duration": own.info.duration, "recorded_at": own.recorded_at}
+                about["recorded_source"] = own.recorded_source
                 yield {"video": own.path, "indexed": True, "missing": own.missing, **about}
             for path in self._access.files():
                 if name.lower() in str(path).lower() and not self._library.recording_at(path):
@@ -190,7 +191,7 @@ class Tools:
             region=region,
             since=since,
             until=until,
-            recorded_at=recorded_at or (known.recorded_at if known else None),
+            recorded_at=recorded_at or (known.start if known else None),
             progress=self._progress,
         )
         return self._keep(text, answer)

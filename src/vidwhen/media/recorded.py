@@ -1,7 +1,6 @@
-"""When a file was recorded, from wherever its device says so."""
+"""What a file's metadata says of when it was recorded."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -9,63 +8,75 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from vidwhen.core.start import Start
 from vidwhen.media.container import open_header
 from vidwhen.media.device import DeviceXml, camcorder_packs, decimal, lowered_tags
+from vidwhen.media.time_of_day import Stamps
 
 _PLAUSIBLE_YEARS = range(1971, 2100)  # a camera with no clock writes 1904 or 1970
 _FULL_DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.:/]?(\d\d)[-_.:/]?(\d\d)"
-    r"(?:(?:[-_ T]|\sat\s)?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)|(?!\d))"
+    r"(?:[-_ T]?(\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)|(?!\d))"
+)
+_AUDIOMOTH = re.compile(
+    r"Recorded at (\S{8}) (\d\d)/(\d\d)/(\d{4}) \(UTC(?:([-+])(\d\d?)(?::(\d\d))?)?\)"
 )
 _AVCHD_DAY, _AVCHD_CLOCK, _DV_DAY, _DV_CLOCK = 0x18, 0x19, 0x62, 0x63
 
 
-def recorded_at(path: Path) -> float | None:
-    """Seconds since 1970, if the file says. A time with no zone is taken as this machine's."""
-    return moment.timestamp() if (moment := _stated(path)) else None
-
-
-def time_of_recording(path: Path) -> datetime | None:
-    """The same as a date and time, unless the file says only the day."""
-    return None if isinstance(moment := _stated(path), _Day) else moment
-
-
-class _Day(datetime):
-    """The midnight that stands for a date with no time."""
-
-
-def _stated(path: Path) -> datetime | None:
+def read_stamps(path: Path) -> Stamps:
     with open_header(path) as container:
-        return next(
-            (m for m in _moments(path, container) if m and m.year in _PLAUSIBLE_YEARS), None
+        tags = lowered_tags(container)
+        dated = _parse(tags.get("date", ""))
+        packs = _from_packs(camcorder_packs(container))
+        device = _first(
+            # A clip that was cut here has its own start there, beside its source's tags.
+            dated if dated and dated.has_time else None,
+            _parse(tags.get("com.apple.quicktime.creationdate", "")),
+            _parse(DeviceXml(path, container)["CreationDate"]),
+            Start.of(packs, "metadata") if packs else None,
+            _from_audiomoth(tags.get("comment", "")),
+            # A sound recorder's day and time of day come as two tags.
+            _parse(f"{tags.get('date', '')} {tags.get('creation_time', '')}")
+            if len(tags.get("creation_time", "")) == len("10:30:00")
+            else None,
         )
+        names = ("date_recorded", "creationdate", "modification_date")  # Matroska; FLV; MXF
+        others = (_parse(tags.get(name, "")) for name in names)
+        written = _first(_created(tags, container), dated, *others)
+        return Stamps(device, written, (container.duration or 0) / av.time_base)
 
 
-def _moments(path: Path, container: InputContainer) -> Iterator[datetime | None]:
-    """The most trustworthy first: `creation_time` is renewed by each trim, share or conversion."""
-    tags = lowered_tags(container)
-    yield _parse(tags.get("com.apple.quicktime.creationdate", ""))
-    yield _parse(DeviceXml(path, container)["CreationDate"])
-    yield _from_packs(camcorder_packs(container))
-    yield _created(tags, container)
-    # A sound recorder's day and time of day come as two tags.
-    yield _parse(f"{tags.get('date', '')} {tags.get('creation_time', '')}".strip())
-    for name in ("date_recorded", "creationdate", "modification_date"):  # Matroska; FLV; MXF
-        yield _parse(tags.get(name, ""))
-    yield _parse(path.stem)  # as screen recorders, dashcams and messengers name files
+def _first(*starts: Start | None) -> Start | None:
+    return next((s for s in starts if s and int(s.text[:4]) in _PLAUSIBLE_YEARS), None)
 
 
-def _created(tags: dict[str, str], container: InputContainer) -> datetime | None:
-    if (moment := _parse(tags.get("creation_time", ""))) is None:
-        return None
+def _created(tags: dict[str, str], container: InputContainer) -> Start | None:
+    stamp = _first(_parse(tags.get("creation_time", "")))
+    if not (stamp and stamp.text.endswith("Z")):
+        return stamp
+    instant = datetime.fromisoformat(stamp.text)
     if "com.android.version" in tags:  # it is stamped when the recording stops
-        with suppress(OverflowError):
-            return moment - timedelta(seconds=(container.duration or 0) / av.time_base)
-    handlers = (stream.metadata.get("handler_name", "") for stream in container.streams)
-    # Older GoPros write local time and call it UTC. Their timecode is the local time of day.
-    is_local = tags.get("timecode", f"{moment:%H:%M}").startswith(f"{moment:%H:%M}")
-    is_gopro = any("GoPro" in handler for handler in handlers)
-    return moment.replace(tzinfo=None) if is_gopro and is_local else moment
+        instant -= timedelta(seconds=min((container.duration or 0) / av.time_base, 1e7))
+        with suppress(ValueError):
+            zone = datetime.strptime(tags.get("com.samsung.android.utc_offset", ""), "%z").tzinfo
+            return Start.of(instant.astimezone(zone), "metadata")
+        return Start.of_instant(instant, "metadata")
+    # Many cameras write local time and call it UTC. A timecode that runs with the time of day
+    # gives them away. Without one, so does the chip of most action cameras and trail cameras.
+    handlers = " ".join(stream.metadata.get("handler_name", "") for stream in container.streams)
+    is_local = "GoPro" in handlers or "Ambarella" in handlers
+    if timecode := tags.get("timecode"):
+        is_local = timecode.startswith(f"{instant:%H:%M}") and timecode[:8] != "00:00:00"
+    return Start.of(instant.replace(tzinfo=None), "metadata") if is_local else stamp
+
+
+def _from_audiomoth(comment: str) -> Start | None:
+    if not (parts := _AUDIOMOTH.match(comment)):
+        return None
+    clock, day, month, year, sign, hours, minutes = parts.groups()
+    zone = f"{sign}{hours:0>2}:{minutes or '00'}" if sign else "Z"
+    return _parse(f"{year}-{month}-{day}T{clock}{zone}")
 
 
 def _from_packs(packs: dict[int, bytes]) -> datetime | None:
@@ -89,16 +100,16 @@ def _from_packs(packs: dict[int, bytes]) -> datetime | None:
     return None
 
 
-def _parse(text: str) -> datetime | None:
-    text = text.partition(";")[0]  # a file may hold two
-    if parts := _FULL_DATE.search(text):
-        with suppress(ValueError):
-            return datetime.fromisoformat(text) if ":" in text else _from_digits(parts)
-        with suppress(ValueError):
-            return _from_digits(parts)
+def _parse(text: str) -> Start | None:
+    text = text.partition(";")[0].strip()  # a file may hold two
+    if not (parts := _FULL_DATE.search(text)):
+        return None
+    with suppress(ValueError, OverflowError):
+        if ":" in text:
+            when = datetime.fromisoformat(text)
+            return (Start.of_instant if text.endswith("Z") else Start.of)(when, "metadata")
+    with suppress(ValueError):
+        year, month, day, hour, minute, second = map(int, parts.groups("0"))
+        when = datetime(year, month, day, hour, minute, second)
+        return Start.of(when if parts[4] else when.date(), "metadata")
     return None
-
-
-def _from_digits(parts: re.Match[str]) -> datetime:
-    year, month, day, hour, minute, second = map(int, parts.groups("0"))
-    return (datetime if parts[4] else _Day)(year, month, day, hour, minute, second)

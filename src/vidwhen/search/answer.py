@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from vidwhen.core.period import later
 from vidwhen.core.spans import Answer
+from vidwhen.core.start import later
 from vidwhen.search.hit import Hit
 from vidwhen.search.listing import in_time_order
 from vidwhen.search.query import Query
@@ -71,6 +71,7 @@ def _answer(hits: Iterable[Hit], query: Query, more: bool) -> Answer:
         replace(
             hit.to_moment(),
             recorded_at=later(hit.recording.recorded_at, hit.start),
+            recorded_source=hit.recording.recorded_source,
             min_score=query.min_score,
         )
         for hit in hits

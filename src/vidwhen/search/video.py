@@ -5,15 +5,15 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 
 from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.files import require_file
-from vidwhen.core.period import Period, format_instant, later
+from vidwhen.core.period import Period
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Answer, Span
+from vidwhen.core.start import Start, later
 from vidwhen.core.video import Recording, VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video, uncached_seconds
@@ -116,7 +116,7 @@ class Part:
     span: Span = (0, math.inf)
     region: Region | None = None
     period: Period = field(default_factory=Period)
-    recorded_at: datetime | None = None
+    start: Start | None = None
     """When it began, in place of what the file says."""
 
 
@@ -161,8 +161,8 @@ class VideoSearch:
             recording, cues = self.video.recording, []
             if not part.region:  # what is said is in no part of the picture
                 cues = cues_of(recording)
-        self.recording = replace(recording, recorded_at=_start(path, recording.digest, part))
-        span = _narrowed(path, part, self.recording.recorded_at, recording.info.duration)
+        self.recording = replace(recording, start=_start(path, recording.digest, part))
+        span = _narrowed(path, part, self.recording.start, recording.info.duration)
         self._unheard = not (cues or speech or part.region)
         cues = within(cues, span[0], min(span[1], recording.info.duration))
         features = self.video.features if self.video else None
@@ -182,18 +182,23 @@ class VideoSearch:
         return encode_video(path, self._encoder, self._quality, *span, self._progress)
 
 
-def _start(path: Path, digest: str, part: Part) -> str | None:
-    return format_instant(part.recorded_at) if part.recorded_at else start_of_file(path, digest)
+def _start(path: Path, digest: str, part: Part) -> Start | None:
+    return part.start or start_of_file(path, digest)
 
 
-def _narrowed(path: Path, part: Part, began: str | None, duration: float) -> Span:
+def _narrowed(path: Path, part: Part, start: Start | None, duration: float) -> Span:
     """The least span that holds all of the part."""
     if not part.period:
         return part.span
-    if began is None:
+    if not (began := start and start.recorded_at):
+        if holds := part.period.holds(start, duration):
+            return part.span
         raise VidwhenError(
             f"{path}: does not say at what time it was recorded. Give its start with "
             "--recorded-at, or use --from and --to, which count from its first frame."
+            if holds is None
+            else f"{path}: was recorded on {start and start.day}, outside the times asked for. "
+            "Change --since and --until, or give its true start with --recorded-at."
         )
     first, last = part.span
     spans = [(a, b) for a, b in part.period.spans(began, duration) if a < last and first < b]

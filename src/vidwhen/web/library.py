@@ -1,6 +1,5 @@
 """The library as the page needs it: the public `Library`, and what only the page asks of one."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -54,6 +53,9 @@ class PageLibrary(Library):
     def unfinished(self) -> dict[str, str | None]:
         return holdings.unfinished(self._store())
 
+    def unreadable(self) -> dict[str, str]:
+        return holdings.unreadable(self._store())
+
     def folders(self) -> dict[str, int]:
         return holdings.folders(self._store())
 
@@ -76,11 +78,6 @@ class PageLibrary(Library):
         """As `remove`, but it does not wait, and takes an empty list."""
         self.require_idle()
         return self.remove(paths)["removed"] if paths else 0
-
-    def changed_paths(self) -> list[str]:
-        """Those whose file is there, but is no longer the one that was indexed."""
-        catalogue = Catalogue(self._store())
-        return [p for p in self.every_path() if os.path.isfile(p) and not catalogue.digest_at(p)]
 
     def model_curve(self, id: str, text: str, start: float, end: float) -> Curve:
         """The curve of the model in use: at each time, the best score of a span that covers it."""

@@ -16,6 +16,8 @@ from starlette.requests import Request
 
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.unfinished import unfinished
+from vidwhen.library.db.moves import UPLOADS
+from vidwhen.library.indexing.indexer import DROPPED_SUBTITLES
 from vidwhen.media.kinds import is_recording
 from vidwhen.speech.subtitles import match_sidecars, sidecars_in
 
@@ -37,7 +39,7 @@ class Uploads:
     """Each recording has a numbered folder, so that no name can replace an earlier one."""
 
     def __init__(self, library: Path) -> None:
-        self.root = library / "uploads"
+        self.root = library / UPLOADS
         self._kept: dict[str, Path] = {}
 
     @asynccontextmanager
@@ -96,6 +98,17 @@ class Uploads:
         ours = folder.parent == self.root and _number(folder) > 0 and not folder.is_symlink()
         return ours and is_recording(str(path))
 
+    def attach(self, received: Received, video: str | Path, digest: str) -> None:
+        """Keeps subtitles with a video, but never in a user's folder. Then index it again."""
+        video, name = Path(video), received.path.name
+        if not match_sidecars([video.name, name]):
+            name = f"{video.stem}{received.path.suffix}"
+        folder = (
+            video.parent if self.holds(video) else self.root.parent / DROPPED_SUBTITLES / digest
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        received.path.replace(folder / name)
+
     def owner_of(self, subtitles: str) -> Path | None:
         """The newest copy that a subtitle file of this name belongs to."""
         return next((path for path in self.all() if match_sidecars([path.name, subtitles])), None)
@@ -103,7 +116,7 @@ class Uploads:
     def delete(self, paths: Iterable[str | Path]) -> None:
         """Those of `paths` that are our copies, with their subtitles."""
         for path in map(Path, filter(self.holds, paths)):
-            self._kept = {digest: own for digest, own in self._kept.items() if own != path}
+            self._kept = {digest: copy for digest, copy in self._kept.items() if copy != path}
             try:
                 for file in (*sidecars_in(path.parent).get(path.name, []), path):
                     file.unlink(missing_ok=True)

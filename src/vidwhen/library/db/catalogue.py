@@ -2,21 +2,28 @@
 
 import json
 import os
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vidwhen.core.files import as_on_disk
+from vidwhen.core.start import Start
 from vidwhen.core.video import Recording, VideoInfo
+from vidwhen.library.db import given_starts
 from vidwhen.library.db.embeddings import PICTURE
+from vidwhen.library.db.moves import volume_of
 from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there, sample_of
 from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.transcripts import set_word_times
 from vidwhen.library.indexing.scan import Entry
-from vidwhen.media.time_of_day import start_from_stored, to_stored
+from vidwhen.media.time_of_day import Stamps, choose_start
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.folding import spaced
+
+OUTDATED = (
+    "SELECT digest FROM files LEFT JOIN outdated_files USING (path) "
+    "GROUP BY digest HAVING count(*) = count(outdated_files.path)"
+)
 
 
 class Catalogue:
@@ -29,18 +36,20 @@ class Catalogue:
         """With `folder`, only copies in it count."""
         condition, values = under(folder) if folder else ("1", [])
         copies = self._store.rows(
-            f"SELECT info, recorded, {COLUMNS} FROM files JOIN recordings USING (digest) "
-            f"WHERE digest = ? AND {condition} ORDER BY files.rowid",
+            "SELECT info, coalesce(given_starts.start, files.start), "
+            f"coalesce(source, start_source), {COLUMNS} FROM files JOIN recordings USING (digest) "
+            f"LEFT JOIN given_starts USING (digest) WHERE digest = ? AND {condition} "
+            "ORDER BY instr(coalesce(files.start, ''), 'T') DESC, files.rowid",  # a timed one first
             *(digest, *values),
         )
         if not copies:
             return None
-        present = next((copy for copy in copies if is_there(StoredFile(*copy[2:]))), None)
-        info, recorded, path, *_ = present or copies[-1]
-        began = start_from_stored(recorded, Path(os.fsdecode(path)), digest)
-        return Recording(
-            digest, os.fsdecode(path), not present, VideoInfo.from_json(json.loads(info)), began
-        )
+        present = next((copy for copy in copies if is_there(StoredFile(*copy[3:]))), None)
+        timed = [copy for copy in copies if "T" in (copy[1] or "")]
+        info, start, source, path, *_ = present or (timed or copies)[-1]
+        about = VideoInfo.from_json(json.loads(info))
+        began = Start(start, source) if start else None
+        return Recording(digest, os.fsdecode(path), not present, about, began)
 
     def digest_at(self, path: str | os.PathLike[str]) -> str | None:
         """Of the recording that was indexed there, unless another has taken its place."""
@@ -64,16 +73,23 @@ class Catalogue:
         query = f"SELECT digest FROM recordings WHERE digest IN ({digests}) ORDER BY digest"
         return [digest for (digest,) in self._store.rows(query, *values)]
 
-    def undated(self, folder: str | None) -> int:
-        """How many recordings there do not say when they were made."""
-        digests, values = Scope(folder).digests() or ("SELECT digest FROM files", [])
-        query = f"SELECT count(*) FROM recordings WHERE recorded IS NULL AND digest IN ({digests})"
-        return int(self._store.value(query, *values))
+    def undated(self, scope: Scope) -> int:
+        """How many recordings its period leaves out because their start is unknown or vague."""
+        if not (scope.period and (taken := scope.digests())):
+            return 0
+        vague, values = scope.undecided()
+        query = f"SELECT count(*) FROM ({vague} EXCEPT {taken[0]})"
+        return int(self._store.value(query, *values, *taken[1]))
 
-    def set_recorded_at(self, digest: str, start: datetime) -> None:
-        with self._store.writing() as db:
-            query = "UPDATE recordings SET recorded = ? WHERE digest = ?"
-            db.execute(query, (to_stored(start), digest))
+    def give_start(self, digest: str, start: Start) -> None:
+        row = (digest, start.text, start.source)
+        self._store.rows(given_starts.INSERT, *row)
+        given_starts.append(self._store.folder, [row])
+
+    def given_source(self, digest: str | None) -> str | None:
+        query = "SELECT source FROM given_starts WHERE digest = ?"
+        source: str | None = self._store.value(query, digest)
+        return source
 
     def holds(self, folder: str) -> bool:
         condition, values = under(folder)
@@ -91,15 +107,9 @@ class Catalogue:
         query = "SELECT 1 FROM files WHERE path = ? AND sidecars != ?"
         return bool(self._store.value(query, entry.key, entry.sidecar_stamp))
 
-    def has_outdated_track(self, digest: str) -> bool:
-        """Whether an earlier release read subtitles inside it. `add_file` clears the note."""
-        return bool(
-            self._store.value(
-                "SELECT 1 FROM files JOIN outdated_subtitles USING (path) WHERE digest = ?1 "
-                "AND EXISTS (SELECT 1 FROM lines WHERE digest = ?1 AND kind = 'inside')",
-                digest,
-            )
-        )
+    def is_outdated(self, digest: str) -> bool:
+        """Whether only an earlier release has read its metadata and subtitles."""
+        return bool(self._store.value(f"{OUTDATED} AND digest = ?", digest))
 
     def info(self, digest: str) -> VideoInfo | None:
         text = self._store.value("SELECT info FROM recordings WHERE digest = ?", digest)
@@ -127,18 +137,32 @@ class Catalogue:
         known = self._store.rows("SELECT DISTINCT sample FROM files WHERE size = ?", entry.size)
         return bool(known) and bool({(None,), (sample_of(entry.key, entry.size),)} & {*known})
 
-    def add_recording(
-        self, digest: str, info: VideoInfo, recorded: float | None, subtitles: list[Cue]
+    def set_recording(
+        self, digest: str, info: VideoInfo, stamps: Stamps, subtitles: list[Cue]
     ) -> None:
+        """Adds it, or renews what an earlier release read."""
         with self._store.writing():
             self._store.rows(
-                "INSERT INTO recordings (digest, info, duration, recorded) VALUES (?, ?, ?, ?)",
-                *(digest, json.dumps(info.to_json()), info.duration, recorded),
+                "INSERT INTO recordings (digest, info, duration, stamps) VALUES (?1, ?2, ?3, ?4) "
+                "ON CONFLICT (digest) DO UPDATE SET info = ?2, duration = ?3, stamps = ?4",
+                *(digest, json.dumps(info.to_json()), info.duration, stamps.to_json()),
             )
+            self.renew_starts(digest)
             self.set_cues(digest, "inside", None, subtitles)
 
+    def renew_starts(self, digest: str) -> None:
+        """Each copy has its own, since a name or a folder can hold it."""
+        query = "SELECT path, stamps FROM files JOIN recordings USING (digest) WHERE digest = ?"
+        for path, stamps in self._store.rows(query, digest):
+            self._set_start(path, stamps)
+
+    def _set_start(self, path: bytes, stamps: str) -> None:
+        start = choose_start(Path(os.fsdecode(path)), Stamps.from_json(stamps))
+        query = "UPDATE files SET start = ?, start_source = ? WHERE path = ?"
+        self._store.rows(query, start and start.text, start and start.source, path)
+
     def add_file(self, entry: Entry, digest: str, sidecars: list[Cue]) -> None:
-        sample = sample_of(entry.key, entry.size)
+        sample, volume = sample_of(entry.key, entry.size), volume_of(entry.path)
         file = StoredFile(entry.key, digest, entry.size, entry.modified, entry.changed, sample)
         with self._store.writing() as db:
             for path, inode in self._store.rows(
@@ -151,12 +175,14 @@ class Catalogue:
                 ):
                     db.execute("DELETE FROM files WHERE path = ?", [path])
             db.execute("DELETE FROM files WHERE path = ?", [entry.key])
-            place = (os.fsencode(entry.root), os.fsencode(entry.volume), entry.sidecar_stamp)
+            place = (os.fsencode(entry.root), os.fsencode(volume), entry.sidecar_stamp)
             db.execute(
                 f"INSERT INTO files ({COLUMNS}, inode, root, volume, sidecars) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*file, entry.inode, *place),
             )
+            query = "SELECT stamps FROM recordings WHERE digest = ?"
+            self._set_start(entry.key, self._store.value(query, digest))
             self.set_cues(digest, "beside", entry.key, sidecars)
 
     def set_cues(self, digest: str, kind: str, owner: bytes | None, cues: Iterable[Cue]) -> None:
@@ -195,15 +221,17 @@ class Catalogue:
                 "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
                 f"AND stream = '{PICTURE}' AND quality = coalesce(?5, quality) "
                 "AND (?6 IS NULL OR transcriber = ?6) "
-                "AND changed = ?7 AND path NOT IN (SELECT path FROM outdated_subtitles)",
+                "AND changed = ?7 AND path NOT IN (SELECT path FROM outdated_files)",
                 *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
                 entry.changed,
             )
         )
 
-    def set_pending(self, roots: Iterable[Path], entries: Iterable[Entry]) -> None:
+    def begin(self, roots: Sequence[Path], entries: Iterable[Entry]) -> None:
         """Noted before the work, so that `status` shows what a killed run had not reached."""
         with self._store.writing() as db:
+            named = ([os.fsencode(root)] for root in roots)
+            db.executemany("DELETE FROM left_out WHERE path = ?", named)
             for root in roots if self._store.value("SELECT 1 FROM pending") else ():
                 condition, values = under(root)
                 db.execute(f"DELETE FROM pending WHERE {condition}", values)
@@ -211,5 +239,11 @@ class Catalogue:
                 "INSERT OR IGNORE INTO pending (path) VALUES (?)", ([e.key] for e in entries)
             )
 
-    def settle(self, entry: Entry) -> None:
-        self._store.rows("DELETE FROM pending WHERE path = ?", entry.key)
+    def settle(self, entry: Entry, error: str | None) -> None:
+        """Indexing has finished with it, or has failed."""
+        with self._store.writing() as db:
+            db.execute("DELETE FROM pending WHERE path = ?", [entry.key])
+            db.execute("DELETE FROM unreadable WHERE path = ?", [entry.key])
+            if error:
+                row = (entry.key, os.fsencode(error))
+                db.execute("INSERT INTO unreadable (path, error) VALUES (?, ?)", row)

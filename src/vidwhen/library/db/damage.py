@@ -1,4 +1,4 @@
-"""Finding damage in a library, and saving the labels from a damaged one."""
+"""Finding damage in a library, and saving people's work from a damaged one."""
 
 import itertools
 import json
@@ -13,13 +13,15 @@ import numpy as np
 from vidwhen.core.errors import warn, write_error
 from vidwhen.core.progress import Progress
 from vidwhen.core.video import VideoInfo
-from vidwhen.library.db import database, label_log, shards
+from vidwhen.library.db import database, given_starts, label_log, shards
 from vidwhen.library.db.codes import code
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.labels import MAX_LABELS
+from vidwhen.library.db.migrations import given_in_format_7
 from vidwhen.library.db.schema import DATABASE
 from vidwhen.library.db.store import LibraryDamaged, LibraryError, Store, sole_writer
 
+_FIRST_WITH_STARTS = 8
 _ROUNDED_CODES = 0.1  # a code was made from its vector before that was rounded
 
 
@@ -70,7 +72,7 @@ def _agree(vectors: Any, count: int, codes: bytes) -> bool:
 
 
 def rescue(folder: Path, progress: Progress) -> dict[str, Any]:
-    """Sets a damaged database aside, and begins an empty one with the labels that can be read."""
+    """Sets a damaged database aside, and begins an empty one with what people put in it."""
     with suppress(LibraryDamaged), closing(Store(folder, progress=progress)) as store:
         check(store, progress)
         raise LibraryError(f"{folder}: is not damaged, so nothing was changed.")
@@ -82,6 +84,9 @@ def rescue(folder: Path, progress: Progress) -> dict[str, Any]:
         try:
             labels = label_log.replay(folder, rows)
             label_log.write_all(folder, labels)
+            copied = {row[0] for row in given_starts.replay(folder)}
+            if starts := [row for row in _readable_starts(folder) if row[0] not in copied]:
+                given_starts.append(folder, starts)
             kept = next(name for name in names if not name.exists())
             for ending in ("", *database.COMPANIONS):
                 with suppress(FileNotFoundError):
@@ -89,7 +94,22 @@ def rescue(folder: Path, progress: Progress) -> dict[str, Any]:
         except OSError as error:
             raise write_error(folder, error) from error
     Store(folder, create=True).close()
-    return {"labels": len(labels), "damaged": str(kept)}
+    return {"labels": len(labels), "starts": len(copied) + len(starts), "damaged": str(kept)}
+
+
+def _readable_starts(folder: Path) -> list[given_starts.Row]:
+    """A library of an earlier release has no second copy of them."""
+    rows = list[Any]()
+    if not (folder / DATABASE).stat().st_size:
+        return rows
+    with suppress(sqlite3.DatabaseError), closing(database.connect_read_only(folder)) as db:
+        db.execute("PRAGMA writable_schema = ON")
+        if db.execute("PRAGMA user_version").fetchone()[0] >= _FIRST_WITH_STARTS:
+            rows += db.execute(given_starts.SELECT)
+        else:
+            for digest, seconds in db.execute("SELECT digest, recorded FROM recordings"):
+                rows.append((digest, given_in_format_7(seconds), "given"))
+    return list(filter(given_starts.is_start, rows))
 
 
 def _readable_labels(folder: Path) -> tuple[list[label_log.Row], bool]:

@@ -6,8 +6,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from vidwhen.core.unfinished import unfinished
-from vidwhen.library.db import label_log
+from vidwhen.library.db import given_starts, label_log
 from vidwhen.library.db.schema import DATABASE, STATEMENTS
+from vidwhen.library.db.scope import period_holds
 
 OLDEST_SQLITE = (3, 27)  # for the text index's way of ignoring accents
 COMPANIONS = ("-wal", "-shm", "-journal")
@@ -18,13 +19,15 @@ _BUSY_SECONDS = 60.0
 
 
 def connect(target: Path | str, *, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(
+    db = sqlite3.connect(
         target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
     )
+    db.create_function("period_holds", 3, period_holds)
+    return db
 
 
 def create(folder: Path) -> None:
-    """It appears whole, so an empty file is always damage. Labels that outlived one come back."""
+    """It appears whole, so an empty file is always damage. What outlived one comes back."""
     with unfinished(folder) as aside:
         aside.mkdir()
         with closing(connect(aside / DATABASE)) as db:
@@ -36,10 +39,29 @@ def create(folder: Path) -> None:
                     db.execute(statement)
                 insert = f"INSERT INTO labels ({label_log.COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
                 db.executemany(insert, label_log.replay(folder))
+                db.executemany(given_starts.INSERT, given_starts.replay(folder))
             db.execute("PRAGMA journal_mode = WAL")
         for ending in COMPANIONS:  # a deleted database's would be applied to this one
             (folder / f"{DATABASE}{ending}").unlink(missing_ok=True)
         (aside / DATABASE).replace(folder / DATABASE)
+
+
+def back_up(db: sqlite3.Connection, target: Path) -> None:
+    with unfinished(target.parent) as aside:
+        aside.mkdir()
+        with closing(connect(aside / DATABASE)) as copy:
+            db.backup(copy)
+        (aside / DATABASE).replace(target)
+
+
+def stamp(folder: Path) -> list[tuple[int, int, int]]:
+    """Changes whenever anyone writes to the database."""
+    stamps = []
+    for ending in ("", COMPANIONS[0]):
+        with suppress(OSError):
+            status = os.stat(folder / f"{DATABASE}{ending}")
+            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
+    return stamps
 
 
 def is_writable(folder: Path) -> bool:
@@ -47,7 +69,10 @@ def is_writable(folder: Path) -> bool:
 
 
 def connect_read_only(folder: Path) -> sqlite3.Connection:
-    """Writes nothing, not even the scratch file through which connections share a journal."""
+    """Writes nothing, not even the scratch file through which connections share a journal.
+
+    Without that file it takes no locks and sees no changes, so the caller watches `stamp`.
+    """
     # SQLite takes no host in a URI, so a network path's server goes in the path.
     address = (folder.absolute() / DATABASE).as_uri().removeprefix("file://")
     uri = f"file://{'' if address.startswith('/') else '//'}{address}?mode=ro"

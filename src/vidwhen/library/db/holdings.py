@@ -34,6 +34,17 @@ def unfinished(store: Store) -> dict[str, str | None]:
     return {os.fsdecode(path): digest for path, digest in rows}
 
 
+def left_out(store: Store) -> list[str]:
+    """What was removed from an indexed folder. It stays out until it is named to `index`."""
+    return _paths(store.rows("SELECT path FROM left_out"))
+
+
+def unreadable(store: Store) -> dict[str, str]:
+    """The files on which indexing last failed, each with the reason."""
+    rows = store.rows("SELECT path, error FROM unreadable")
+    return {os.fsdecode(path): os.fsdecode(error) for path, error in rows}
+
+
 def folders(store: Store) -> dict[str, int]:
     """Each that was named to `index`, and each within it, with how many videos it holds."""
     inside = defaultdict[bytes, set[str]](set)

@@ -1,14 +1,18 @@
 """Bringing a library of an earlier format up to today's, a step for each version.
 
 A step is written against the format of its day, so it imports nothing that may change, and is
-never edited once it is released. The one exception is `spaced`: the text index must hold words as
-today's searches spell them.
+never edited once it is released. The exceptions are `spaced` and `choose_start`: words must be
+held as today's searches spell them, and times as today's indexing reads them.
 """
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable
+from datetime import UTC, datetime, time
+from pathlib import Path
 
+from vidwhen.media.time_of_day import Stamps, choose_start
 from vidwhen.speech.folding import spaced
 
 
@@ -136,6 +140,77 @@ def _add_word_times_and_screen_text(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
+def _keep_times_as_they_were_shown(db: sqlite3.Connection) -> None:
+    """7 to 8. The media may be away, so until the next `index` the old time stands for its stamp.
+
+    That was in seconds since 1970, with a day as its local midnight.
+    """
+    rows = db.execute("SELECT digest, info, duration, recorded, transcriber FROM recordings")
+    recordings = rows.fetchall()
+    for statement in (
+        "DROP TABLE recordings",
+        """CREATE TABLE recordings (
+            digest TEXT PRIMARY KEY,
+            info TEXT NOT NULL,
+            duration REAL NOT NULL,
+            stamps TEXT NOT NULL,
+            transcriber TEXT
+        )""",
+        "ALTER TABLE lines ADD COLUMN speaker TEXT",
+        "ALTER TABLE lines ADD COLUMN track TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE files ADD COLUMN start TEXT",
+        "ALTER TABLE files ADD COLUMN start_source TEXT",
+        """CREATE TABLE given_starts (
+            digest TEXT PRIMARY KEY,
+            start TEXT NOT NULL,
+            source TEXT NOT NULL
+        ) WITHOUT ROWID""",
+        "CREATE TABLE left_out (path BLOB PRIMARY KEY, root BLOB NOT NULL) WITHOUT ROWID",
+        "CREATE TABLE unreadable (path BLOB PRIMARY KEY, error BLOB NOT NULL) WITHOUT ROWID",
+        "DROP TABLE outdated_subtitles",
+        """CREATE TABLE outdated_files (
+            path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE
+        ) WITHOUT ROWID""",
+        "INSERT INTO outdated_files (path) SELECT path FROM files",
+    ):
+        db.execute(statement)
+    for digest, info, duration, recorded, transcriber in recordings:
+        written = None
+        if given := given_in_format_7(recorded):
+            db.execute("INSERT INTO given_starts VALUES (?, ?, 'given')", (digest, given))
+        elif recorded is not None:
+            local = datetime.fromtimestamp(recorded)
+            written = local.date().isoformat() if local.time() == time.min else _in_utc(recorded)
+        stamps = json.dumps({"device": None, "written": written, "seconds": duration})
+        row = (digest, info, duration, stamps, transcriber)
+        db.execute("INSERT INTO recordings VALUES (?, ?, ?, ?, ?)", row)
+        for (path,) in db.execute("SELECT path FROM files WHERE digest = ?", [digest]).fetchall():
+            where = Path(os.fsdecode(path))
+            # The old time may have come from the name, so a start that the path gives comes first.
+            start = choose_start(where, Stamps(None, None, duration))
+            if not (start and (start.has_time or _is_some_midnight(recorded))):
+                start = choose_start(where, Stamps.from_json(stamps))
+            if start:
+                query = "UPDATE files SET start = ?, start_source = ? WHERE path = ?"
+                db.execute(query, (start.text, start.source, path))
+
+
+def given_in_format_7(seconds: object) -> str | None:
+    """A start that a user gave was marked by being a tenth of a millisecond late."""
+    if isinstance(seconds, float) and 0 < seconds < 1e11 and round(seconds * 1e6) % 1000 == 100:
+        return _in_utc(seconds)
+    return None
+
+
+def _in_utc(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z"
+
+
+def _is_some_midnight(seconds: float | None) -> bool:
+    """In some zone, since this machine's may have changed."""
+    return seconds is not None and seconds % 900 == 0
+
+
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
     2: _fold_words,
@@ -143,6 +218,7 @@ STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     4: _add_shards,
     5: _add_passages,
     6: _add_word_times_and_screen_text,
+    7: _keep_times_as_they_were_shown,
 }
 """By the version that each starts from."""
 

@@ -3,7 +3,7 @@
 The tables keep their first names: `parts` holds chunks, `frames` segments, and `lines` cues.
 """
 
-FORMAT = 7
+FORMAT = 8
 APPLICATION = 0x7677686E  # "vwhn"
 DATABASE = "library.sqlite"
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -16,7 +16,7 @@ STATEMENTS = (
         digest TEXT PRIMARY KEY,  -- SHA-256 of the file
         info TEXT NOT NULL,
         duration REAL NOT NULL,
-        recorded REAL,            -- seconds since 1970, if the file says
+        stamps TEXT NOT NULL,     -- what its metadata says of its start; see time_of_day.py
         transcriber TEXT          -- the Whisper that has heard all of it
     )""",
     """CREATE TABLE files (
@@ -29,7 +29,9 @@ STATEMENTS = (
         volume BLOB NOT NULL,     -- where its drive was mounted
         sidecars TEXT NOT NULL DEFAULT '',
         changed INTEGER,          -- its ctime, which a program cannot put back
-        sample TEXT               -- see presence.py
+        sample TEXT,              -- see presence.py
+        start TEXT,               -- by its stamps and its path; see core/start.py
+        start_source TEXT
     )""",
     "CREATE INDEX files_by_digest ON files (digest)",
     "CREATE INDEX files_by_stamp ON files (size, modified)",
@@ -84,7 +86,9 @@ STATEMENTS = (
         owner BLOB REFERENCES files ON DELETE CASCADE,  -- the file that it was beside
         start REAL NOT NULL,
         end REAL NOT NULL,
-        text TEXT NOT NULL
+        text TEXT NOT NULL,
+        speaker TEXT,
+        track TEXT NOT NULL DEFAULT ''  -- which of several subtitle tracks
     )""",
     "CREATE INDEX lines_by_time ON lines (digest, start)",
     "CREATE INDEX lines_by_owner ON lines (owner)",
@@ -125,11 +129,21 @@ STATEMENTS = (
     "CREATE VIRTUAL TABLE screen_pairs USING fts5(text, tokenize=ascii)",
     """CREATE TRIGGER forget_pairs AFTER DELETE ON screen_texts BEGIN
         DELETE FROM screen_pairs WHERE rowid = old.id; END""",
-    # Files whose subtitles an earlier release read. The next `index` reads them again.
-    """CREATE TABLE outdated_subtitles (
+    # Files that an earlier release read. The next `index` reads their times and subtitles again.
+    """CREATE TABLE outdated_files (
         path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE
     ) WITHOUT ROWID""",
-    # Labels are people's own work, so they outlast the recordings that they describe.
+    """CREATE TABLE left_out (
+        path BLOB PRIMARY KEY,    -- a file or folder that was removed
+        root BLOB NOT NULL        -- the indexed folder that it lies in
+    ) WITHOUT ROWID""",
+    "CREATE TABLE unreadable (path BLOB PRIMARY KEY, error BLOB NOT NULL) WITHOUT ROWID",
+    # These two are people's own work, so they outlast the recordings that they describe.
+    """CREATE TABLE given_starts (
+        digest TEXT PRIMARY KEY,
+        start TEXT NOT NULL,
+        source TEXT NOT NULL
+    ) WITHOUT ROWID""",
     """CREATE TABLE labels (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         digest TEXT NOT NULL,

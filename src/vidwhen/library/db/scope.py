@@ -1,14 +1,20 @@
 """Which of a library's files are meant: by path, and by the time of recording."""
 
-import math
 import os
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import timedelta
 from typing import Any
+from weakref import WeakValueDictionary
 
 from vidwhen.core.files import as_on_disk
 from vidwhen.core.period import Period
+from vidwhen.core.start import Start
+
+_FILES = "files JOIN recordings USING (digest) LEFT JOIN given_starts USING (digest)"
+_START = "coalesce(given_starts.start, files.start)"
+_ZONE_SLACK = timedelta(days=2)
+_PERIODS = WeakValueDictionary[int, Period]()  # SQL takes no objects, so it names one by its id
 
 
 @dataclass(frozen=True)
@@ -18,28 +24,39 @@ class Scope:
     folder: str | None = None
     """Or one file."""
     period: Period = field(default_factory=Period)
-    """Recordings that overlap it are in scope. One with no time goes by its modification time."""
+    """Recordings that overlap it are in scope. One whose start is too vague to tell is not."""
 
     def digests(self) -> tuple[str, list[Any]] | None:
         """SQL for the digests that the filters leave, and its values. None leaves them all."""
-        conditions, values = [], list[Any]()
-        if self.folder:
-            condition, paths = under(self.folder)
-            conditions.append(condition)
-            values += paths
-        first, last = self.period.bounds()
-        if first > -math.inf:
-            # A file that says only its day is stored at midnight, and may be from any hour of it.
-            midnight = datetime.combine(datetime.fromtimestamp(first), time.min).timestamp()
-            conditions.append("coalesce(recorded + duration > ? OR recorded = ?, modified >= ?)")
-            values += [first, midnight, first * 1e9]
-        if last < math.inf:
-            conditions.append("coalesce(recorded, modified / 1e9) < ?")
-            values.append(last)
-        if self.period.is_daily:
-            conditions.append("recorded IS NOT NULL")
-        tables = "SELECT digest FROM files JOIN recordings USING (digest)"
-        return (f"{tables} WHERE {' AND '.join(conditions)}", values) if conditions else None
+        return self._select("") if self.folder or self.period else None
+
+    def undecided(self) -> tuple[str, list[Any]]:
+        """The same for those with a file that the period can neither take nor rule out."""
+        return self._select(" IS NULL")
+
+    def _select(self, verdict: str) -> tuple[str, list[Any]]:
+        condition, paths = under(self.folder) if self.folder else ("1", [])
+        query, values = f"SELECT digest FROM {_FILES} WHERE {condition}", list[Any](paths)
+        if not self.period:
+            return query, values
+        # Comparing days rules most recordings out, and is far quicker than asking Python.
+        first, last = self.period.ends
+        _PERIODS[id(self.period)] = self.period
+        values += [
+            str((first - _ZONE_SLACK).date()) if first else "0",
+            str((last + _ZONE_SLACK).date()) if last else "9",
+            id(self.period),
+        ]
+        holds = (
+            f"CASE WHEN date({_START}, duration || ' seconds') < ? OR {_START} > ? THEN 0 "
+            f"ELSE period_holds(?, {_START}, duration) END"
+        )
+        return f"{query} AND ({holds}){verdict}", values
+
+
+def period_holds(period: int, start: str | None, duration: float) -> bool | None:
+    """`Period.holds`, as a function of SQL."""
+    return _PERIODS[period].holds(Start(start, "metadata") if start else None, duration)
 
 
 def under(path: str | os.PathLike[str]) -> tuple[str, list[bytes]]:

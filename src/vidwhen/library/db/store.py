@@ -10,7 +10,7 @@ from typing import Any
 
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.progress import Progress, silent
-from vidwhen.library.db import database, label_log, shards
+from vidwhen.library.db import database, given_starts, label_log, moves, shards
 from vidwhen.library.db.migrations import STEPS, migrate
 from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT
 
@@ -30,7 +30,7 @@ class LibraryDamaged(LibraryError):
     def __str__(self) -> str:
         return (
             f"{self.args[0]}: the library is damaged ({self.args[1]}). Restore it from a backup, "
-            "or run `vidwhen rescue` to keep its labels, and then index again."
+            "or run `vidwhen rescue` to keep its labels and times, and then index again."
         )
 
 
@@ -39,6 +39,7 @@ class Store:
 
     def __init__(self, folder: Path, *, create: bool = False, progress: Progress = silent) -> None:
         self.folder, self._progress, self._lock = folder, progress, threading.RLock()
+        self._openings = 0
         if sqlite3.sqlite_version_info < database.OLDEST_SQLITE:
             raise LibraryError(
                 f"A library needs SQLite {'.'.join(map(str, database.OLDEST_SQLITE))} or newer, "
@@ -85,6 +86,7 @@ class Store:
             raise write_error(self.folder, error) from error
 
     def _open(self, *, alone: bool = False) -> None:
+        self._stamp, self._openings = database.stamp(self.folder), self._openings + 1
         if self.read_only:
             self._connection = database.connect_read_only(self.folder)
         else:
@@ -114,27 +116,65 @@ class Store:
         if version not in (*STEPS, FORMAT):
             raise LibraryDamaged(self.folder, f"there is no format {version}")
         if self.read_only:
-            if version < FORMAT:
+            if version < FORMAT or moves.moved_uploads(self._connection, self.folder):
                 self._connection = database.private_copy(self._connection)
                 migrate(self._connection)
+                self._follow_uploads()
             self._connection.execute("PRAGMA query_only = ON")
             return
         if version < FORMAT:
             with self.sole_writer(self._progress):  # an older vidwhen may be indexing
-                migrate(self._connection)
-                with suppress(LibraryError):  # a full disk can still be searched
-                    self.write_shards()
+                if (version := ask("PRAGMA user_version")) < FORMAT:
+                    self._back_up(self.folder / f"before-upgrade-format-{version}.sqlite")
+                    migrate(self._connection)
+                    with suppress(LibraryError):  # a full disk can still be searched
+                        self.write_shards()
+        self._follow_uploads()
         if not (self.folder / label_log.NAME).exists() and ask("SELECT count(*) FROM labels"):
             with self.writing() as db, suppress(VidwhenError):  # a full disk can still be searched
                 labels = db.execute(f"SELECT {label_log.COLUMNS} FROM labels").fetchall()
                 label_log.write_all(self.folder, labels)
+        if not (self.folder / given_starts.NAME).exists() and (
+            starts := self.rows(given_starts.SELECT)
+        ):
+            given_starts.append(self.folder, starts)
+
+    def _back_up(self, target: Path) -> None:
+        try:
+            database.back_up(self._connection, target)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise LibraryError(
+                f"{self.folder}: is from an earlier release, and could not be backed up before "
+                f"its upgrade ({error}). Nothing was changed. It needs "
+                f"{(self.folder / DATABASE).stat().st_size / 1e6:,.0f} MB free."
+            ) from error
+
+    def _follow_uploads(self) -> None:
+        if moved := moves.moved_uploads(self._connection, self.folder):
+            self._connection.execute("BEGIN IMMEDIATE")
+            with self._connection as db:
+                for old in moved.keys() & moves.moved_uploads(db, self.folder):  # now locked
+                    moves.move(db, old, moved[old], os.path.dirname(moved[old]))
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        """A reader that may not write holds no lock, so it must notice a writer by itself."""
+        watched = self.read_only and not self._connection.in_transaction
+        if watched and self._stamp != database.stamp(self.folder):
+            self._connection.close()
+            self._open()
+        try:
+            yield
+        finally:
+            if watched and self._stamp[:1] != database.stamp(self.folder)[:1]:
+                raise LibraryError(f"{self.folder}: changed while it was being read. Try again.")
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
     def rows(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, self._explained():
+        with self._lock, self._explained(), self._current():
             return self._connection.execute(query, values).fetchall()
 
     def value(self, query: str, *values: Any) -> Any:
@@ -150,7 +190,8 @@ class Store:
     def version(self) -> tuple[int, int]:
         """Changes whenever the library does."""
         with self._lock:
-            return self.value("PRAGMA data_version"), self._connection.total_changes
+            others = self.value("PRAGMA data_version")
+            return others, self._openings if self.read_only else self._connection.total_changes
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -165,7 +206,7 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._explained():
+        with self._lock, self._explained(), self._current():
             if self._connection.in_transaction:
                 yield self._connection
                 return

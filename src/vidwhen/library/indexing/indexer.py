@@ -19,13 +19,15 @@ from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.cache import FeatureCache
 from vidwhen.features.quality import Quality, quality_named
 from vidwhen.features.spec import FeatureSpec
+from vidwhen.library.db import holdings
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.moves import UPLOADS
 from vidwhen.library.db.screen_texts import is_read, set_screen_texts
 from vidwhen.library.db.store import LibraryError, Store
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing import tasks
-from vidwhen.library.indexing.scan import Entry, scan
+from vidwhen.library.indexing.scan import Entry, Scan, scan
 from vidwhen.library.speech import embed_speech
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint, is_large
@@ -37,6 +39,9 @@ from vidwhen.search.reading import Reading
 from vidwhen.speech.cues import within
 from vidwhen.speech.subtitles import read_sidecars
 from vidwhen.speech.whisper import whisper_name
+
+DROPPED_SUBTITLES = "subtitles"
+"""In a library: those that were dropped on the page for a user's video, by that video's digest."""
 
 _POLL_SECONDS = 0.25
 
@@ -85,7 +90,7 @@ def index(
 ) -> IndexReport:
     """A file that is not `ready` is left for a later pass."""
     roots = [Path(as_on_disk(str(root))) for root in roots]
-    found, catalogue = scan(roots), Catalogue(store)
+    found, catalogue = _scan(store, roots), Catalogue(store)
     transcriber = whisper_name(options.reading.language) if options.speech else None
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]
     with store.sole_writer(progress):
@@ -101,7 +106,7 @@ def index(
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
         todo = list(filter(ready, stale))
-        catalogue.set_pending(roots, todo)
+        catalogue.begin(roots, todo)
         if todo:
             options.reading.prepare(progress)
             encoder = encoder_of(store, options.encoder, progress, adopt=True).info
@@ -113,6 +118,14 @@ def index(
         store.write_shards()
     report.failed.sort(key=lambda failure: failure["video"])
     return report
+
+
+def _scan(store: Store, roots: Sequence[Path]) -> Scan:
+    found = scan(roots, set(holdings.left_out(store)), avoid=[store.folder / UPLOADS])
+    for folder in (store.folder / DROPPED_SUBTITLES).glob("*"):
+        for path in found.entries.keys() & holdings.paths_of(store, folder.name):
+            found.entries[path] = found.entries[path].with_sidecars(sorted(folder.glob("[!.]*")))
+    return found
 
 
 @contextmanager
@@ -174,6 +187,7 @@ class _Pass:
                 left -= amount
                 advance(amount)
 
+        message = None
         try:
             changed = self._index(entry, advance_by)
         except (LibraryError, CancelledError):
@@ -189,31 +203,28 @@ class _Pass:
             with self._lock:
                 self._report.indexed += changed
                 self._report.unchanged += not changed
-        self._catalogue.settle(entry)
+        self._catalogue.settle(entry, message)
         advance_by(1)
 
     def _index(self, entry: Entry, advance_by: Advance) -> bool:
         """Whether anything about its content had to be learnt."""
         path, stamp, catalogue = Path(entry.path), (entry.size, entry.modified), self._catalogue
-        seen: list[tasks.Probed] = []
-        if not (digest := catalogue.recognise(entry)):
-            seen.append(self._probe(entry, advance_by))
-            digest = seen[0].digest
+        digest = catalogue.recognise(entry)
+        probed = None if digest else self._probe(entry, advance_by)
+        digest = probed.digest if probed else str(digest)
         fingerprint = FileFingerprint(path, digest, stamp)
         with self._by_content[digest]:  # so that two copies are not both encoded
-            known = catalogue.info(digest)
-            info = known or seen[0].info
-            sidecars, reread = read_sidecars(entry.sidecars, info.duration), list[Any]()
-            if catalogue.has_outdated_track(digest):
-                calls = [(path, info.origin)]
-                run_task(self._executor, tasks.subtitles, calls, reread.append, lambda _: None)
+            known, outdated = catalogue.info(digest), catalogue.is_outdated(digest)
+            if outdated and not probed:
+                probed = self._result_of(tasks.probe, (path, stamp, digest), lambda _: None)
+            info = probed.info if probed and (outdated or not known) else known
+            assert info
+            sidecars = read_sidecars(entry.sidecars, info.duration)
             with self._store.writing():
                 resubtitled = catalogue.has_other_sidecars(entry)
-                if known is None:
-                    inside = within(seen[0].subtitles, 0, info.duration)
-                    catalogue.add_recording(digest, info, seen[0].recorded, inside)
-                elif reread:
-                    catalogue.set_cues(digest, "inside", None, within(reread[0], 0, info.duration))
+                if probed and info is not known:
+                    inside = within(probed.subtitles, 0, info.duration)
+                    catalogue.set_recording(digest, info, probed.stamps, inside)
                 catalogue.add_file(entry, digest, within(sidecars, 0, info.duration))
                 spec = self._spec_for(digest)
                 encoding = self._embeddings.begin(digest, spec)
@@ -224,7 +235,7 @@ class _Pass:
             def advance(amount: float) -> None:
                 advance_by(amount / seconds)
 
-            if seen and seen[0].frames_encoded is not None:
+            if probed and probed.frames_encoded is not None:
                 encoded = self._encode(fingerprint, info, encoding, spec, lambda _: None)
                 FeatureCache(digest, self._encoder, self._new_quality()).clear()
             else:
@@ -236,7 +247,7 @@ class _Pass:
                 call = fingerprint, info, self._options.reading.language
                 heard = self._result_of(tasks.transcribe, call, advance)
                 catalogue.set_transcript(digest, self._transcriber, heard)
-            elif not (known or info.has_picture or sidecars or seen[0].subtitles):
+            elif not (known or info.has_picture or sidecars or (probed and probed.subtitles)):
                 warn(f"{path}: has only sound. Index it with --speech to search what is said.")
             return known is None or encoded or transcribing or reading or resubtitled
 
@@ -262,7 +273,7 @@ class _Pass:
                         lambda share: advance_by(share / tasks_sharing),
                     )
         if not seen:
-            run_task(self._executor, tasks.probe, [call], seen.append, lambda _: None)
+            run_task(self._executor, tasks.probe, [(*call, None)], seen.append, lambda _: None)
         with self._lock:
             self._report.frames_encoded += seen[0].frames_encoded or 0
         return seen[0]

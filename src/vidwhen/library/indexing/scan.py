@@ -4,8 +4,8 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +22,7 @@ REASONS = {
     "caches": "folders of previews and renders",
     "proxies": "proxies of indexed files",
     "raw": "raw files with a proxy",
+    "removed": "removed earlier, until you name them",
 }
 _FOLDERS = {
     "deleted": re.compile(
@@ -57,12 +58,9 @@ class Entry:
     def key(self) -> bytes:
         return os.fsencode(self.path)
 
-    @property
-    def volume(self) -> str:
-        folder = os.path.dirname(os.path.realpath(self.path))
-        while not os.path.ismount(folder) and folder != os.path.dirname(folder):
-            folder = os.path.dirname(folder)
-        return folder
+    def with_sidecars(self, more: Iterable[Path]) -> "Entry":
+        sidecars = (*self.sidecars, *more)
+        return replace(self, sidecars=sidecars, sidecar_stamp=" ".join(map(_stamp, sidecars)))
 
 
 @dataclass
@@ -79,9 +77,13 @@ class Scan:
         return self.passed_over.total()
 
 
-def scan(roots: Iterable[Path]) -> Scan:
-    """A file that is named is taken whatever its name. Links are followed, each folder once."""
-    found, seen, named = Scan(), set[str](), set[str]()
+def scan(roots: Sequence[Path], removed: Collection[str] = (), avoid: Iterable[Path] = ()) -> Scan:
+    """A file that is named is taken whatever its name. Links are followed, each folder once.
+
+    What was `removed` is passed over and counted. The folders to `avoid` hold no user's files.
+    """
+    found, named = Scan(), set[str]()
+    seen = {os.path.realpath(folder) for folder in avoid if folder not in roots}
     beside = cache(sidecars_in)
     for root in roots:
         if not os.path.isdir(root):
@@ -94,7 +96,7 @@ def scan(roots: Iterable[Path]) -> Scan:
             folder = (folders or links).pop()
             if (real := os.path.realpath(folder)) not in seen:
                 seen.add(real)
-                for inner in _read_folder(found, folder, str(root)):
+                for inner in _read_folder(found, folder, str(root), removed):
                     (links if os.path.islink(inner) else folders).append(inner)
     _pass_over_twins(found, named)
     return found
@@ -113,7 +115,7 @@ def _pass_over_twins(found: Scan, named: set[str]) -> None:
         found.passed_over[twins[path]] += 1
 
 
-def _read_folder(found: Scan, folder: str, root: str) -> list[str]:
+def _read_folder(found: Scan, folder: str, root: str, removed: Collection[str]) -> list[str]:
     """Returns the folders in it."""
     try:
         with os.scandir(folder) as listing:
@@ -126,6 +128,8 @@ def _read_folder(found: Scan, folder: str, root: str) -> list[str]:
     for item in items:
         if item.name.startswith("."):
             found.passed_over["hidden"] += 1
+        elif item.path in removed:
+            found.passed_over["removed"] += 1
         elif os.path.isdir(item):
             reasons = [reason for reason, names in _FOLDERS.items() if names.fullmatch(item.name)]
             found.passed_over.update(reasons)
@@ -150,9 +154,9 @@ def _add(found: Scan, path: str, root: str, sidecars: list[Path]) -> None:
     except VidwhenError as error:
         found.failed[path] = str(error)
     else:
-        stamp = " ".join(map(_stamp, sidecars))
-        own = (status.st_size, status.st_mtime_ns, str(status.st_ino))
-        found.entries[path] = Entry(path, *own, root, tuple(sidecars), stamp, status.st_ctime_ns)
+        stamp = (status.st_size, status.st_mtime_ns, str(status.st_ino))
+        entry = Entry(path, *stamp, root, (), "", status.st_ctime_ns)
+        found.entries[path] = entry.with_sidecars(sidecars)
 
 
 def _stamp(path: Path) -> str:

@@ -12,6 +12,7 @@ from vidwhen.features.cache import Chunk, FeatureCache
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.store import LibraryError
 from vidwhen.media.fingerprint import FileFingerprint, fingerprint_file
+from vidwhen.media.time_of_day import Stamps
 from vidwhen.runtime.tasks import Channel
 from vidwhen.speech.cues import Cue
 
@@ -22,7 +23,7 @@ class Probed:
 
     digest: str
     info: VideoInfo
-    recorded: float | None
+    stamps: Stamps
     subtitles: list[Cue]
     frames_encoded: int | None = None
     """If it was encoded as it was hashed. Its chunks then wait in the feature cache."""
@@ -38,11 +39,12 @@ class Encoded:
     """False if `find` had cached it."""
 
 
-def probe(channel: Channel, path: Path, stamp: tuple[int, int]) -> None:
+def probe(channel: Channel, path: Path, stamp: tuple[int, int], digest: str | None) -> None:
+    """It is hashed only if its `digest` is not known."""
     from vidwhen.media.probe import probe_recording
 
     info = probe_recording(path)  # first, so that a bad file is refused without reading it all
-    digest = fingerprint_file(path, silent).digest
+    digest = digest or fingerprint_file(path, silent).digest
     channel.produce(_describe(FileFingerprint(path, digest, stamp), info))
 
 
@@ -59,13 +61,13 @@ def read_once(channel: Channel, path: Path, stamp: tuple[int, int], spec: Featur
 
 def _describe(file: FileFingerprint, info: VideoInfo) -> Probed:
     from vidwhen.media.container import open_header
-    from vidwhen.media.recorded import recorded_at
+    from vidwhen.media.recorded import read_stamps
     from vidwhen.speech.embedded import embedded_subtitles
 
     with open_header(file.path) as container:
         subtitled = bool(container.streams.subtitles)
     cues = embedded_subtitles(file.path, info.origin) if subtitled else []
-    probed = Probed(file.digest, info, recorded_at(file.path), cues)
+    probed = Probed(file.digest, info, read_stamps(file.path), cues)
     file.check_unchanged()
     return probed
 
@@ -84,13 +86,6 @@ def _encoder(spec: FeatureSpec) -> Encoder:
             "Give every node the same."
         )
     return encoder
-
-
-def subtitles(channel: Channel, path: Path, origin: float) -> None:
-    """Produces the list of the cues inside it."""
-    from vidwhen.speech.embedded import embedded_subtitles
-
-    channel.produce(embedded_subtitles(path, origin))
 
 
 def encode(

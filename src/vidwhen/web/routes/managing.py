@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from vidwhen.core.errors import NotInLibrary, read_error
+from vidwhen.core.errors import NotInLibrary, VidwhenError, read_error
 from vidwhen.core.files import caseless
 from vidwhen.media.kinds import is_recording
 from vidwhen.web.schemas import Json, LocalPath, VideoId, WorkspaceDep, typed_path
@@ -143,11 +143,16 @@ def remove_video(work: WorkspaceDep, id: VideoId) -> None:
 
 @router.delete("/holdings", status_code=204)
 def remove_path(work: WorkspaceDep, path: LocalPath) -> None:
-    """Take a folder or a file out of the library, in the same way."""
+    """Take a folder or a file out of the library. A folder's removal deletes nothing.
+
+    The copy of a dropped video is deleted only if `path` names that very file.
+    """
     target = typed_path(path)
-    copies = [copy for copy in work.uploads.all() if copy.is_relative_to(target)]
-    held = [*work.library.every_path(), *work.library.unfinished()]
-    if not ((known := any(Path(own).is_relative_to(target) for own in held)) or copies):
+    if target == work.uploads.root or target.parent == work.uploads.root:
+        raise VidwhenError("These are the only copies of dropped videos. Remove them one by one.")
+    copies = [target] * (work.uploads.holds(target) and target.is_file())
+    held = [*work.library.every_path(), *work.library.unfinished(), *work.library.unreadable()]
+    if not ((known := any(Path(file).is_relative_to(target) for file in held)) or copies):
         raise NotInLibrary(f"{target}: is not in the library.")
     work.library.forget([str(target)] * known)
     work.uploads.delete(copies)
@@ -155,7 +160,6 @@ def remove_path(work: WorkspaceDep, path: LocalPath) -> None:
 
 @router.post("/prune")
 def prune(work: WorkspaceDep, pruning: Pruning) -> dict[str, int]:
-    """As `vidwhen prune --json`, but it also forgets files that others have replaced."""
-    replaced = work.library.forget(work.library.changed_paths())
-    counts = work.library.prune(unplugged=pruning.unplugged)
-    return counts | {"removed": counts["removed"] + replaced}
+    """As `vidwhen prune --json`."""
+    work.library.require_idle()
+    return work.library.prune(unplugged=pruning.unplugged)
