@@ -32,21 +32,25 @@ def picture_of(name, seconds, size, box=None):
         return np.asarray(frame.to_image().crop(box).resize(size))
 
 
-@pytest.fixture(scope="module")
-def wide_shot(tmp_path_factory):
-    """A face, a tenth of the picture high, crosses a still landscape twice."""
+def write_wide_shot(path, side):
+    """A face of that many pixels crosses a still landscape twice."""
     scene = picture_of("bigbuckbunny.mp4", 0, (640, 360), (700, 0, 1280, 330))
-    face = picture_of("carphone_pristine.mp4", 0, (36, 36), (45, 15, 135, 105))
+    face = picture_of("carphone_pristine.mp4", 0, (side, side), (45, 15, 135, 105))
 
     def picture_at(time):
         picture = scene.copy()
         for start, end in VISITS:
             if start <= time < end:
                 left = round(200 + 12 * (time - start))
-                picture[250:286, left : left + 36] = face
+                picture[250 : 250 + side, left : left + side] = face
         return picture
 
-    return write_video(tmp_path_factory.mktemp("wide") / "a.mp4", 100, picture_at, rate=4)
+    return write_video(path, 100, picture_at, rate=4)
+
+
+@pytest.fixture(scope="module")
+def wide_shot(tmp_path_factory):
+    return write_wide_shot(tmp_path_factory.mktemp("wide") / "a.mp4", 36)
 
 
 def test_something_small_in_a_wide_shot_is_found_and_listed(wide_shot):
@@ -60,6 +64,14 @@ def test_something_small_in_a_wide_shot_is_found_and_listed(wide_shot):
     assert iou(np.array(list(map(span, listed))), np.array(VISITS)).min() > 0.7
     assert not video.find("a fire engine", all=True)
     assert video.find("a man's face")[0] == best  # whatever has been cached since
+
+
+def test_something_smaller_is_found_only_by_a_close_look(tmp_path):
+    video = vidwhen.Video(write_wide_shot(tmp_path / "a.mp4", 26))
+    assert not video.find("a man's face", quick=True)[0].found
+    best = video.find("a man's face")[0]
+    assert best.found
+    assert iou(span(best), VISITS).max() > 0.7
 
 
 def test_a_library_looks_closely_while_it_has_the_file(wide_shot, tmp_path):
@@ -100,10 +112,19 @@ def test_a_block_is_the_same_alone_among_others_and_from_the_cache(wide_shot, ti
             assert np.array_equal(getattr(alone, name), getattr(other, name))
 
 
+@pytest.mark.xfail(
+    strict=True, reason="3 pixels a tick is at times too little to count as movement"
+)
+def test_movement_is_seen_in_every_tick_of_a_visit(wide_shot):
+    recording, look = vidwhen.Video(wide_shot).recording, CloseLook(load_encoder(), "balanced")
+    (block,) = look.blocks(recording, [3])
+    assert block.signals.movement[4:20].min() > 0
+
+
 def test_visits_to_a_real_camera_are_listed_with_their_direction(data):
     video = vidwhen.Video(data / "cameras/one-by-one-person-detection.mp4", end=47)
     entries, exits = video.find_each(["a person enters", "a person leaves"], all=True)
     assert len(entries) == len(exits) == 2
-    times = [own for pair in zip(entries, exits, strict=True) for own in pair]
+    times = [moment for pair in zip(entries, exits, strict=True) for moment in pair]
     assert times == sorted(times, key=span)
     assert max(moment.end - moment.start for moment in times) < 4

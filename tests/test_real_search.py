@@ -1,7 +1,4 @@
-"""The whole path, with the real encoder.
-
-Processors round its 8-bit sums differently, so every case here must be a clear one.
-"""
+"""The whole path, with the real encoder."""
 
 import sys
 
@@ -13,6 +10,7 @@ from tests.videos import BLUE, GREEN, RED, YELLOW, write_cards
 from vidwhen.core.spans import iou
 
 RED_SCREEN = "a plain red screen"
+FORMS = ["{}", "we see {}", "a shot of {}", "{}, filmed by day", "the part that shows us {}"]
 
 
 def span(moment):
@@ -38,6 +36,12 @@ def test_real_footage(bikes):
         assert iou(span(best), shot) > 0.9, sentence
 
 
+def test_german_tells_a_parked_bicycle_from_those_in_the_shot_before(bikes):
+    best = vidwhen.find(bikes, "ein Fahrrad steht an einer Hauswand")[0]
+    assert best.found
+    assert iou(span(best), (7.5, 10)) > 0.5
+
+
 def test_not_here_has_exit_status_one_and_still_guesses(bikes, cli):
     outcome = cli("find", bikes, "a dog jumps into a lake", "--json")
     assert (outcome.status, outcome.json["found"]) == (1, False)
@@ -49,13 +53,28 @@ def test_one_setting_tells_twenty_present_sentences_from_twenty_absent(bikes, cl
     street += ["a bicycle parked by a wall", "a bicycle behind a green railing"]
     elsewhere = ["a cat asleep on a sofa", "a horse in a snowy field"]
     elsewhere += ["a ship caught in a storm", "children playing on a beach"]
-    forms = ["{}", "we see {}", "a shot of {}", "{}, filmed by day", "the part that shows us {}"]
-    lines = [form.format(thing) for thing in street + elsewhere for form in forms]
+    lines = [form.format(thing) for thing in street + elsewhere for form in FORMS]
     (tmp_path / "s.txt").write_text("\n".join(lines))
     results = cli("find", bikes, "--sentences", tmp_path / "s.txt", "--json").json["results"]
     found = [result["found"] for result in results]
     assert sum(found[:20]) >= 19
     assert sum(found[20:]) <= 1
+
+
+def found_in_each_form(video, things):
+    texts = [form.format(thing) for thing in things for form in FORMS]
+    return [answer[0].found for answer in vidwhen.Video(video).find_each(texts)]
+
+
+def test_the_same_setting_serves_short_phrases(bikes):
+    street = ["a taxi sign", "a cyclist", "a bicycle parked by a wall", "a bike behind a railing"]
+    elsewhere = ["a cat", "a chef", "a ship caught in a storm", "children playing on a beach"]
+    assert sum(found_in_each_form(bikes, street)) >= 16
+    assert sum(found_in_each_form(bikes, elsewhere)) <= 1
+
+
+def test_a_taxi_sign_that_passes_in_a_few_frames(bikes):
+    assert all(found_in_each_form(bikes, ["a taxi sign"]))
 
 
 @pytest.mark.parametrize("quality", ["fast", "balanced", "best"])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.cli import arguments, scores
+from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.predict import add_scope, stretch_of
 from vidwhen.cli.terminal import print_json, show_progress
 from vidwhen.core.errors import VidwhenError
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tie", choices=(">=", ">"), default=">=", help="how IoU meets a threshold (%(default)s)")
     add("--no-clamp", action="store_true", help="let labels run past the end of the video")
     add("--nms", metavar="IOU", type=arguments.share, help="first drop answers that overlap more")
+    add_skip_bad_rows(parser)
     add_scope(parser)
     arguments.add_verify(parser)
     arguments.add_model(parser)
@@ -64,7 +66,8 @@ def _evaluate(options: argparse.Namespace) -> dict[str, Any]:
         raise VidwhenError("--bias tests a localizer on altered features. Leave out --verify.")
     if (stretch := stretch_of(options)) != WHOLE and options.bias:
         raise VidwhenError("--bias alters whole videos. Leave out --from and --to.")
-    labels = read_labels(options.labels, split=options.split)
+    skip = options.skip_bad_rows
+    labels = read_labels(options.labels, split=options.split, skip_bad_rows=skip)
     labels.examples = with_durations(labels)
     labels = as_queries(labels if stretch == WHOLE else labels_within(labels, stretch))
     min_score = options.min_score if labels.kind == TABLE else None
@@ -84,7 +87,8 @@ def _evaluate(options: argparse.Namespace) -> dict[str, Any]:
         model = job[2] if isinstance(job[2], TrainedModel) else None
         trained_on = model.training_sentences() if model and options.bias else None
         if options.trained_on:
-            trained_on = Counter(e.text for e in read_labels(options.trained_on).examples)
+            training = read_labels(options.trained_on, skip_bad_rows=skip)
+            trained_on = Counter(example.text for example in training.examples)
         asked = {"verify": options.verify, "min_score": min_score, "stretch": stretch}
         answers = answer_examples(*job, MOMENTS_SCORED, show_progress, subtitles=True, **asked)
         if model:

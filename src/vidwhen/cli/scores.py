@@ -46,7 +46,14 @@ def _range(bounds: list[float] | None) -> str:
 
 
 def _interval_rows(intervals: Mapping[str, list[float]] | None) -> list[list[str]]:
-    return [["  95% interval", *map(_range, intervals.values())]] if intervals else []
+    if not intervals:
+        return []
+    # A count's error is a small number, where the rest are percentages.
+    cells = (
+        f"{bounds[0]:.1f}..{bounds[1]:.1f}" if name == "count_error" else _range(bounds)
+        for name, bounds in intervals.items()
+    )
+    return [["  95% interval", *cells]]
 
 
 def _print_list(listed: dict[str, Any], comparison: dict[str, Any] | None) -> None:
