@@ -56,4 +56,4 @@ __all__ = [
     "train",
     "transcript",
 ]
-__version__ = "0.1.0"
+__version__ = "0.3.0"

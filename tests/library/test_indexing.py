@@ -91,7 +91,9 @@ def test_bad_files_and_folders_are_named_and_the_rest_go_on(tmp_path, library, m
     for folder, (seconds, colour) in zip(folders, [(0.1, RED), (0.5, BLUE)], strict=True):
         (folder / "locked").mkdir(parents=True, exist_ok=True)
         write_cards(folder / f"{seconds}.mp4", seconds, [], background=colour)
-    for name, colour in (("a.mp4", RED), (os.fsdecode(b"\xe9.mp4"), BLUE)):
+    # Only Linux takes a name that is not Unicode.
+    odd = os.fsdecode(b"\xe9.mp4") if sys.platform == "linux" else "é.mp4"
+    for name, colour in (("a.mp4", RED), (odd, BLUE)):
         write_cards(root / "new.mp4", 60, [(59, 60, colour)], BLACK, rate=1).rename(root / name)
     (root / "empty.mov").touch()
     (root / "noise.mp4").write_bytes(np.random.default_rng(0).bytes(5000))

@@ -21,7 +21,7 @@ Time = float | str | timedelta
 AnyWhen = When | str
 """A day, a date and time, or a time of day, such as "2026-03-01 14:30"."""
 AnyStart = AnyWhen | Start
-"""A date and time, or a recording's `start`."""
+"""A date and time, "screen" for the clock in the picture, or a recording's `start`."""
 AnyRegion = Sequence[float] | str
 """X, y, width and height, in fractions of the upright picture from its top left."""
 
@@ -83,6 +83,10 @@ def as_when(name: str, value: object) -> When | None:
 
 def as_period(since: object, until: object) -> Period:
     return Period(as_when("since", since), as_when("until", until))
+
+
+def means_screen(recorded_at: object) -> bool:
+    return isinstance(recorded_at, str) and recorded_at.strip().lower() == "screen"
 
 
 def as_start(name: str, value: object) -> Start | None:

@@ -4,11 +4,13 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from vidwhen.api.arguments import (
     AnyPath,
     AnyRegion,
+    AnyStart,
     AnyWhen,
     Time,
     as_absolute_path,
@@ -23,7 +25,9 @@ from vidwhen.api.arguments import (
     as_start,
     as_text,
     as_texts,
+    means_screen,
 )
+from vidwhen.api.start import given_start
 from vidwhen.api.training import require_training
 from vidwhen.api.transcript import as_span
 from vidwhen.api.video import Curve
@@ -46,6 +50,7 @@ if TYPE_CHECKING:
     from vidwhen.library.search import Searcher
 
 _MAX_CURVE_SECONDS = 4 * 3600
+_ONE_START = "--recorded-at is one video's start. Name one file, and no --watch."
 
 
 def _as_scope(folder: object, since: object, until: object) -> Scope:
@@ -93,18 +98,28 @@ class Library:
         refresh: bool = False,
         language: str | None = None,
         screen_text: bool = False,
+        recorded_at: AnyStart | None = None,
+        encoding: str | None = None,
     ) -> dict[str, Any]:
         """Add files and folders, or bring them up to date. Returns what `index --json` prints.
 
         A file that cannot be read is listed under "failed", and the rest go on. With `refresh`,
-        videos whose embeddings are outdated are encoded again. `speech`, `language` and
-        `screen_text` are as in `vidwhen.find`.
+        videos whose embeddings are outdated are encoded again. `speech`, `language`,
+        `screen_text` and `encoding` are as in `vidwhen.find`. So is `recorded_at`, but only
+        "screen" can serve more than one file.
         """
         from vidwhen.library.indexing.indexer import IndexOptions, index
 
-        roots = as_paths("paths", paths)
-        options = IndexOptions(quality, speech, ray, self._encoder, refresh, language, screen_text)
-        return asdict(index(self._store(create=True), roots, options, self._progress))
+        roots, clock = as_paths("paths", paths), means_screen(recorded_at)
+        start = None if clock else as_start("recorded_at", recorded_at)
+        if start and not (len(roots) == 1 and roots[0].is_file()):
+            raise VidwhenError(_ONE_START)
+        reading = (language, screen_text, clock, encoding)
+        options = IndexOptions(quality, speech, ray, self._encoder, refresh, *reading)
+        report = index(self._store(create=True), roots, options, self._progress)
+        if start and not report.failed:
+            self.set_recorded_at(roots[0], start)
+        return asdict(report)
 
     def watch(self, paths: AnyPath | Iterable[AnyPath], **options: Any) -> Iterator[dict[str, Any]]:
         """Index files as they arrive, without end. It takes the options of `index`.
@@ -114,7 +129,10 @@ class Library:
         from vidwhen.library.indexing.indexer import IndexOptions
         from vidwhen.library.indexing.watch import watch
 
-        roots, chosen = as_paths("paths", paths), IndexOptions(**options, encoder=self._encoder)
+        if (given := options.pop("recorded_at", None)) and not means_screen(given):
+            raise VidwhenError(_ONE_START)
+        chosen = IndexOptions(**options, encoder=self._encoder, clock=bool(given))
+        roots = as_paths("paths", paths)
         return map(asdict, watch(self._store(create=True), roots, chosen, self._progress))
 
     def search(
@@ -221,12 +239,12 @@ class Library:
 
         return transcript_of(self._store(), self.recording(id), *as_span(start, end))
 
-    def set_recorded_at(self, video: AnyPath, start: AnyWhen) -> None:
+    def set_recorded_at(self, video: AnyPath, start: AnyStart) -> None:
         """Give the date and time of a file's first frame, in place of what the file says."""
-        if (given := as_start("start", start)) is None:
-            raise VidwhenError("Give the date and time at which the recording began.")
         if not (recording := self.recording_at(video)):
             raise NotInLibrary(f"{video}: is not in the library. Index it first.")
+        if not (given := given_start(Path(recording.path), start, self._progress)):
+            raise VidwhenError("Give the date and time at which the recording began.")
         Catalogue(self._store()).give_start(recording.digest, given)
 
     def labels(self) -> list[Label]:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidwhen.api.arguments import as_start
+from vidwhen.api.arguments import as_start, means_screen
 from vidwhen.api.training import LEAST_STRIDE
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute, default_library
@@ -60,7 +60,7 @@ def add_recorded_at(parser: argparse.ArgumentParser) -> None:
         "--recorded-at",
         metavar="WHEN",
         type=instant,
-        help='when the video began, if it does not say or is wrong: "2026-03-01 06:00"',
+        help='when it began: "2026-03-01 06:00", or `screen` to read a clock in the picture',
     )
 
 
@@ -121,7 +121,7 @@ def when(text: str) -> When:
 
 def instant(text: str) -> str:
     try:
-        as_start("recorded_at", text)
+        as_start("recorded_at", None if means_screen(text) else text)
         return text
     except VidwhenError as error:
         raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error

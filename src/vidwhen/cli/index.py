@@ -29,22 +29,18 @@ def run(options: argparse.Namespace) -> int:
         raise VidwhenError(
             f"{options.paths[0]}: no such file or folder. Check the path, and its drive."
         )
-    one_file = len(options.paths) == 1 and options.paths[0].is_file() and not options.watch
-    if options.recorded_at and not one_file:
-        raise VidwhenError("--recorded-at is one video's start. Name one file, and no --watch.")
-    names = ("quality", "ray", "refresh", *arguments.READING)
+    names = ("quality", "ray", "refresh", "recorded_at", *arguments.READING)
     given = {name: getattr(options, name) for name in names}
     with vidwhen.Library(
         options.library, encoder=options.encoder, progress=show_progress
     ) as library:
         if options.watch:
+            passes = library.watch(options.paths, **given)
             tell("watching for new files. Ctrl-C stops it.")
-            for report in library.watch(options.paths, **given):
+            for report in passes:
                 _warn_of_failures(report)
                 print(json.dumps(report) if options.json else _summary(report), flush=True)
         report = library.index(options.paths, **given)
-        if options.recorded_at and (report["indexed"] or report["unchanged"]):
-            library.set_recorded_at(options.paths[0], options.recorded_at)
     _warn_of_failures(report)
     if options.json:
         print_json(report)

@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib import util
 from pathlib import Path
 from typing import Any, TypeVar
-from unittest.mock import patch
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.unfinished import scratch_folder
@@ -18,6 +17,9 @@ from vidwhen.runtime.cpu import CORES_VARIABLE, core_count
 _RETRIES = 3
 _HOMES = ("HOME", "USERPROFILE")
 _POLL_SECONDS = 0.2
+# On every system, 0 means loopback only. Ray reads it once, on import.
+_CLUSTER_VARIABLE = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+_on_loopback = False
 
 Result = TypeVar("Result")
 
@@ -81,6 +83,7 @@ def _call(
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
     """`local` starts a cluster on loopback, for as long as the block lasts."""
+    global _on_loopback
     if not util.find_spec("ray"):
         raise VidwhenError(
             "--ray needs Ray, which the base install leaves out. "
@@ -95,13 +98,19 @@ def connect(address: str) -> Iterator[Cluster]:
             starting = private_head(stack.enter_context(scratch_folder()))
             environment = dict.fromkeys(_HOMES, str(Path.home()))
             settings |= {"include_dashboard": False, "num_cpus": core_count()}
-            if "ray" in sys.modules:  # it reads this variable once, on import
-                constants = sys.modules["ray._private.ray_constants"]
-                stack.enter_context(patch.object(constants, "ENABLE_RAY_CLUSTER", False))
-        with patch.dict(os.environ, starting), warnings.catch_warnings(action="ignore"):
+        asked = os.environ.get(_CLUSTER_VARIABLE) == "0"
+        if "ray" not in sys.modules:
+            _on_loopback = address == "local"
+        with _variables(starting), warnings.catch_warnings(action="ignore"):
             import ray
 
             if not ray.is_initialized():  # a program's own connection is used and left open
+                if address == "local" and not (_on_loopback or asked):
+                    raise VidwhenError(
+                        "Ray was imported before it could be told to keep to this machine, so a "
+                        "local cluster would be open to the network. Call ray.init() yourself, or "
+                        f"set {_CLUSTER_VARIABLE}=0 before importing it."
+                    )
                 try:
                     ray.init(address, **settings)
                 except Exception as error:  # which errors escape depends on the kind of address
@@ -120,5 +129,18 @@ def private_head(home: Path) -> dict[str, str]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return dict.fromkeys(_HOMES, str(home)) | {
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this means loopback only
+        _CLUSTER_VARIABLE: "0",
     }
+
+
+@contextmanager
+def _variables(values: dict[str, str]) -> Iterator[None]:
+    """For the processes that Ray starts, which take no environment as an argument."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)

@@ -86,10 +86,10 @@ class Catalogue:
         self._store.rows(given_starts.INSERT, *row)
         given_starts.append(self._store.folder, [row])
 
-    def given_source(self, digest: str | None) -> str | None:
-        query = "SELECT source FROM given_starts WHERE digest = ?"
-        source: str | None = self._store.value(query, digest)
-        return source
+    def has_clock(self, digest: str | None) -> bool:
+        """Whether its start has been read from the screen."""
+        query = "SELECT 1 FROM given_starts WHERE digest = ? AND source = 'screen'"
+        return bool(self._store.value(query, digest))
 
     def holds(self, folder: str) -> bool:
         condition, values = under(folder)

@@ -14,6 +14,7 @@ from typing import Any
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.files import as_on_disk
 from vidwhen.core.progress import Advance, Progress
+from vidwhen.core.text_files import text_encoding
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.cache import FeatureCache
@@ -57,6 +58,9 @@ class IndexOptions:
     refresh: bool = False
     language: str | None = None
     screen_text: bool = False
+    clock: bool = False
+    """Whether to read each video's start from a clock in its picture."""
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         quality_named(self.quality)
@@ -93,7 +97,7 @@ def index(
     found, catalogue = _scan(store, roots), Catalogue(store)
     transcriber = whisper_name(options.reading.language) if options.speech else None
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]
-    with store.sole_writer(progress):
+    with text_encoding(options.encoding), store.sole_writer(progress):
         with store.reading():
             outdated = Embeddings(store).outdated() if options.refresh else set()
             stale = [
@@ -102,6 +106,7 @@ def index(
                 if not catalogue.is_current(entry, options.quality, transcriber)
                 or (outdated and catalogue.digest_at(entry.path) in outdated)
                 or (options.screen_text and not is_read(store, catalogue.digest_at(entry.path)))
+                or (options.clock and not catalogue.has_clock(catalogue.digest_at(entry.path)))
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
@@ -240,6 +245,8 @@ class _Pass:
                 FeatureCache(digest, self._encoder, self._new_quality()).clear()
             else:
                 encoded = self._encode(fingerprint, info, encoding, spec, advance)
+            if self._options.clock and not catalogue.has_clock(digest):
+                self._read_clock(fingerprint, info)
             if reading:
                 texts = self._result_of(tasks.read_screen, (fingerprint, info), advance)
                 set_screen_texts(self._store, digest, texts)
@@ -250,6 +257,15 @@ class _Pass:
             elif not (known or info.has_picture or sidecars or (probed and probed.subtitles)):
                 warn(f"{path}: has only sound. Index it with --speech to search what is said.")
             return known is None or encoded or transcribing or reading or resubtitled
+
+    def _read_clock(self, file: FileFingerprint, info: VideoInfo) -> None:
+        """One file without a readable clock must not keep the rest of its work from being done."""
+        try:
+            start = self._result_of(tasks.read_clock, (file.path, info), lambda _: None)
+        except VidwhenError as error:
+            warn(f"{error} It is indexed without that time.")
+        else:
+            self._catalogue.give_start(file.digest, start)
 
     def _result_of(self, task: Callable[..., None], call: tuple[Any, ...], advance: Advance) -> Any:
         produced: list[Any] = []

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import silent
+from vidwhen.core.start import Start
 from vidwhen.core.video import VideoInfo
 from vidwhen.encoders.base import Encoder
 from vidwhen.features.cache import Chunk, FeatureCache
@@ -121,6 +122,13 @@ def read_screen(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo)
     texts = reading.read_screen(fingerprint.path, fingerprint.digest, info, channel.advance)
     fingerprint.check_unchanged()
     channel.produce(texts)
+
+
+def read_clock(channel: Channel, path: Path, info: VideoInfo) -> None:
+    """Produces the `Start` that a clock in the picture gives."""
+    from vidwhen.screen_text import clock
+
+    channel.produce(Start.of(clock.read_clock(path, info), "screen"))
 
 
 def transcribe(
