@@ -22,15 +22,21 @@ from vidwhen.training.save import read_network
 FIXTURES = Path(__file__).parent / "fixtures"
 RELEASE = FIXTURES / "release-0.1"
 RECORDED = json.loads((RELEASE / "answers.json").read_text())
+LATER = FIXTURES / "release-0.2"
+RECORDED_LATER = json.loads((LATER / "answers.json").read_text())
 
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
-    """Works in a copy of what release 0.1 stored, with sentences embedded as they were then.
+    work_in_copy(RELEASE, tmp_path, monkeypatch)
+
+
+def work_in_copy(release, tmp_path, monkeypatch):
+    """Works in a copy of what a release stored, with sentences embedded as they were then.
 
     That leaves nothing to this processor's rounding, so scores can be compared exactly.
     """
-    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
+    monkeypatch.chdir(shutil.copytree(release, tmp_path / "release"))
     with np.load("embeddings.npz") as archive:
         recorded = dict(archive)
     embed = SiglipEncoder.embed_text
@@ -40,6 +46,7 @@ def released(tmp_path, monkeypatch):
 
     monkeypatch.setattr(SiglipEncoder, "embed_text", embed_text)
     monkeypatch.setattr(localizer, "query_bank", lambda *_: recorded["bank"])
+    return Path.cwd()
 
 
 @pytest.mark.parametrize("command", RECORDED)
@@ -54,9 +61,13 @@ def test_what_release_0_1_stored_gives_the_answers_that_it_gave(
         documents = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
     else:
         documents = [cli(*shlex.split(command), "--json").json]
+    assert_same_answers(documents, RECORDED[command])
+
+
+def assert_same_answers(documents, recorded):
     moments = [moment for document in documents for moment in document["moments"][:3]]
     answers = np.array([[moment["start"], moment["end"], moment["score"]] for moment in moments])
-    recorded = np.array(RECORDED[command])
+    recorded = np.array(recorded)
     # Weak guesses lie in stretches of one grey, where spans tie, so only their scores count.
     clear = recorded[:, 2] > 0.3
     assert answers[clear] == pytest.approx(recorded[clear], abs=1e-3)
@@ -132,3 +143,45 @@ def test_a_library_in_format_1(tmp_path):
     assert (said.start, said.quote) == (8, "Lunch is ready.")
     assert (taught.start, taught.end) == (12, 16)
     assert (label.video, label.start, label.end, label.text) == (red.video, 3, 7, "a warning light")
+
+
+@pytest.mark.parametrize(("command", "recorded"), RECORDED_LATER.items())
+def test_models_and_features_of_release_0_2_answer_as_they_did(
+    tmp_path, monkeypatch, cli, command, recorded
+):
+    work_in_copy(LATER, tmp_path, monkeypatch)
+    assert cli(*shlex.split(command), "--out", "out.jsonl").status == 0
+    assert_same_answers(map(json.loads, Path("out.jsonl").read_text().splitlines()), recorded)
+
+
+def test_a_library_of_release_0_2_opens_whole_in_another_place_and_zone(tmp_path, monkeypatch):
+    folder = work_in_copy(LATER, tmp_path, monkeypatch)
+    dropped = str(folder / "library/uploads/1/dropped.mp4")
+
+    def starts():
+        return {Path(r.path).name: r.start and r.start.text for r in library.recordings()}
+
+    with vidwhen.Library("library") as library:
+        (label,), [(text, listed)] = library.labels(), library.lists()["Best"]
+        assert (label.video, label.text, label.missing) == (
+            dropped,
+            "a café's warning light",
+            False,
+        )
+        assert (text, listed.video, listed.start, listed.end) == ("a red card", dropped, 2, 4)
+        assert library.search("It costs $250")[0].quote == "It costs $250."
+        before = starts()
+        assert library.index("footage")["frames_encoded"] == 0
+        assert starts() == before
+        library.check()
+    assert before == {
+        "given.mp4": "2026-01-31T23:00:00.000Z",
+        "VID-20260301-WA0001.mp4": "2026-03-01",
+        "Video 2026-03-01 at 10.30.15 PM.mp4": "2026-03-01T22:30:15",
+        "dropped.mp4": None,
+    }
+
+    Path("library/library.sqlite").write_bytes(b"")
+    with vidwhen.Library("library") as library:
+        rescued = library.rescue()
+    assert (rescued["labels"], rescued["starts"]) == (1, 1)
