@@ -21,6 +21,7 @@ from vidwhen.features.encoded import require_encoder
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.trained.grid import INPUTS, Arrays
 from vidwhen.localize.trained.manifest import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
+from vidwhen.localize.trained.private import beside
 from vidwhen.localize.trained.taught import TaughtName
 from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
@@ -107,10 +108,13 @@ class TrainedModel(ABC):
             name: training.get(name) for name in ("backbone", "methods", "seed", "protocol")
         }
 
-    def training_sentences(self) -> dict[str, int]:
-        """With how often each occurred."""
+    def training_sentences(self) -> dict[str, int] | None:
+        """With how often each occurred. None if the model has been shared without them."""
+        places = self.folder / SENTENCES, beside(self.folder, SENTENCES)
+        if (path := next(filter(Path.exists, places), None)) is None:
+            return None
         try:
-            counts = json.loads(read_bytes(self.folder / SENTENCES))
+            counts = json.loads(read_bytes(path))
             return {str(sentence): int(count) for sentence, count in counts.items()}
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise damaged(self.folder, f"{SENTENCES} cannot be read") from error

@@ -19,6 +19,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.base import ScoredSpan
 from vidwhen.localize.trained.detector import CONTEXT, Detector
+from vidwhen.localize.trained.private import sentence_digest
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.text.words import lower_words
 
@@ -120,7 +121,8 @@ class Taught:
         return next((name for name in self.names if name_key(name.text) == key), None)
 
     def covers(self, sentence: str, scorer: ZeroShotLocalizer) -> bool:
-        return name_key(sentence) in self.sentences or bool(
+        key = name_key(sentence)  # released models hold keys, and later ones their digests
+        return not self.sentences.isdisjoint([key, sentence_digest(key)]) or bool(
             self.similar and self.similar.holds(sentence_direction(sentence, scorer))
         )
 
