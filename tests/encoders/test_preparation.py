@@ -97,21 +97,6 @@ def test_damage_that_leaves_no_trace_is_found_within_a_day(prepared, monkeypatch
     assert not integrity.is_intact(folder)
 
 
-@pytest.mark.parametrize("touched", [False, True])
-def test_what_release_0_1_prepared_is_kept_unless_it_was_touched(prepared, touched):
-    folder, expected = prepared
-    manifest = json.loads((folder / "manifest.json").read_text())
-    for name in ("checksums.json", "last-check.txt", "manifest.json"):
-        (folder / name).unlink()
-    del manifest["variant"]
-    sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-    (folder / "manifest.json").write_text(json.dumps(manifest | {"format": 2, "sizes": sizes}))
-    if touched:
-        os.utime(folder / "tokens.npy", (time.time() + 5,) * 2)
-    assert is_prepared() != touched
-    assert answers() == expected
-
-
 def test_ids_are_those_of_release_0_1(tmp_path):
     assert load_encoder().info.id.startswith("811fd1b2407da56cd565b172a9572984")
 

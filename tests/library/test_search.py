@@ -19,7 +19,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.media.time_of_day import Stamps
-from vidwhen.search.answer import Ranking
+from vidwhen.search.select import Ranking
 
 FAST = FeatureSpec("any", "any", QUALITIES["fast"], PIPELINE)
 
@@ -127,17 +127,6 @@ def test_a_video_can_hold_two_streams_of_embeddings(footage, library, tiny):
         assert list(index.ranked_chunks(narrow.vectors[0], None)) == [(encoding, 0)]
 
 
-def test_more_footage_asks_more_of_a_match_up_to_a_limit(footage, library, tiny, monkeypatch):
-    library.index(footage / "red.mp4")
-    logits = []
-    for seconds in (20, 120, 120 * np.e, 1e9):
-        monkeypatch.setattr(Catalogue, "seconds", lambda *_, seconds=seconds: seconds)
-        library.close()
-        score = library.search("a man is talking", 1)[0].score
-        logits.append(np.log(score / (1 - score)))
-    assert logits[0] - np.array(logits) == pytest.approx([0, 0, 0.5, 1.5], abs=0.01)
-
-
 def test_codes_are_those_of_format_one():
     vector = np.float32(np.sin(np.arange(16)) / np.linalg.norm(np.sin(np.arange(16))))
     assert code(vector[None]).tolist() == [[69, 228, 121, 221]]
@@ -154,5 +143,5 @@ def test_a_ranking_that_was_broken_off_starts_again_for_whoever_holds_it():
 
     ranking = Ranking(search)
     with pytest.raises(KeyboardInterrupt):
-        ranking.first(5)
-    assert ranking.first(5) == ["first", "second"]
+        list(ranking)
+    assert list(ranking) == ["first", "second"]

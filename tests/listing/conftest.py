@@ -25,6 +25,7 @@ def by_colour(tiny, monkeypatch):
         return lambda sentence, top: ranked[:top]
 
     monkeypatch.setattr(ZeroShotLocalizer, "prepare", prepare)
+    monkeypatch.setattr("vidwhen.search.plan.QueryPlan.is_calibrated", True)
 
 
 @pytest.fixture

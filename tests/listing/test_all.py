@@ -1,20 +1,16 @@
-"""--all and --min-score, the count, and tables that are read back."""
-
-import csv
-import json
+"""--all and --min-score, and the count."""
 
 import numpy as np
 import pytest
 
 import vidwhen
 from tests.videos import BLUE, GREY, RED, card, write_cards, write_frames
-from vidwhen.core.progress import silent
 from vidwhen.core.video import Recording, VideoFeatures, VideoInfo
-from vidwhen.datasets.read import read_labels
 from vidwhen.localize.base import ScoredSpan
+from vidwhen.search import pipeline
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.video import VideoRetriever
+from vidwhen.search.video import VideoFootage
 
 REDS = [(start, start + 4) for start in range(4, 100, 8)]  # more than a library once took
 
@@ -42,17 +38,18 @@ def test_every_match_is_listed_or_said_to_be_left_off(video, cli, command):
     every = ask("--all", "--json").json
     assert spans(every) == REDS and all(moment["found"] for moment in every["moments"])
     assert (every["matches"], every["total_seconds"], every["more"]) == (12, 48, False)
+    assert every["near_misses"] == 1
     for top, more in ((5, True), (11, True), (12, False), (13, False)):
         answer = ask("--top", top, "--json").json
         assert (answer["matches"], answer["more"]) == (min(top, 12), more)
     assert "5 matches, 20.0 s in all. There are more: add --all" in ask().out
-    assert ask("--all", "--top", 2).out.endswith("12 matches, 48.0 s in all.\n")
+    assert ask("--all", "--top", 2).out.endswith("48.0 s in all. 1 more fell just short.\n")
 
     assert spans(ask("--all", "--min-score", "0,3", "--json").json) == [*REDS, (104, 110)]
     none = ask("--all", "--min-score", 0.95, "--json")
     assert (none.status, none.json["found"], none.json["moments"]) == (1, False, [])
     strict = ask("--min-score", 0.95)
-    assert strict.status == 1 and "Not here" in strict.out and "0.90  guess" in strict.out
+    assert strict.status == 1 and "Possibly" in strict.out and "0.90  guess" in strict.out
     ask("--min-score", 50).assert_refused("between 0 and 1")
 
 
@@ -100,9 +97,9 @@ def test_the_work_grows_in_line_with_the_footage():
         marks = np.float32(np.arange(len(edges) - 1) % 3 == 1)
         features = VideoFeatures(edges, edges[:-1], marks[:, None], marks)
         info = VideoInfo(edges[-1], 64, 48, 1, "h264", False, False, 0, None)
-        retriever, localizer = VideoRetriever(Recording("", "a", False, info), features), Marked()
+        footage, localizer = VideoFootage(Recording("", "a", False, info), features), Marked()
         plan = QueryPlan(Query("a car", all=True), Models(localizer))
-        answer = retriever.best(plan, 5, None, silent)
+        answer = pipeline.answer(footage, plan, slice(0, 5))
         assert [moment.start for moment in answer] == list(range(10, 3600 * hours, 30))
         return localizer.work
 
@@ -113,56 +110,3 @@ def test_time_that_matches_share_counts_once():
     moments = [("a", 0, 10, 0.9), ("a", 2, 4, 0.9), ("a", 8, 12, 0.9), ("b", 0, 1, 0.9)]
     answer = vidwhen.Answer(vidwhen.Moment(*own) for own in [*moments, ("a", 20, 30, 0.2)])
     assert (answer.matches, answer.total_seconds) == (4, 13)
-
-
-def test_an_exported_table_has_the_time_of_day_and_its_guesses_are_no_labels(video, cli, tmp_path):
-    table, document = tmp_path / "a.csv", tmp_path / "a.json"
-    flags = ("--top", 14, "--min-score", 0.3, "--pad", 1, "--export", table, "--export", document)
-    cli("find", video, "red", "--recorded-at", "2026-03-01T23:59:30+02:00", *flags)
-    rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
-    assert [row["result"] for row in rows] == ["match"] * 13 + ["guess"]
-    assert list(rows[12].items())[-5:] == [
-        ("length", "8"),
-        ("result", "match"),
-        ("recorded_at", "2026-03-02T00:01:13.000+02:00"),
-        ("date", "2026-03-02"),
-        ("time_of_day", "00:01:13"),
-    ]
-    for path in (table, document):
-        with pytest.warns(vidwhen.VidwhenWarning, match="left out 1 of 14 rows"):
-            assert read_labels(path).examples[-1].spans == ((103, 111),)
-        assert len(read_labels(path, timed=False).examples) == 14
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("a.csv", "video,start,end,text,score,matched,quote\nv,1,2,a,0.5,picture,\nv,3,4,a,0.49,,"),
-        ("a.csv", "Video;Start;End;Text;Score;Matched\nv;1;2;a;;\nv;3;4;a;0,49;picture"),
-        ("a.csv", "video,start,end,text,score,Result\nv,1,2,a,0.1,yes\nv,3,4,a,0.9, Guess"),
-        (
-            "a.json",
-            json.dumps(
-                {
-                    "vidwhen_moments": 1,
-                    "moments": [
-                        {"video": "v", "start": start, "end": start + 1, "text": "a", "score": s}
-                        for start, s in ((1, 0.7), (3, 0.2))
-                    ],
-                }
-            ),
-        ),
-    ],
-)
-def test_guesses_are_told_in_the_first_release_s_tables_and_in_edited_ones(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    with pytest.warns(vidwhen.VidwhenWarning, match="1 of 2 rows, which are guesses"):
-        assert [example.spans for example in read_labels(tmp_path / name).examples] == [((1, 2),)]
-
-
-def test_a_score_of_the_user_s_own_drops_nothing_and_guesses_alone_are_refused(tmp_path):
-    (path := tmp_path / "a.csv").write_text("video,start,end,text,score\nv,1,2,a,0.1")
-    assert len(read_labels(path).examples) == 1
-    path.write_text("video,start,end,text,result\nv,1,2,a,guess")
-    with pytest.raises(vidwhen.VidwhenError, match="only a search's guesses"):
-        read_labels(path)

@@ -72,8 +72,8 @@ def test_only_the_region_is_searched_and_it_is_cached_apart(tmp_path, by_colour,
     assert (4, 8) not in spans(vidwhen.find(video, "red", all=True))
     cold, warm = (cli("find", video, "red", "--all", "--region", CORNER, "--json") for _ in "12")
     assert cold.json["frames_encoded"] > 0 and warm.json == cold.json | {"frames_encoded": 0}
-    assert [(m["start"], m["end"]) for m in cold.json["moments"]] == [(4, 8)]
-    assert spans(vidwhen.find(video, "red", all=True, region=OTHER)) == [(12, 16)]
+    assert [(m["start"], m["end"]) for m in cold.json["moments"]] == [(1, 2), (4, 8)]
+    assert spans(vidwhen.find(video, "red", all=True, region=OTHER)) == [(1, 2), (12, 16)]
 
 
 def test_a_library_looks_at_the_region_everywhere_or_says_where_not(tmp_path, by_colour):

@@ -6,10 +6,12 @@ import pytest
 
 import vidwhen
 from tests.videos import BLUE, GREEN, RED, write_cards
-from vidwhen.core.progress import silent
 from vidwhen.encoders.load import load_encoder
 from vidwhen.search.hit import Hit
-from vidwhen.search.verify import RERANKED, Verification
+from vidwhen.search.plan import Models, QueryPlan
+from vidwhen.search.query import Query
+from vidwhen.search.verify import RERANKED, rerank
+from vidwhen.search.video import VideoFootage
 from vidwhen.verifier.model import SmolVlm
 
 SENTENCE = "a red screen"
@@ -120,9 +122,10 @@ def test_a_video_that_no_longer_decodes_is_unchecked_with_a_warning(library, mon
 
 
 def test_a_confirmed_moment_lacks_nothing(video, likes_red):
-    recording, stage = vidwhen.Video(video).recording, Verification(load_encoder(), {}.get, silent)
+    recording = vidwhen.Video(video).recording
+    plan = QueryPlan(Query(SENTENCE, verify=True), Models(None, encoder=load_encoder()))
     hits = [Hit(recording, start, start + 4, 0.4, lacks=("a cat",)) for start in (5, 15)]
-    page = stage.page(hits, slice(0, 2), SENTENCE)
+    page = rerank(iter(hits), VideoFootage(recording, None), plan, 2)
     assert [(hit.start, hit.lacks) for hit in page] == [(15, ()), (5, ("a cat",))]
 
 

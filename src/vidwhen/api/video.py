@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from pathlib import Path
@@ -26,12 +26,13 @@ from vidwhen.api.arguments import (
     as_ranks,
     as_region,
     as_seconds,
-    as_start,
     as_texts,
 )
+from vidwhen.api.start import given_start
 from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, Answer, Moment
+from vidwhen.core.text_files import text_encoding
 from vidwhen.core.video import Recording
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ Curve = tuple[list[float], list[float]]
 """Edges in seconds, and one value between each two of them."""
 
 _MOST_LINES = 8640
+_OUTLINE = (255, 214, 0)
 
 
 def find(
@@ -66,6 +68,7 @@ def find(
     quick: bool = False,
     language: str | None = None,
     screen_text: bool = False,
+    encoding: str | None = None,
     progress: Progress = silent,
 ) -> Answer:
     """The moments of `video` that best fit the sentence `text`, best first.
@@ -91,15 +94,17 @@ def find(
         all: Return every match and no guess, in time order. `top` is then ignored.
         min_score: The score from which a moment is a match.
         region: Search only this part of the upright picture: x, y, width and height, in fractions
-            from its top left. What is said is then not searched.
+            from its top left.
         since: Search only what was recorded from this day or time on, such as "2026-03-01 14:30".
             A time with no date at either end means every day.
         until: Search only what was recorded up to this time, or to the end of this day.
         recorded_at: The date and time of the first frame, in place of what the file says.
+            "screen" reads them from a clock in the picture.
         quick: Do not look closely at continuous footage. Ends are then rough, and brief or small
             things are missed.
         language: With `speech`, what is spoken, such as "de" or "German". Or else it is detected.
         screen_text: Read the text in the picture, and search that too.
+        encoding: That of subtitle files that are not Unicode, such as "cp1252".
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
 
@@ -123,6 +128,7 @@ def find(
         recorded_at=recorded_at,
         language=language,
         screen_text=screen_text,
+        encoding=encoding,
         progress=progress,
     )
     return opened.find(
@@ -137,8 +143,17 @@ def find(
     )
 
 
-def still(video: AnyPath | Recording, time: Time, height: int | None = None) -> NDArray[np.uint8]:
-    """The frame on screen at `time`, upright, as RGB [height, width, 3]. Full size by default."""
+def still(
+    video: AnyPath | Recording,
+    time: Time,
+    height: int | None = None,
+    *,
+    box: Sequence[float] | None = None,
+) -> NDArray[np.uint8]:
+    """The frame on screen at `time`, upright, as RGB [height, width, 3]. Full size by default.
+
+    `box` is drawn on it. A moment's is that of its middle.
+    """
     from vidwhen.media.probe import probe
     from vidwhen.media.stills import still_at
 
@@ -152,7 +167,19 @@ def still(video: AnyPath | Recording, time: Time, height: int | None = None) -> 
         raise VidwhenError(f"{path}: has no frame at {seconds:g} s. It lasts {info.duration:g} s.")
     if not 1 <= lines <= max(_MOST_LINES, info.height):
         raise VidwhenError(f"A still cannot be {lines} pixels high. Ask for 1 to {_MOST_LINES:,}.")
-    return still_at(path, info, seconds, lines)
+    pixels = still_at(path, info, seconds, lines)
+    return pixels if box is None else _outlined(pixels, box)
+
+
+def _outlined(pixels: NDArray[np.uint8], box: Sequence[float]) -> NDArray[np.uint8]:
+    from PIL import Image, ImageDraw
+
+    if len(box) != 4 or not (box[0] <= box[2] and box[1] <= box[3]):
+        raise VidwhenError("A box is four fractions of the picture: left, top, right and bottom.")
+    picture = Image.fromarray(pixels)
+    corners = (np.reshape(box, (2, 2)) * np.subtract(picture.size, 1)).round().ravel().tolist()
+    ImageDraw.Draw(picture).rectangle(corners, outline=_OUTLINE, width=1 + picture.height // 150)
+    return np.array(picture)
 
 
 class Video:
@@ -177,6 +204,7 @@ class Video:
         recorded_at: AnyStart | None = None,
         language: str | None = None,
         screen_text: bool = False,
+        encoding: str | None = None,
         progress: Progress = silent,
     ) -> None:
         from vidwhen.search.options import ModelOptions
@@ -184,6 +212,7 @@ class Video:
         from vidwhen.search.video import Part
 
         self._path, self._progress = as_path("video", video), progress
+        self._encoding = encoding
         self._reading = Reading.of(speech, language, screen_text)
         self._options = ModelOptions(as_optional_path("model", model), quality, as_encoder(encoder))
         self._span = (
@@ -195,9 +224,7 @@ class Video:
                 f"Cannot search from {self._span[0]:g} s to {self._span[1]:g} s. "
                 "Choose a start of 0 or more and a later end."
             )
-        self._region, began = as_region(region), as_start("recorded_at", recorded_at)
-        if self._region and speech:
-            raise VidwhenError("What is said is in no region of the picture. Leave one out.")
+        self._region, began = as_region(region), given_start(self._path, recorded_at, progress)
         self._part = Part(self._span, self._region, as_period(since, until), began)
         self._opened: VideoSearch | None = None
         self._lock = threading.Lock()
@@ -291,7 +318,7 @@ class Video:
     def _open(self) -> "VideoSearch":
         from vidwhen.search.video import VideoSearch
 
-        with self._lock:
+        with self._lock, text_encoding(self._encoding):
             self._opened = self._opened or VideoSearch(
                 self._path, self._options, self._progress, self._part, self._reading
             )

@@ -84,6 +84,6 @@ def _look_ahead(
             tell("stopped at the first match. There may be better ones.")
             return stretch
         where = f"{format_time(moment.start)} to {format_time(moment.end)}"
-        kind = verdict_of(moment.score, moment.min_score).replace("possibly", "possible match")
+        kind = verdict_of(moment.score, moment.min_score)
         tell(f"best so far: {where}, a {kind} at {format_score(moment.score)}. Still looking.")
     return None

@@ -1,7 +1,6 @@
 """`find --plot`: a strip of frames, and for each sentence its curve and its moments."""
 
 import itertools
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ from vidwhen.api.video import Curve
 from vidwhen.cli.queries import Answers
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import printable, quote
-from vidwhen.core.spans import Moment
+from vidwhen.core.spans import Answer, Moment
 from vidwhen.core.timeparse import format_time
-from vidwhen.core.verdict import HEADINGS, format_score, verdict_of
+from vidwhen.core.verdict import format_score, heading_of
 from vidwhen.evaluation.figures import saved_figure
 
 MAX_SENTENCES = 12
@@ -68,15 +67,17 @@ def _draw_strip(
     for left, right in itertools.pairwise(bounds.tolist()):
         time, width = (left + right) / 2, (right - left) * min(count / slots, 1) * 0.98
         extent = (time - width / 2, time + width / 2, 0, height)
+        box = None
         if best and left <= (best.start + best.end) / 2 < right:
-            time = (best.start + best.end) / 2
-        axes.imshow(still(recording, min(time, info.duration), 160), extent=extent, aspect="auto")
+            time, box = (best.start + best.end) / 2, best.box
+        frame = still(recording, min(time, info.duration), 160, box=box)
+        axes.imshow(frame, extent=extent, aspect="auto")
     axes.set(xlim=(start, end), ylim=(0, 1))
     axes.set_title(printable(Path(recording.path).name), loc="left", fontweight="bold")
     axes.set_axis_off()
 
 
-def _draw_answer(axes: Axes, curve: Curve, sentence: str, moments: Sequence[Moment]) -> None:
+def _draw_answer(axes: Axes, curve: Curve, sentence: str, moments: Answer) -> None:
     edges, values = curve
     axes.stairs(values, edges, baseline=None, color=_CURVE, linewidth=1.5)
     for rank, moment in enumerate(moments, 1):
@@ -91,8 +92,7 @@ def _draw_answer(axes: Axes, curve: Curve, sentence: str, moments: Sequence[Mome
     axes.set(
         xlim=(edges[0], edges[-1]), ylim=(middle - half, middle + 1.7 * half), ylabel="similarity"
     )
-    verdict = HEADINGS[verdict_of(max((moment.score for moment in moments), default=0))]
-    axes.set_title(f"{verdict}: {quote(sentence, 130)}", loc="left")
+    axes.set_title(f"{heading_of(moments)}: {quote(sentence, 130)}", loc="left")
     seconds = edges[-1] - edges[0]
     step = next((s for s in _TICK_STEPS if seconds / s <= 12), 3600 * np.ceil(seconds / 36_000))
     axes.xaxis.set_major_locator(MultipleLocator(step))

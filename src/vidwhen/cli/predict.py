@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 from vidwhen.cli import arguments
+from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import check_output
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("labels", metavar="LABELS", type=Path, help="a table with video and text columns")
     add("--out", metavar="FILE", type=Path, required=True, help="JSON Lines; replaced if it exists")
     add_scope(parser)
+    add_skip_bad_rows(parser)
     arguments.add_verify(parser)
     arguments.add_model(parser)
     arguments.add_features(parser)
@@ -51,7 +53,9 @@ def run(options: argparse.Namespace) -> int:
     from vidwhen.search.options import for_labels
 
     stretch = stretch_of(options)
-    labels = read_labels(options.labels, timed=False, split=options.split)
+    labels = read_labels(
+        options.labels, timed=False, split=options.split, skip_bad_rows=options.skip_bad_rows
+    )
     media = (
         [options.features] if options.features else map(labels.require_video_file, labels.examples)
     )

@@ -16,8 +16,7 @@ Answers = Sequence[tuple[str, Answer]]
 """Each query, with its moments."""
 
 
-def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False) -> None:
-    """With `short_times`, --from and --to are free to stand for --like-from and --like-to."""
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", metavar="TEXT", nargs="?", help='what happens, such as "a dog jumps into a lake"')
     add("--sentences", metavar="FILE", type=Path, help="search for each line of FILE, not for TEXT")
@@ -27,15 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser, *, short_times: bool = False)
         type=arguments.path,
         help="a picture, or a video, in place of TEXT",
     )
-    for end, about in (("from", "starts"), ("to", "ends")):
-        flags = [*[f"--{end}"] * short_times, f"--like-{end}"]
-        add(
-            *flags,
-            dest=f"like_{end}",
-            metavar="TIME",
-            type=arguments.time,
-            help=f"where the moment in that video {about}",
-        )
+    clock: dict[str, Any] = {"metavar": "TIME", "type": arguments.time}
+    add("--like-from", **clock, help="where the moment in that video starts")
+    add("--like-to", **clock, help="where it ends")
     add("--without", metavar="TEXT", help="leave out moments that show or say this")
     arguments.add_top(parser)
     add("--all", action="store_true", help="list every match and no guess, in time order")

@@ -12,7 +12,7 @@ _SCOPE = ("folder", "since", "until")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    queries.add_arguments(parser, short_times=True)
+    queries.add_arguments(parser)
     arguments.add_library(parser)
     add("--page", metavar="N", type=int, default=1, help="the Nth K moments")
     add("--folder", metavar="PATH", type=arguments.path, help="search only this folder or file")

@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from vidwhen.core.progress import Advance
 from vidwhen.core.sentence import printable, quote
-from vidwhen.core.spans import Answer
+from vidwhen.core.spans import Answer, Moment
 from vidwhen.core.timeparse import format_time
-from vidwhen.core.verdict import HEADINGS, describe_parts, format_score, verdict_of
+from vidwhen.core.verdict import describe_parts, format_score, heading_of, tally, verdict_of
 
 _QUIET_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 10.0
@@ -72,25 +72,25 @@ def print_moments(
     verify: bool = False,
     by_example: bool = False,
 ) -> None:
-    asked = quote(query, 200)
-    if not moments:
-        print(f"Not here: {asked}." if first == 1 else f"No more for {asked}.")
-        return
-    best = max(moments, key=lambda moment: moment.score)
-    verdict, dated = verdict_of(best.score, best.min_score), any(m.recorded_at for m in moments)
-    if verdict == "guess":
-        print(f"{'Not here' if first == 1 else 'No more matches'}: {asked}. The best guesses:")
-    elif verdict == "possibly" and best.matched == "picture" and not (verify or by_example):
-        print(f"Possibly: {asked}. Add --verify for a second opinion.")
+    asked, heading = quote(query, 200), heading_of(moments)
+    if not moments.calibrated:
+        print(f"{heading}: {asked}. This encoder has no verdict, unless --min-score draws a line.")
+    elif moments.found:
+        print(f"{heading}: {asked}")
+    elif first > 1:
+        print(
+            f"No more matches: {asked}. The best guesses:" if moments else f"No more for {asked}."
+        )
+    elif moments.near_misses:
+        can_verify = not (verify or by_example) and all(m.matched == "picture" for m in moments[:1])
+        print(f"{heading}: {asked}.{' Add --verify for a second opinion.' * can_verify}")
     else:
-        print(f"{HEADINGS[verdict]}: {asked}")
-    rows = [["#", "start", "end", "length", "score", "", "video" * with_video]]
-    rows[0][1:1] = ["recorded"] * dated
+        print(f"{heading}: {asked}.{' The best guesses:' * bool(moments)}")
+    dated = any(moment.recorded_at for moment in moments)
+    rows = [
+        ["#", *["recorded"] * dated, "start", "end", "length", "score", "", "video" * with_video]
+    ]
     for rank, moment in enumerate(moments, first):
-        notes = [moment.video] * with_video + ["(missing)"] * moment.missing
-        notes += ["verified" if moment.verified else "(unchecked)"] * verify
-        notes += [f"said: {quote(moment.quote, 120)}"] if moment.quote else []
-        notes += filter(None, [describe_parts(moment)])
         rows.append(
             [
                 str(rank),
@@ -99,20 +99,24 @@ def print_moments(
                 format_time(moment.end),
                 f"{moment.end - moment.start:.1f} s",
                 format_score(moment.score),
-                verdict_of(moment.score, moment.min_score),
-                "  ".join(notes),
+                verdict_of(moment.score, moment.min_score) * moments.calibrated,
+                "  ".join([moment.video] * with_video + _notes(moment, verify)),
             ]
         )
-    print_table(rows, left=(5 + dated, 6 + dated))
-    if moments.matches or moments.more:
-        print(_tally(moments))
+    if moments:
+        print_table(rows, left=(5 + dated, 6 + dated))
+    if moments.calibrated and (count := tally(moments)):
+        print(count + " There are more: add --all to list every one." * moments.more)
 
 
-def _tally(answer: Answer) -> str:
-    count, seconds = answer.matches, answer.total_seconds
-    length = f"{seconds:.1f} s" if seconds < 60 else format_time(seconds)
-    tally = f"{count:,} {'match' if count == 1 else 'matches'}, {length} in all."
-    return f"{tally} There are more: add --all to list every one." if answer.more else tally
+def _notes(moment: Moment, verify: bool) -> list[str]:
+    notes = ["(missing)"] * moment.missing + ["(continued)"] * moment.continues
+    notes += ["verified" if moment.verified else "(unchecked)"] * verify
+    if moment.quote:
+        said = f"{moment.speaker} said" if moment.speaker else "said"
+        source = "on screen" if moment.matched == "screen-text" else said
+        notes.append(f"{source}: {quote(moment.quote, 120)}")
+    return notes + list(filter(None, [describe_parts(moment)]))
 
 
 def print_json(document: object) -> None:

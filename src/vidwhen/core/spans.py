@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vidwhen.core.boxes import Box
+
 MATCH_SCORE = 0.5
+NEAR_MISS = 0.7
+"""A guess with this share of the least score of a match fell just short: from 0.35, by default."""
 DEFAULT_TOP, MAX_TOP = 5, 1_000
 
 Span = tuple[float, float]
@@ -46,14 +50,30 @@ class Moment:
     """The score from which the search that found it counts a match."""
     rough: bool = field(default=False, compare=False, repr=False)
     """Whether it is in continuous footage that was not looked at closely there."""
+    speaker: str | None = field(default=None, compare=False, repr=False)
+    """Who said the quote, if the subtitles name them."""
+    box: Box | None = field(default=None, compare=False, repr=False)
+    """Where the thing that matched is, at the moment's middle."""
+    track: int | None = field(default=None, repr=False)
+    """Which of the recording's tracks that thing is."""
+    continues: bool = field(default=False, compare=False, repr=False)
+    """Whether it is the rest of a match that began in the camera's previous file."""
     if not TYPE_CHECKING:
         # Taken and ignored, so that `Moment(**fields)` makes one from its JSON.
         found: InitVar[bool]
+
+        def __post_init__(self, found: object) -> None:
+            object.__setattr__(self, "box", self.box and Box(*self.box))
 
     @property
     def found(self) -> bool:
         """Whether this is a match, and not only a best guess."""
         return self.score >= self.min_score
+
+    @property
+    def is_countable(self) -> bool:
+        """With its file away, a rough span may be several events, a part of one, or none."""
+        return self.found and not (self.rough and self.missing)
 
     def to_json(self) -> dict[str, Any]:
         """As `find --json` prints it."""
@@ -61,24 +81,45 @@ class Moment:
 
 
 class Answer(list[Moment]):
-    """A search's moments, as a list. `more` says whether matches were left off its end."""
+    """A search's moments, as a list.
 
-    def __init__(self, moments: Iterable[Moment] = (), *, more: bool = False) -> None:
+    `more` says whether matches were left off its end, and `near_misses` how many moments fell just
+    short of a match. It is not `calibrated` if no verdict was fitted for its encoder. The order
+    then means something, and the scores do not.
+    """
+
+    def __init__(
+        self,
+        moments: Iterable[Moment] = (),
+        *,
+        more: bool = False,
+        near_misses: int = 0,
+        calibrated: bool = True,
+    ) -> None:
         super().__init__(moments)
-        self.more = more
+        self.more, self.near_misses, self.calibrated = more, near_misses, calibrated
         self.undated = 0
         """How many videos `since` or `until` left out because their start is not known."""
 
     @property
+    def found(self) -> bool:
+        return any(moment.found for moment in self)
+
+    @property
     def matches(self) -> int:
-        """How many of its moments are matches."""
-        return sum(moment.found for moment in self)
+        """How many matches it counts. One that runs across a camera's files counts once."""
+        return sum(moment.is_countable and not moment.continues for moment in self)
+
+    @property
+    def uncounted(self) -> int:
+        """How many rough matches are in neither `matches` nor the total, as their file is away."""
+        return sum(moment.found and not moment.is_countable for moment in self)
 
     @property
     def total_seconds(self) -> float:
         """How long its matches last in all. Where they overlap, that time counts once."""
         total, reached = 0.0, dict[str, float]()
-        for moment in sorted((m for m in self if m.found), key=lambda m: m.start):
+        for moment in sorted((m for m in self if m.is_countable), key=lambda m: m.start):
             start = max(moment.start, reached.get(moment.video, 0))
             total += max(moment.end - start, 0)
             reached[moment.video] = max(moment.end, start)
@@ -87,11 +128,14 @@ class Answer(list[Moment]):
     def to_json(self) -> dict[str, Any]:
         """As `find --json` prints it."""
         return {
-            "found": self.matches > 0,
+            "found": self.found,
             "matches": self.matches,
             "total_seconds": self.total_seconds,
             "more": self.more,
             "undated": self.undated,
+            "near_misses": self.near_misses,
+            "uncounted": self.uncounted,
+            "calibrated": self.calibrated,
             "moments": [moment.to_json() for moment in self],
         }
 
@@ -121,13 +165,3 @@ def iou(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
         shared, hull, out=np.zeros(np.shape(hull)), where=shared > 0
     )
     return ratio
-
-
-def suppress_overlaps(spans: NDArray[np.float64], most: float, top: int) -> list[int]:
-    """Greedy NMS: the first `top` of ranked spans whose IoU with each other is at most `most`."""
-    left, kept = np.arange(len(spans)), list[int]()
-    while len(left) and len(kept) < top:
-        kept.append(int(left[0]))
-        if len(kept) < top:
-            left = left[1:][iou(spans[left[1:]], spans[left[0]]) <= most]
-    return kept

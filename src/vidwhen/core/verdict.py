@@ -1,20 +1,38 @@
-"""A score in words, alike in the terminal, in plots and on the page."""
+"""Scores and answers in words, alike in the terminal, in files, in plots and on the page."""
 
 import math
 
-from vidwhen.core.spans import MATCH_SCORE, Moment
+from vidwhen.core.spans import MATCH_SCORE, Answer, Moment
+from vidwhen.core.timeparse import format_time
 
-# Round the line at 0.5, a verdict is wrong too often to be stated plainly.
-CLEAR_MISS, CLEAR_MATCH = 0.35, 0.65
-
-HEADINGS = {"match": "Found", "possibly": "Possibly", "guess": "Not here"}
+_CLEAR_MATCH = 0.65
 
 
 def verdict_of(score: float, min_score: float = MATCH_SCORE) -> str:
-    """One of "match", "possibly" and "guess". A line that the user draws is taken as sharp."""
-    if min_score != MATCH_SCORE:
-        return "match" if score >= min_score else "guess"
-    return "match" if score >= CLEAR_MATCH else "possibly" if score >= CLEAR_MISS else "guess"
+    return "match" if score >= min_score else "guess"
+
+
+def heading_of(answer: Answer) -> str:
+    if not answer.calibrated:
+        return "Ranked only"
+    return "Found" if answer.found else "Possibly" if answer.near_misses else "Not here"
+
+
+def tally(answer: Answer) -> str:
+    """How many matches there are, and what that count leaves out. Empty if there is none."""
+    count, seconds, sentences = answer.matches, answer.total_seconds, []
+    if seconds or count:
+        length = f"{seconds:.1f} s" if seconds < 60 else format_time(seconds)
+        about = "About " * any(moment.is_countable and moment.rough for moment in answer)
+        sentences.append(
+            f"{about}{count:,} {'match' if count == 1 else 'matches'}, {length} in all."
+        )
+    if rough := answer.uncounted:
+        spans = "1 rough span is" if rough == 1 else f"{rough:,} rough spans are"
+        sentences.append(f"{spans} not counted, as the video is away.")
+    if short := answer.near_misses:
+        sentences.append(f"{short:,}{' more' * answer.found} fell just short.")
+    return " ".join(sentences)
 
 
 def format_score(score: float) -> str:
@@ -24,7 +42,7 @@ def format_score(score: float) -> str:
 
 def describe_parts(moment: Moment) -> str | None:
     """Such as "a bottle, but no cat". A clear match needs no excuse."""
-    if not moment.lacks or moment.score >= CLEAR_MATCH:
+    if not moment.lacks or moment.score >= _CLEAR_MATCH:
         return None
     missing = " and ".join(f"no {without_article(name)}" for name in moment.lacks)
     return f"{' and '.join(moment.shows)}, but {missing}" if moment.shows else missing

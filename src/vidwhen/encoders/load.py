@@ -1,18 +1,16 @@
 """Finding the prepared form of an encoder, and preparing it on first use."""
 
-import json
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
 from vidwhen.core.progress import Progress, silent
 from vidwhen.encoders.base import Encoder
-from vidwhen.encoders.siglip.encoder import FORMAT, MANIFEST, Manifest, SiglipEncoder
+from vidwhen.encoders.siglip.encoder import FORMAT, Manifest, SiglipEncoder
 from vidwhen.encoders.siglip.source import ENCODER
 from vidwhen.runtime.download import ModelSource, find_source
-from vidwhen.runtime.integrity import CHECKSUMS, is_intact, seal
+from vidwhen.runtime.integrity import is_intact
 from vidwhen.runtime.prepared import prepare_once, prepared_folder
 
 
@@ -22,10 +20,7 @@ def encoder_source(choice: str | os.PathLike[str] | None) -> ModelSource:
 
 def encoder_folder(source: ModelSource) -> Path:
     """Where its prepared form is, or will be."""
-    folder = prepared_folder("encoders", source, FORMAT)
-    if not (folder / CHECKSUMS).exists():
-        _seal_if_untouched(folder)
-    return folder
+    return prepared_folder("encoders", source, FORMAT)
 
 
 def load_encoder(
@@ -49,13 +44,3 @@ def load_encoder(
 @lru_cache(maxsize=1)
 def _open(folder: Path, manifest: Manifest) -> Encoder:
     return SiglipEncoder(folder, manifest)
-
-
-def _seal_if_untouched(folder: Path) -> None:
-    """Release 0.1 recorded only sizes, last of all. Its work is kept, as users may be offline."""
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        finished = (folder / MANIFEST).stat().st_mtime_ns
-        sizes = json.loads((folder / MANIFEST).read_bytes())["sizes"]
-        files = [((folder / name).stat(), size) for name, size in sizes.items()]
-        if all(file.st_size == size and file.st_mtime_ns <= finished for file, size in files):
-            seal(folder)

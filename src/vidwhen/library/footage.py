@@ -1,30 +1,30 @@
-"""Going through a library without its vector index: for every match, or to look at a region."""
+"""A library as the footage to search."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
 from vidwhen.core.progress import Progress
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Span
-from vidwhen.core.video import Recording, VideoFeatures, chunk_numbers
+from vidwhen.core.video import CHUNK_SECONDS, Recording, VideoFeatures, chunk_numbers
+from vidwhen.encoders.base import Embedding
 from vidwhen.features.encoded import EncodedVideo
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.screen_texts import written_moments
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
-from vidwhen.library.retrieve import LibraryRetriever
 from vidwhen.library.speech import LibrarySpeech
-from vidwhen.search.hit import Hit, Stretch
-from vidwhen.search.listing import windows
-from vidwhen.search.plan import QueryPlan
+from vidwhen.search.footage import Footage
+from vidwhen.search.hit import Hit
 
 
-class LibraryFootage(LibraryRetriever):
-    """`Footage`, from the features that the library holds."""
-
-    region: Region | None = None
+class LibraryFootage(Footage):
+    """The recordings in `scope`, as they are for one search."""
 
     def __init__(
         self,
@@ -32,37 +32,47 @@ class LibraryFootage(LibraryRetriever):
         index: VectorIndex,
         speech: LibrarySpeech,
         scope: Scope,
-        every: bool,
         progress: Progress,
+        region: Region | None = None,
     ) -> None:
-        super().__init__(store, index, speech, scope, every)
-        self._progress = progress
+        super().__init__(scope.period, region, progress)
+        self._store, self._index, self._speech, self._scope = store, index, speech, scope
+        self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
+        self._recording = cache(lambda digest: self._catalogue.recording(digest, scope.folder))
 
-    def every_stretch(self) -> Iterator[Stretch]:
-        wanted = self._windows()
-        seconds = [min(core[1], span[1]) - max(core[0], span[0]) for _, core, span in wanted]
-        with self._progress("Searching", sum(seconds)) as advance:
-            for (recording, core, span), amount in zip(wanted, seconds, strict=True):
-                for features in self._features(recording, span):
-                    yield Stretch(recording, features, core, self.region)
-                advance(amount)
+    def recordings(self) -> list[Recording]:
+        return list(filter(None, map(self._recording, self._catalogue.digests_within(self._scope))))
 
-    def _windows(self) -> list[tuple[Recording, Span, Span]]:
-        catalogue, period, wanted = Catalogue(self._store), self._scope.period, []
-        for digest in catalogue.digests_within(self._scope):
-            recording = catalogue.recording(digest, self._scope.folder)
-            if recording and recording.info.has_picture:
-                began, duration = recording.recorded_at, recording.info.duration
-                for part in period.spans(began, duration) if began else [(0, duration)]:
-                    wanted += [(recording, *window) for window in windows(part)]
-        return wanted
+    def likeliest(self, query_vector: Callable[[], Embedding]) -> Iterator[Hit] | None:
+        """One recording is gone through whole, as `find` would."""
+        if self.region or len(self._catalogue.digests_within(self._scope)) == 1:
+            return None
+        return self._ranked_chunks(query_vector())
 
-    def _features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
-        embeddings = Embeddings(self._store)
-        if not (encoding := embeddings.searched(recording.digest)):
+    def _ranked_chunks(self, query_vector: Embedding) -> Iterator[Hit]:
+        allowed = self._embeddings.searched_within(self._scope)
+        for number, chunk in self._index.ranked_chunks(query_vector, allowed):
+            # It may have been removed, or be being encoded again.
+            encoding = self._embeddings.searched_with_id(number)
+            if encoding and (recording := self._recording(encoding.digest)):
+                yield Hit(recording, chunk * CHUNK_SECONDS, (chunk + 1) * CHUNK_SECONDS, 0)
+
+    def features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
+        if not (encoding := self._embeddings.searched(recording.digest)):
             return []
-        stored = embeddings.stretches(encoding.id, chunk_numbers(*span))
+        stored = self._embeddings.stretches(encoding.id, chunk_numbers(*span))
         return [f.between(*span) for f in stored if f.edges[0] < span[1] and span[0] < f.edges[-1]]
+
+    def said(self, sentence: str, every: bool) -> Iterator[Hit]:
+        return self._speech.hits(sentence, self._scope, every)
+
+    def written(self, sentence: str, every: bool) -> Iterator[Hit]:
+        for moment in written_moments(self._store, sentence, self._scope, every, self.region):
+            if recording := self._recording(moment.video):
+                yield Hit.of(recording, moment)
+
+    def is_heard(self, recording: Recording) -> bool:
+        return is_heard(self._store, recording.digest)
 
 
 class RegionFootage(LibraryFootage):
@@ -77,28 +87,14 @@ class RegionFootage(LibraryFootage):
         index: VectorIndex,
         speech: LibrarySpeech,
         scope: Scope,
+        progress: Progress,
         region: Region,
         encode: Callable[[Path, Span], EncodedVideo],
-        progress: Progress,
     ) -> None:
-        super().__init__(store, index, speech, scope, False, progress)
-        self.region, self._encode = region, encode
+        super().__init__(store, index, speech, scope, progress, region)
+        self._encode = encode
 
-    def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
-        vector, ranked = plan.query_vector(), []
-        for stretch in self.every_stretch():  # not kept, since they may not fit in memory
-            features = stretch.features
-            span = float(features.edges[0]), float(features.edges[-1])
-            best = float((features.vectors @ vector).max())
-            ranked.append((best, stretch.recording, stretch.core, span))
-        for _, recording, core, span in sorted(ranked, key=lambda entry: -entry[0]):
-            for features in self._features(recording, span):
-                yield Stretch(recording, features, core, self.region)
-
-    def worded(self, sentence: str) -> Iterator[Hit]:
-        return self._written(sentence, self.region)
-
-    def _features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
+    def features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
         if recording.missing:
             warn(
                 f"{recording.path}: is missing or has changed, so it was not searched. A region "

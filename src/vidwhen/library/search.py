@@ -9,13 +9,11 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Answer, Span
-from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video
 from vidwhen.features.quality import quality_named
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
-from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
@@ -24,16 +22,12 @@ from vidwhen.library.footage import LibraryFootage, RegionFootage
 from vidwhen.library.speech import LibrarySpeech
 from vidwhen.localize.trained.manifest import MANIFEST, ModelManifest
 from vidwhen.runtime.cpu import one_blas_thread
-from vidwhen.search import answer, pipeline
-from vidwhen.search.answer import Ranking
+from vidwhen.search import pipeline
 from vidwhen.search.hit import Hit
-from vidwhen.search.listing import DuringPeriod, Footage, candidates
 from vidwhen.search.options import choose_models
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.verify import Verification
-
-_SPANS_A_STRETCH = 6  # at the least: all of its matches are taken
+from vidwhen.search.select import Ranking
 
 
 class Searcher:
@@ -43,7 +37,7 @@ class Searcher:
         self._store, self._choice, self._progress = store, encoder, progress
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
         self.vector_index, self._speech = VectorIndex(store), LibrarySpeech(store, progress)
-        self._ranking = lru_cache(16)(lambda asked, *_: Ranking(partial(self._hits, *asked)))
+        self._ranking = lru_cache(16)(lambda asked, *_: self._new_ranking(*asked))
         self._models = lru_cache(3)(lambda folder, _: self._open_models(folder))
 
     @property
@@ -55,57 +49,40 @@ class Searcher:
         return self._models(folder, (_stamp(folder), *settings))
 
     def search(self, query: Query, scope: Scope, model: Path | None, ranks: slice) -> Answer:
-        verifier = None
-        if not query.region:
-            self._speech.warn_of_unheard(query.text, scope)
-        if query.verify and not self._catalogue.is_empty():
-            features_of = partial(self._features_of, query.region)
-            verifier = Verification(self.encoder, features_of, self._progress, query.region)
-        if query.all:
-            with one_blas_thread():
-                every = list(self._hits(query, scope, model))
-            return answer.every_match(every, query, verifier)
-        asked = (replace(query, verify=False), scope, model)
-        stamps = (self._store.version(), _stamp(query.like), _stamp(model))
-        # A region's ranking depends on which files are there, and warns of those that are not.
-        ranking = (self._ranking.__wrapped__ if query.region else self._ranking)(asked, *stamps)
-
-        def first(count: int) -> list[Hit]:
-            with one_blas_thread():
-                return ranking.first(count)
-
-        def as_now(hit: Hit) -> Hit | None:
-            """A drive may have come or gone since the ranking was made."""
-            recording = self._catalogue.recording(hit.recording.digest, scope.folder)
-            return replace(hit, recording=recording) if recording else None
-
-        return answer.page(first, ranks, query, verifier, as_now)
-
-    def _features_of(self, region: Region | None, hit: Hit) -> VideoFeatures | None:
-        if region:
-            return self._encode(region, Path(hit.recording.path), hit.span).features
-        return self._embeddings.between(hit.recording.digest, hit.span)
-
-    def _hits(self, query: Query, scope: Scope, model: Path | None) -> Iterator[Hit]:
         if scope.folder and not self._catalogue.holds(scope.folder):
             raise VidwhenError(f"{scope.folder}: nothing there is in the library. Index it first.")
         if self._catalogue.is_empty():
-            return
-        place = self._store, self.vector_index, self._speech, scope
-        encode = partial(self._encode, query.region)
-        plan = QueryPlan(query, self.models(model), encode if query.region else self._open_example)
-        if not query.region:
-            plan.is_heard = lambda recording: is_heard(self._store, recording.digest)
-        footage: Footage = (
-            RegionFootage(*place, query.region, encode, self._progress)
-            if query.region
-            else LibraryFootage(*place, query.all, self._progress)
+            return Answer()
+        self._speech.warn_of_unheard(query.text, scope)
+        footage, plan = self._footage(query, scope), self._plan(query, model)
+        with one_blas_thread():
+            # A region's ranking depends on which files are there, and warns of those that are not.
+            if query.all or query.region:
+                return pipeline.answer(footage, plan, ranks)
+            stamps = (self._store.version(), _stamp(query.like), _stamp(model))
+            ranking = self._ranking((replace(query, verify=False), scope, model), *stamps)
+            return pipeline.answer(footage, plan, ranks, self._as_now(ranking, scope))
+
+    def _new_ranking(self, query: Query, scope: Scope, model: Path | None) -> Ranking:
+        return Ranking(
+            lambda: pipeline.candidates(self._footage(query, scope), self._plan(query, model))
         )
-        footage = DuringPeriod(footage, scope.period) if scope.period else footage
-        if query.all:
-            yield from candidates(footage, plan)
-        else:
-            yield from pipeline.search(footage, plan, _SPANS_A_STRETCH, query.min_score)
+
+    def _as_now(self, ranking: Ranking, scope: Scope) -> Iterator[Hit]:
+        """A drive may have come or gone since the ranking was made."""
+        for hit in ranking:
+            if recording := self._catalogue.recording(hit.recording.digest, scope.folder):
+                yield replace(hit, recording=recording)
+
+    def _footage(self, query: Query, scope: Scope) -> LibraryFootage:
+        stored = self._store, self.vector_index, self._speech, scope, self._progress
+        if query.region:
+            return RegionFootage(*stored, query.region, partial(self._encode, query.region))
+        return LibraryFootage(*stored)
+
+    def _plan(self, query: Query, model: Path | None) -> QueryPlan:
+        open_example = partial(self._encode, query.region) if query.region else self._open_example
+        return QueryPlan(query, self.models(model), open_example)
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:
         digest = self._catalogue.digest_at(path)

@@ -39,8 +39,9 @@ def locate_similar(
     video: VideoFeatures, example: Embedding, params: ScorerParams, top: int
 ) -> list[ScoredSpan]:
     curve = _TO_SENTENCE_SCALE * (video.vectors @ example).astype(np.float64)
-    found = []
-    for span in SpanScorer(video, params).best(curve, top):
+    # Spans are proposed by their fit, and scored by their best frame, so a match can come late.
+    found, alike = [], int((curve > _TO_SENTENCE_SCALE * (_ALIKE - _SPREAD)).sum())
+    for span in SpanScorer(video, params).best(curve, top + alike):
         peak = (video.between(*span).vectors @ example).max()
         found.append(ScoredSpan(*span, float(sigmoid((peak - _ALIKE) / _SPREAD))))
-    return sorted(found, key=lambda span: -span.score)
+    return sorted(found, key=lambda span: -span.score)[:top]

@@ -45,9 +45,9 @@ def choose_models(
     look = CloseLook(encoder, quality.name, progress)
     if model is None:
         scorer = ZeroShotLocalizer(encoder, progress=progress)
-        return Models(scorer, scorer, look)
+        return Models(scorer, scorer, look, encoder)
     trained = open_model(model, choice, progress)
-    return Models(trained, trained.scorer, look)
+    return Models(trained, trained.scorer, look, encoder)
 
 
 def for_raw_video(

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.spans import Span
-from vidwhen.core.video import Recording
-from vidwhen.encoders.base import Embedding
+from vidwhen.core.spans import MATCH_SCORE, Span
+from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import EncodedVideo
 from vidwhen.localize.base import CloseLocalizer, Localizer, ScoredSpan
@@ -19,10 +18,14 @@ from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 from vidwhen.search.by_example import embed_picture, locate_similar
-from vidwhen.search.hit import Hit, Stretch
+from vidwhen.search.footage import Stretch, Tiling
+from vidwhen.search.hit import Hit
 from vidwhen.search.inspect import Inspection
 from vidwhen.search.query import Query
 from vidwhen.search.taught import NameSearch
+
+_TILING = Tiling(longest_whole=300, core=180, context=60)
+_TRAINED_TILING = Tiling(longest_whole=1800, core=1200, context=180)  # it learnt on whole videos
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class Models:
     scorer: ZeroShotLocalizer | None = None
     """The localizer itself, or the one that it builds on. It serves retrieval and examples."""
     close_look: CloseLook | None = None
-    """None where there are features but no videos."""
+    encoder: Encoder | None = None
+    """Both are None where there are features but no videos."""
 
 
 class QueryPlan:
@@ -46,14 +50,12 @@ class QueryPlan:
         models: Models,
         open_example: Callable[[Path, Span], EncodedVideo] | None = None,
     ) -> None:
-        self.query, self._models = query, models
+        self.query, self.encoder, self._models = query, models.encoder, models
         self._name: NameSearch | None = None
         if query.text and isinstance(model := models.localizer, TrainedModel):
             self._models = replace(models, localizer=model.localizer_for(query.text))
             if name := model.name_for(query.text):
                 self._name = NameSearch(name, model)
-        self.is_heard: Callable[[Recording], bool] = lambda recording: False
-        """Whether what is said in a recording is known, and is searched too."""
         self.example: Hit | None = None
         """The moment that was given to search by."""
         self._example: Embedding | None = None
@@ -83,12 +85,24 @@ class QueryPlan:
         return stretch.prepared(localizer)(text, top)
 
     @property
+    def tiling(self) -> Tiling:
+        return _TRAINED_TILING if isinstance(self._models.localizer, TrainedModel) else _TILING
+
+    @property
+    def is_calibrated(self) -> bool:
+        """A line that the user draws needs no calibration."""
+        localizer = self._models.localizer
+        if isinstance(localizer, ZeroShotLocalizer) and self.query.min_score == MATCH_SCORE:
+            return localizer.calibrated
+        return True
+
+    @property
     def inspection(self) -> Inspection | None:
         """None where a close look cannot be had, or would not be used."""
         localizer, look = self._models.localizer, self._models.close_look
         wanted = self.query.text and not self.query.quick and not self._name
         if wanted and look and isinstance(localizer, CloseLocalizer):
-            return Inspection(look, localizer, self.query.all)
+            return Inspection(look, localizer)
         return None
 
     def query_vector(self) -> NDArray[np.float32]:

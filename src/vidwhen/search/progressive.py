@@ -12,10 +12,11 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.video import CHUNK_SECONDS, chunk_numbers
 from vidwhen.features.encoded import encode_video, uncached_seconds
+from vidwhen.search import pipeline
 from vidwhen.search.options import ModelOptions, for_raw_video
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.video import VideoRetriever
+from vidwhen.search.video import VideoFootage
 
 _WORTH_SECONDS = 600
 _MARGIN_SECONDS = 8.0
@@ -63,9 +64,10 @@ def early_answers(
                 encoded = encode_video(video, encoder, quality, *stretch, progress)
         except VidwhenError:
             return  # and will say what this is, if it stands in its way too
-        retriever = VideoRetriever(encoded.recording, encoded.features, region=query.region)
-        best = retriever.best(plan, 1, encoder, progress)
-        found += [(moment, stretch) for moment in best]
+        footage = VideoFootage(
+            encoded.recording, encoded.features, (), query.region, None, progress
+        )
+        found += [(moment, stretch) for moment in pipeline.answer(footage, plan, slice(0, 1))]
         so_far = max(found, key=lambda pair: pair[0].score, default=None)
         if number >= min(_FIRST_PLACES, len(stretches)) and so_far and so_far is not told:
             yield (told := so_far)

@@ -6,7 +6,7 @@ from pathlib import Path
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.region import Region
 from vidwhen.core.sentence import check_sentence
-from vidwhen.core.spans import MATCH_SCORE, Span
+from vidwhen.core.spans import MATCH_SCORE, NEAR_MISS, Span
 
 
 @dataclass(frozen=True)
@@ -39,3 +39,8 @@ class Query:
             raise VidwhenError(f"No score is {self.min_score:g}. Choose a least score from 0 to 1.")
         if self.span and not (self.like and 0 <= self.span[0] < self.span[1]):
             raise VidwhenError("A moment to search by needs a video, a start and a later end.")
+
+    @property
+    def floor(self) -> float:
+        """The score from which a guess falls just short."""
+        return self.min_score * NEAR_MISS

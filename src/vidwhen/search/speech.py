@@ -1,42 +1,60 @@
-"""Hits in what is said, by words and by meaning, and their place among those in the picture."""
+"""The stream of speech: hits in what is said, by its words and by its meaning."""
 
 import heapq
-import itertools
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from vidwhen.core.errors import warn
+from vidwhen.core.nms import distinct
 from vidwhen.core.progress import Progress, silent
-from vidwhen.core.spans import MATCH_SCORE, Moment, Span
+from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.core.video import Recording
-from vidwhen.search.hit import Hit
+from vidwhen.search.footage import Footage
+from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
+from vidwhen.search.windows import WindowScorer
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import sentence_encoder
 from vidwhen.speech.meaning import BEST_SCORE, Meaning, Passages, overlap_much
 from vidwhen.speech.text_match import Phrase, asks_about_speech, stems
 
-_PICTURE_SHARE = 0.3  # of its score, which leaves it a plain guess
 _WORTH_A_LOOK = 0.2  # a picture's score, from which speech gives way to it
-_BESIDE_THE_PICTURE = 2  # hits of each kind
+_MOST_LOOSE_GUESSES = 2
 
 
 @dataclass(frozen=True)
 class SpeechHit(Hit):
-    """A hit in what is said."""
-
     by_meaning: bool = False
     gives_way: bool = False
     """The sentence describes something seen."""
 
 
-def is_loose(hit: Hit) -> bool:
-    """Whether it is speech that is only like a description of something seen."""
-    return (
-        isinstance(hit, SpeechHit) and hit.gives_way and (hit.by_meaning or hit.score < MATCH_SCORE)
-    )
+def hits(footage: Footage, plan: QueryPlan, wanted: int) -> list[Hit]:
+    """For a description of something seen, only its exact words keep their score.
+
+    Other matches follow the picture's. What is only like it is a guess, unless the picture of
+    that recording has nothing to offer.
+    """
+    scorer, kept, guesses = WindowScorer(footage, plan), [], 0
+
+    @cache
+    def pictured(recording: Recording) -> float:
+        best = (hit.score for w in scorer.windows(recording) for hit in scorer.rough(w).hits[:1])
+        return next((score for score in best if score >= _WORTH_A_LOOK), 0)
+
+    for hit in footage.said(plan.query.text, plan.query.all) if plan.query.text else ():
+        if isinstance(hit, SpeechHit) and hit.gives_way and hit.score <= BEST_SCORE:
+            score = min(hit.score, MATCH_SCORE)
+            if hit.by_meaning and score == MATCH_SCORE and pictured(hit.recording):
+                score = round(min(pictured(hit.recording), MATCH_SCORE) - 1e-4, 6)
+            guesses += (is_guess := score < min(plan.query.min_score, MATCH_SCORE))
+            if is_guess and guesses > _MOST_LOOSE_GUESSES:
+                continue
+            hit = replace(hit, score=score)
+        kept.append(hit)
+    return sorted(kept, key=by_score)
 
 
 def speech_hits(
@@ -46,51 +64,18 @@ def speech_hits(
     recording_of: Callable[[str], Recording | None],
 ) -> Iterator[Hit]:
     """Best first, as each list is. Where both find a place, the better stands."""
-    taken, gives_way = (
-        defaultdict[tuple[str, bool], list[Span]](list),
-        bool(meaning and meaning.is_seen),
-    )
-    both = zip(by_words, itertools.repeat(False)), zip(by_meaning, itertools.repeat(True))
-    for moment, meant in heapq.merge(*both, key=lambda pair: -pair[0].score):
-        span, others = (moment.start, moment.end), taken[moment.video, not meant]
-        if not any(overlap_much(span, other) for other in others):
-            taken[moment.video, meant].append(span)
+
+    def as_hits(moments: Iterable[Moment], meant: bool) -> Iterator[SpeechHit]:
+        for moment in moments:
             if recording := recording_of(moment.video):
-                own = (recording, *span, moment.score, moment.matched, moment.quote)
-                yield SpeechHit(*own, by_meaning=meant, gives_way=gives_way)
+                hit = SpeechHit.of(recording, moment)
+                yield replace(hit, by_meaning=meant, gives_way=bool(meaning and meaning.is_seen))
 
+    def is_found_both_ways(hit: SpeechHit, kept: SpeechHit) -> bool:
+        return hit.by_meaning != kept.by_meaning and overlap_much(hit.span, kept.span)
 
-def overruled(hits: list[Hit], plan: QueryPlan) -> list[Hit]:
-    """Where it is known what is said, a picture of someone talking does not show the subject."""
-    sentence = plan.query.text
-    if not (hits and sentence and asks_about_speech(sentence) and plan.is_heard(hits[0].recording)):
-        return hits
-    return [replace(hit, score=round(hit.score * _PICTURE_SHARE, 6)) for hit in hits]
-
-
-def making_room(said: Iterable[Hit], seen: Iterator[Hit]) -> tuple[Iterable[Hit], Iterator[Hit]]:
-    """For a description of something seen, a little speech goes beside the picture's hits.
-
-    The first exact phrases keep their place. The other matches of its words follow the picture's
-    matches, and what is only like it is a guess, unless the picture has nothing to offer.
-    """
-    said = list(said)
-    if not any(isinstance(hit, SpeechHit) and hit.gives_way for hit in said):
-        return said, seen
-    if (best := next(seen, None)) is None:
-        return said, seen
-    kept, exact, loose = [], 0, 0
-    for hit in said:
-        most = hit.score
-        if is_loose(hit):
-            if (loose := loose + 1) > _BESIDE_THE_PICTURE:
-                continue
-            most = min(best.score, MATCH_SCORE) - 1e-4 if best.score >= _WORTH_A_LOOK else most
-        elif isinstance(hit, SpeechHit) and best.score >= MATCH_SCORE:
-            exact += hit.score > BEST_SCORE
-            most = most if most > BEST_SCORE and exact <= _BESIDE_THE_PICTURE else MATCH_SCORE
-        kept.append(replace(hit, score=round(min(hit.score, most), 6)))
-    return sorted(kept, key=lambda hit: -hit.score), itertools.chain([best], seen)
+    merged = heapq.merge(as_hits(by_words, False), as_hits(by_meaning, True), key=by_score)
+    return distinct(merged, is_found_both_ways, lambda hit: hit.recording.digest)
 
 
 class RecordingSpeech:
@@ -112,8 +97,8 @@ class RecordingSpeech:
             with self._lock:
                 if encoder.id not in self._passages:
                     with self._progress("Reading what is said", len(self._cues)) as advance:
-                        own = Passages.embed(encoder, digest, self._cues, advance)
-                    self._passages[encoder.id] = own
+                        passages = Passages.embed(encoder, digest, self._cues, advance)
+                    self._passages[encoder.id] = passages
             meaning, passages = Meaning(encoder, sentence), self._passages[encoder.id]
             meant = meaning.moments(passages, len(passages.cues), every=True)
         said = Phrase(sentence).moments(digest, self._cues, self._words)

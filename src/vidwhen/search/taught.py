@@ -12,7 +12,7 @@ from vidwhen.localize.trained.detector import STEP_SECONDS
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.taught import TaughtName
 from vidwhen.media.fingerprint import fingerprint_file
-from vidwhen.search.hit import Stretch
+from vidwhen.search.footage import Stretch
 
 
 class NameSearch:

@@ -1,30 +1,27 @@
-"""The verify stage: a vision-language model looks at the hits that are about to be shown."""
+"""A re-ranker: a vision-language model looks at the hits that are about to be shown."""
 
+import itertools
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vidwhen.core.errors import warn
-from vidwhen.core.progress import Progress
-from vidwhen.core.region import Region
 from vidwhen.core.spans import MATCH_SCORE
-from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding, Encoder
-from vidwhen.search.hit import Hit
+from vidwhen.search.footage import Footage
+from vidwhen.search.hit import PICTURE, Hit, by_score
+from vidwhen.search.plan import QueryPlan
 from vidwhen.verifier.frames import Frame, Unreadable
 from vidwhen.verifier.load import load_verifier
 
 RERANKED = 5
-"""This many hits are checked and re-ranked, however few are asked for."""
+"""This many hits are checked and change places, however few are asked for."""
 
 _FRAMES_OF_THE_BEST = 2  # and one of every other hit: six frames fit six seconds on two cores
 _SURE = 1e-4
-
-FeaturesOf = Callable[[Hit], VideoFeatures | None]
-"""The segments of a hit's span."""
 
 
 @dataclass(frozen=True)
@@ -47,61 +44,55 @@ def logit_of(score: float) -> float:
     return math.log((score + _SURE) / (1 - score + _SURE))
 
 
-class Verification:
-    """The stage, for hits whose features `encoder` made."""
+def rerank(hits: Iterator[Hit], footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
+    sentence, encoder = plan.query.text, plan.encoder
+    if not (plan.query.verify and sentence and encoder):
+        yield from hits
+        return
+    batch = list(itertools.islice(hits, None if plan.query.all else max(wanted, RERANKED)))
+    checked = list(map(_rescored, batch, log_odds(batch, footage, encoder, sentence)))
+    yield from sorted(checked[:RERANKED], key=by_score) + checked[RERANKED:]
+    for hit in hits:
+        yield _rescored(hit, *log_odds([hit], footage, encoder, sentence, frames_of_the_first=1))
 
-    def __init__(
-        self,
-        encoder: Encoder,
-        features_of: FeaturesOf,
-        progress: Progress,
-        region: Region | None = None,
-    ) -> None:
-        self._encoder, self._features_of, self._progress = encoder, features_of, progress
-        self._region = region
 
-    def page(self, hits: Sequence[Hit], ranks: slice, sentence: str) -> list[Hit]:
-        """Those `ranks`, best first, of a ranking that is given up to `RERANKED` at least.
+def log_odds(
+    hits: Sequence[Hit],
+    footage: Footage,
+    encoder: Encoder,
+    sentence: str,
+    frames_of_the_first: int = _FRAMES_OF_THE_BEST,
+) -> list[float | None]:
+    """The verifier's. None where it has nothing to look at."""
+    embedding = encoder.embed_text(sentence)
+    by_hit = [
+        _frames(hit, footage, embedding, 1 if rank else frames_of_the_first)
+        for rank, hit in enumerate(hits)
+    ]
+    frames, answers = list(dict.fromkeys(itertools.chain(*by_hit))), {}
+    if frames:  # or nothing is downloaded
+        verifier = load_verifier(encoder.info.precision, footage.progress)
+        with footage.progress("Verifying", len(frames)) as advance:
+            for frame, answer in zip(frames, verifier.log_odds(frames, sentence), strict=True):
+                if isinstance(answer, Unreadable):
+                    warn(f"{answer} Until then, its moments are unchecked.")
+                else:
+                    answers[frame] = answer
+                advance(1)
+    seen = [[answers[frame] for frame in shown if frame in answers] for shown in by_hit]
+    return [statistics.fmean(odds) if odds else None for odds in seen]
 
-        Only the first few change pages, so that pages neither repeat nor skip a hit.
-        """
-        first = 0 if ranks.start < RERANKED else ranks.start
-        answers = self.log_odds(hits[first:], sentence, first)
-        checked = list(map(_rescored, hits[first:], answers))
-        if first == 0:
-            checked[:RERANKED] = _best_first(checked[:RERANKED])
-        return _best_first(checked[ranks.start - first : ranks.stop - first])
 
-    def log_odds(self, hits: Sequence[Hit], sentence: str, first: int = 0) -> list[float | None]:
-        """The verifier's, for hits from rank `first` on. None where it has nothing to look at."""
-        embedding = self._encoder.embed_text(sentence)
-        by_hit = [
-            self._frames(hit, embedding, 1 if rank else _FRAMES_OF_THE_BEST)
-            for rank, hit in enumerate(hits, first)
-        ]
-        frames, answers = list(dict.fromkeys(frame for own in by_hit for frame in own)), {}
-        if frames:  # or nothing is downloaded
-            verifier = load_verifier(self._encoder.info.precision, self._progress)
-            with self._progress("Verifying", len(frames)) as advance:
-                for frame, answer in zip(frames, verifier.log_odds(frames, sentence), strict=True):
-                    if isinstance(answer, Unreadable):
-                        warn(f"{answer} Until then, its moments are unchecked.")
-                    else:
-                        answers[frame] = answer
-                    advance(1)
-        seen = [[answers[frame] for frame in own if frame in answers] for own in by_hit]
-        return [statistics.fmean(own) if own else None for own in seen]
-
-    def _frames(self, hit: Hit, sentence: Embedding, most: int) -> list[Frame]:
-        """Its keyframes that fit best, which other sentences will share, or else its middle."""
-        if hit.matched != "picture" or hit.recording.missing:
-            return []
-        times = []
-        if features := self._features_of(hit):
-            ranked = features.times[np.argsort(-(features.vectors @ sentence), kind="stable")]
-            times = [time for time in ranked.tolist() if hit.start <= time < hit.end]
-        middle = round((hit.start + hit.end) / 2, 2)
-        return [Frame(hit.recording, time, self._region) for time in times[:most] or [middle]]
+def _frames(hit: Hit, footage: Footage, sentence: Embedding, most: int) -> list[Frame]:
+    """Its keyframes that fit best, which other sentences will share, or else its middle."""
+    if hit.matched != PICTURE or hit.recording.missing:
+        return []
+    times = []
+    for features in footage.features(hit.recording, hit.span)[:1]:
+        ranked = features.times[np.argsort(-(features.vectors @ sentence), kind="stable")]
+        times = [time for time in ranked.tolist() if hit.start <= time < hit.end]
+    middle = round((hit.start + hit.end) / 2, 2)
+    return [Frame(hit.recording, time, footage.region) for time in times[:most] or [middle]]
 
 
 def _rescored(hit: Hit, log_odds: float | None) -> Hit:
@@ -110,7 +101,3 @@ def _rescored(hit: Hit, log_odds: float | None) -> Hit:
     score = BLEND.score(hit.score, log_odds)
     overruled = log_odds > 0 and score >= MATCH_SCORE  # it saw what the encoder took to be missing
     return replace(hit, score=score, verified=True, lacks=() if overruled else hit.lacks)
-
-
-def _best_first(hits: list[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: -hit.score)

@@ -1,9 +1,8 @@
-"""One video as the footage to search. It is ranked whole, and listed a window at a time."""
+"""One video as the footage to search."""
 
-import itertools
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,33 +14,26 @@ from vidwhen.core.region import Region
 from vidwhen.core.spans import Answer, Span
 from vidwhen.core.start import Start, later
 from vidwhen.core.video import Recording, VideoFeatures
-from vidwhen.encoders.base import Encoder
 from vidwhen.features.encoded import EncodedVideo, encode_video, uncached_seconds
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.time_of_day import start_of_file
 from vidwhen.screen_text.matching import ScreenIndex, ScreenPhrase
 from vidwhen.screen_text.reading import screen_texts
 from vidwhen.screen_text.sighting import ScreenText
-from vidwhen.search import answer
-from vidwhen.search.hit import Hit, Stretch
-from vidwhen.search.listing import DuringPeriod, Footage, candidates, windows
+from vidwhen.search import pipeline
+from vidwhen.search.footage import Footage, Stretch, Window
+from vidwhen.search.hit import Hit
 from vidwhen.search.options import ModelOptions, for_raw_video
-from vidwhen.search.pipeline import fuse, search
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
 from vidwhen.search.reading import Reading
 from vidwhen.search.speech import RecordingSpeech, warn_if_unheard
-from vidwhen.search.verify import RERANKED, Verification
 from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.transcripts import all_cues
 
-_SPARE_SPANS = 100  # asked for beyond `top`, where some may be excluded
 
-
-class VideoRetriever:
-    """`Footage` whose one stretch is all the features that it is given."""
-
-    max_overlap = 1.0  # a localizer's spans are distinct already
+class VideoFootage(Footage):
+    """What is prepared for a window is kept, so that sentences share it."""
 
     def __init__(
         self,
@@ -53,60 +45,36 @@ class VideoRetriever:
         progress: Progress = silent,
         texts: Sequence[ScreenText] = (),
     ) -> None:
-        self._recording, self._cues = recording, cues
-        self._stretches = [Stretch(recording, features, region=region)] if features else []
-        self._period = period
+        super().__init__(period or Period(), region, progress)
+        self._recording, self._features, self._cues = recording, features, cues
         self._speech = RecordingSpeech(recording, cues, progress)
         self._screen = ScreenIndex(texts, region)
+        self._stretches: dict[Window, list[Stretch]] = {}
 
-    def retrieve(self, plan: QueryPlan) -> Iterator[Stretch]:
-        return iter(self._stretches)
+    def recordings(self) -> list[Recording]:
+        return [self._recording]
 
-    def every_stretch(self) -> Iterator[Stretch]:
-        for whole in self._stretches:
-            features = whole.features
-            parts = windows((float(features.edges[0]), float(features.edges[-1])))
-            if len(parts) == 1:
-                yield whole  # what was prepared for it is shared
-                continue
-            for core, span in parts:
-                yield Stretch(whole.recording, features.between(*span), core, whole.region)
+    def extent(self, recording: Recording) -> Span | None:
+        features = self._features
+        return (float(features.edges[0]), float(features.edges[-1])) if features else None
 
-    def worded(self, sentence: str) -> Iterator[Hit]:
-        written = ScreenPhrase(sentence).moments("", self._screen) if self._screen.texts else []
-        return fuse(self._speech.hits(sentence), (Hit.of(self._recording, own) for own in written))
+    def features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
+        return [self._features.between(*span)] if self._features else []
 
-    def corpus_seconds(self) -> float:
-        return 0
+    def stretches(self, window: Window) -> list[Stretch]:
+        if window not in self._stretches:
+            self._stretches.setdefault(window, super().stretches(window))
+        return self._stretches[window]
 
-    def best(
-        self, plan: QueryPlan, top: int, encoder: Encoder | None = None, progress: Progress = silent
-    ) -> Answer:
-        """Or every match, if the query says so.
+    def said(self, sentence: str, every: bool) -> Iterable[Hit]:
+        return self._speech.hits(sentence)
 
-        They can be verified only if `encoder`, which made the features, is given.
-        """
-        query, verifier = plan.query, None
-        if query.verify and encoder:
-            verifier = Verification(encoder, self.features_of, progress, query.region)
-        if query.all:
-            return answer.every_match(candidates(self._footage(plan), plan), query, verifier)
-        ranking = answer.Ranking(lambda: self._ranked(plan, max(top, RERANKED * query.verify) + 1))
-        return answer.page(ranking.first, slice(0, top), query, verifier)
+    def written(self, sentence: str, every: bool) -> Iterable[Hit]:
+        moments = ScreenPhrase(sentence).moments("", self._screen) if self._screen.texts else []
+        return [Hit.of(self._recording, moment) for moment in moments]
 
-    def hits(self, plan: QueryPlan, top: int) -> list[Hit]:
-        return list(itertools.islice(self._ranked(plan, top), top))
-
-    def features_of(self, hit: Hit) -> VideoFeatures:
-        return self._stretches[0].features.between(*hit.span)
-
-    def _ranked(self, plan: QueryPlan, top: int) -> Iterator[Hit]:
-        spare = _SPARE_SPANS if plan.query.without or plan.example else 0
-        return search(self._footage(plan), plan, top + spare)
-
-    def _footage(self, plan: QueryPlan) -> Footage:
-        plan.is_heard = lambda _: bool(self._cues)
-        return DuringPeriod(self, self._period) if self._period else self
+    def is_heard(self, recording: Recording) -> bool:
+        return bool(self._cues)
 
 
 @dataclass(frozen=True)
@@ -158,16 +126,14 @@ class VideoSearch:
             if not (cues or speech):
                 raise
         else:
-            recording, cues = self.video.recording, []
-            if not part.region:  # what is said is in no part of the picture
-                cues = cues_of(recording)
+            recording, cues = self.video.recording, cues_of(self.video.recording)
         self.recording = replace(recording, start=_start(path, recording.digest, part))
         span = _narrowed(path, part, self.recording.start, recording.info.duration)
-        self._unheard = not (cues or speech or part.region)
+        self._unheard = not (cues or speech)
         cues = within(cues, span[0], min(span[1], recording.info.duration))
         features = self.video.features if self.video else None
         texts = screen_texts(self.recording, span, read=reading.screen_text, progress=progress)
-        self._retriever = VideoRetriever(
+        self._footage = VideoFootage(
             self.recording, features, cues, part.region, part.period, progress, texts
         )
 
@@ -175,8 +141,7 @@ class VideoSearch:
         plan = QueryPlan(query, self.models, self._open_example)
         if self._unheard:
             warn_if_unheard(self.recording, query.text)
-        encoder = self._encoder if self.video else None
-        return self._retriever.best(plan, top, encoder, self._progress)
+        return pipeline.answer(self._footage, plan, slice(0, top))
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:
         return encode_video(path, self._encoder, self._quality, *span, self._progress)

@@ -85,7 +85,7 @@ class SiglipCheckpoint(Checkpoint):
         newer = self.read_json("processor_config.json", optional=True).get("image_processor")
         try:
             self.pixels = self._pixels_in_id = Normalisation.from_config(newer or older)
-            # Release 0.1 could load a checkpoint with such a vocabulary, and read only these.
+            # Models store ids and are never rewritten, so what an id covers cannot grow.
             if self.vocabulary.name != JSON_VOCABULARY:
                 read = {key: older[key] for key in older if key in ("image_mean", "image_std")}
                 self._pixels_in_id = Normalisation.from_config(read)

@@ -1,0 +1,11 @@
+"""The stream of text on screen."""
+
+from collections.abc import Iterable
+
+from vidwhen.search.footage import Footage
+from vidwhen.search.hit import Hit
+from vidwhen.search.plan import QueryPlan
+
+
+def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterable[Hit]:
+    return footage.written(plan.query.text, plan.query.all) if plan.query.text else ()
