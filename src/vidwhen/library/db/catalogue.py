@@ -98,11 +98,6 @@ class Catalogue:
     def is_empty(self) -> bool:
         return not self._store.value("SELECT 1 FROM files LIMIT 1")
 
-    def seconds(self, scope: Scope) -> float:
-        digests, values = scope.digests() or ("SELECT digest FROM files", [])
-        query = f"SELECT total(duration) FROM recordings WHERE digest IN ({digests})"
-        return float(self._store.value(query, *values))
-
     def has_other_sidecars(self, entry: Entry) -> bool:
         query = "SELECT 1 FROM files WHERE path = ? AND sidecars != ?"
         return bool(self._store.value(query, entry.key, entry.sidecar_stamp))
