@@ -79,7 +79,7 @@ def test_a_frame_that_is_held_on_screen_is_the_clip(tmp_path, name):
     clip = copied(write_frames(tmp_path / name, frames, options={"bf": "0"}), 20, 25)
     assert frame_number(read_frames(clip)[-1]) == 2
     with av.open(str(clip)) as file:
-        assert file.duration / av.time_base == pytest.approx(5 if name == "a.mp4" else 25, abs=0.1)
+        assert file.duration / av.time_base == pytest.approx(5 if name == "a.mp4" else 5.2, abs=0.1)
 
 
 @pytest.mark.parametrize("name", ["IMG_0001.MOV", "a.m4v"])

@@ -101,6 +101,37 @@ def test_a_small_figure_crossing_a_still_scene_gets_a_frame(tmp_path, quality):
     assert len(part.times) <= 8
 
 
+def infrared(picture):
+    rows, columns = np.ogrid[-1:1:90j, -1:1:160j]
+    grey = picture @ [0.6, 0.3, 0.1] * np.exp(-(rows**2) - columns**2)
+    return np.uint8(grey)[..., None].repeat(3, 2)
+
+
+VIEW, OTHER_VIEW = np.random.default_rng(0).integers(60, 220, (2, 18, 32, 3), np.uint8)
+VIEW, OTHER_VIEW = (view.repeat(5, 0).repeat(5, 1) for view in (VIEW, OTHER_VIEW))
+BARS = np.pad(np.ones((60, 1, 1), np.uint8), ((15, 15), (0, 0), (0, 0)))
+
+
+@pytest.mark.parametrize(
+    ("before", "during", "after", "cuts"),
+    [
+        (VIEW, VIEW, infrared(VIEW), 0),
+        (infrared(VIEW), VIEW * 0, VIEW, 0),
+        (VIEW // 10, VIEW * 0 + 255, VIEW, 0),
+        (VIEW, VIEW, infrared(OTHER_VIEW), 1),
+        (VIEW * BARS, VIEW * BARS, OTHER_VIEW // 3 * BARS, 1),
+        (VIEW, OTHER_VIEW // 3, VIEW, 2),
+    ],
+    ids=["infrared", "through black", "a dazzling lamp", "a cut", "between bars", "a cutaway"],
+)
+def test_a_change_of_light_is_no_cut(tmp_path, before, during, after, cuts):
+    def picture_at(time):
+        return before if time < 4 else during if time < 5.25 else after
+
+    (part,) = parts_of(write_video(tmp_path / "a.mp4", 10, picture_at, 4))
+    assert 5.25 in part.edges and (part.cuts > 0.5).sum() == cuts
+
+
 def test_a_codec_without_a_decoder_is_named_as_the_cause(tmp_path):
     path = write_cards(tmp_path / "raw.mov", 1, [], codec="mjpeg")
     path.write_bytes(path.read_bytes().replace(b"jpeg", b"brxq"))

@@ -1,7 +1,6 @@
 """Heavy video is decoded in part. Here every video counts as heavy."""
 
 import itertools
-from contextlib import contextmanager
 from dataclasses import replace
 
 import av
@@ -13,7 +12,7 @@ from tests.videos import BLUE, GREEN, GREY, RED, card, write_cards, write_frames
 from vidwhen.core.region import Region
 from vidwhen.core.video import chunk_numbers
 from vidwhen.features.quality import QUALITIES
-from vidwhen.media import groups, hardware, skim
+from vidwhen.media import groups, skim
 from vidwhen.media.chunks import sample_chunks
 from vidwhen.media.group_reader import GroupReader
 from vidwhen.media.probe import probe
@@ -214,51 +213,6 @@ def test_sparse_decoding_leaves_no_time_uncovered(tmp_path, decoded, name, codec
         spans = [(shown.start, shown.end) for shown in frames]
     assert len(spans) <= most and spans[-1][1] == pytest.approx(4)
     assert all(a[1] == b[0] and a[1] - a[0] < 0.25 for a, b in itertools.pairwise(spans))
-
-
-class Hardware:
-    """A software decoder that claims to be hardware, and goes wrong as it is told."""
-
-    is_hwaccel = True
-
-    def __init__(self, codec, fault, calls):
-        self.codec, self.fault, self.calls, self.options = codec, fault, calls, {}
-        self.flush_buffers = codec.flush_buffers
-
-    def decode(self, packet):
-        self.calls.append(packet)
-        if self.fault == "fails later" and len(self.calls) > 12:
-            raise av.ExternalError(-1, "the device was lost")
-        frames = self.codec.decode(packet)
-        if self.fault == "green":
-            return [av.VideoFrame.from_ndarray(card(GREEN), "rgb24") for _ in frames]
-        return frames
-
-
-@pytest.mark.parametrize(
-    ("fault", "used"),
-    [(None, True), ("fails later", True), ("green", False), ("absent", False), ("off", False)],
-)
-def test_hardware_is_used_only_while_it_agrees_with_software(
-    tmp_path, decoded, monkeypatch, fault, used
-):
-    video = write_cards(tmp_path / "a.mp4", 12, [(3.3, 7.1, RED)], options=fixed(20))
-    expected, open_codec, calls = chunks_of(video), hardware.open_codec, []
-
-    @contextmanager
-    def pretending(path, device):
-        if device and fault == "absent":
-            raise vidwhen.VidwhenError("no such device")
-        with open_codec(path, None) as codec:
-            yield Hardware(codec, fault, calls) if device else codec
-
-    monkeypatch.setenv("VIDWHEN_DECODER", "software" if fault == "off" else "")
-    monkeypatch.setattr(hardware, "_offered", lambda: ["pretended"])
-    monkeypatch.setattr(hardware, "_tried", {})
-    for module in (hardware, skim):
-        monkeypatch.setattr(module, "open_codec", pretending)
-    assert_same(expected, chunks_of(video))
-    assert (len(calls) > 12) == used
 
 
 def test_an_early_answer_comes_first_and_leaves_the_final_one_unchanged(tmp_path, cli, home):

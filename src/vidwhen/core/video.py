@@ -30,6 +30,7 @@ class VideoInfo:
     """Width and height are as displayed: upright, with square pixels."""
 
     duration: float
+    """To the end of its longest stream. The last frame stays on screen until then."""
     width: int
     height: int
     frame_rate: float
@@ -114,7 +115,8 @@ class VideoFeatures:
     vectors: NDArray[np.float32]
     """[n, width], of unit length."""
     cuts: NDArray[np.float32]
-    """[n] how abruptly the picture changes as each segment begins, from 0 to 1."""
+    """[n] how abruptly the picture changes as each segment begins, from 0 to 1. A change of light,
+    or a switch to infrared, is 0."""
 
     @classmethod
     def join(cls, chunks: Sequence["VideoFeatures"]) -> "VideoFeatures":

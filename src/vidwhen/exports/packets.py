@@ -4,19 +4,36 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 from av.stream import Stream
 from av.video.stream import VideoStream
 
-from vidwhen.media.clock import Packet, demux, frame_seconds, is_indexed, packet_time, seconds
+from vidwhen.media.clock import (
+    Packet,
+    demux,
+    frame_seconds,
+    is_indexed,
+    new_header,
+    packet_time,
+    seconds,
+)
 
 SLACK_SECONDS = 1.1e-3  # Matroska rounds times to milliseconds
 
 _RAW_FORMATS = ("h264", "hevc", "vvc")
 _MOST_REORDERED = 32
 _WITHIN_SECONDS = 10  # of one another, streams are interleaved
+
+
+class Timed(NamedTuple):
+    """A packet, its number in the pass, and when it is shown."""
+
+    packet: Packet
+    number: int
+    time: float
 
 
 @dataclass
@@ -26,12 +43,15 @@ class Run:
     times: dict[int, float] = field(default_factory=dict)
     """By each packet's number in the pass. On the stream's repaired clock."""
     key: float | None = None
+    header: bytes | None = None
+    """The codec's at the key frame, if that is in a later part of a joined file."""
     beyond: int = 0
     """How many packets in a row have lain past the end."""
 
-    def add(self, number: int, time: float, is_key: bool, start: float, end: float) -> None:
-        if is_key and (self.key is None or time <= start + SLACK_SECONDS):
-            self.times, self.key = {}, time
+    def add(self, frame: Timed, start: float, end: float) -> None:
+        number, time = frame.number, frame.time
+        if frame.packet.is_keyframe and (self.key is None or time <= start + SLACK_SECONDS):
+            self.times, self.key, self.header = {}, time, new_header(frame.packet)
         # Frames shown before their key frame are drawn from the group before.
         if self.key is not None and time >= self.key and self.beyond <= _MOST_REORDERED:
             self.times[number] = time
@@ -41,9 +61,9 @@ class Run:
         for _ in range(self.beyond):
             self.times.popitem()
         # A frame that was held on screen from long before begins with the moment.
-        earlier = [number for number, time in self.times.items() if time <= start + SLACK_SECONDS]
-        if earlier:
-            self.times[max(earlier, key=self.times.__getitem__)] = start
+        earlier = {number: t for number, t in self.times.items() if t <= start + SLACK_SECONDS}
+        held = start - max(earlier.values(), default=start)
+        self.times.update({number: time + held for number, time in earlier.items()})
         self.key = min(self.times.values(), default=None)
 
     def decoding_times(self, tick: float) -> dict[int, int]:
@@ -52,7 +72,7 @@ class Run:
         rising = sorted(shown)
         for place in range(1, len(rising)):
             rising[place] = max(rising[place], rising[place - 1] + 1)
-        delay = max((slot - own for slot, own in zip(rising, shown, strict=True)), default=0)
+        delay = max((slot - time for slot, time in zip(rising, shown, strict=True)), default=0)
         return {number: slot - delay for number, slot in zip(self.times, rising, strict=True)}
 
 
@@ -93,12 +113,12 @@ def plan_runs(
     runs = {stream.index: Run() for stream in videos}
     packets = numbered_packets(container, videos, entry)
     if needs_decoding(container, videos[0]):
-        lead = (own for own in packets if own[1].stream_index == videos[0].index)
+        lead = (pair for pair in packets if pair[1].stream_index == videos[0].index)
         timed = _timed_by_decoding(itertools.islice(lead, skipped, None), videos[0], origin)
     else:
         timed = _timed(packets, container.format.name == "avi")
-    for index, number, time, is_key in timed:
-        runs[index].add(number, time, is_key, *span)
+    for frame in timed:
+        runs[frame.packet.stream_index].add(frame, *span)
         if all(run.beyond > _MOST_REORDERED for run in runs.values()):
             break
     for run in runs.values():
@@ -106,23 +126,19 @@ def plan_runs(
     return runs
 
 
-Timed = Iterator[tuple[int, int, float, bool]]
-"""Each packet's stream and number, when it is shown, and whether it is a key frame."""
-
-
-def _timed(packets: Iterator[tuple[int, Packet]], is_avi: bool) -> Timed:
+def _timed(packets: Iterator[tuple[int, Packet]], is_avi: bool) -> Iterator[Timed]:
     for number, packet in packets:
         time = seconds(packet, packet.dts) if is_avi else packet_time(packet)
         if time is not None:
-            yield packet.stream_index, number, time, packet.is_keyframe
+            yield Timed(packet, number, time)
 
 
 def _timed_by_decoding(
     packets: Iterator[tuple[int, Packet]], stream: VideoStream, origin: float
-) -> Timed:
+) -> Iterator[Timed]:
     """Frames leave the decoder in the order to show them, and are timed as a search times them."""
     stream.codec_context.thread_type = "AUTO"
-    waiting: dict[int, tuple[bool, float]] = {}
+    waiting: dict[int, Packet] = {}
     times, clock, tick = dict[int, float](), origin, float(stream.time_base or 0)
 
     def decode(packet: "Packet | None") -> None:
@@ -132,20 +148,17 @@ def _timed_by_decoding(
                 if frame.pts in waiting:
                     clock = clock if frame.dts is None else frame.dts * tick
                     times[frame.pts] = clock
-                    clock += waiting[frame.pts][1]
+                    source = waiting[frame.pts]
+                    clock += seconds(source, source.duration) or frame_seconds(stream)
 
-    def settled(most_waiting: int) -> Timed:
+    def settled(most_waiting: int) -> Iterator[Timed]:
         while waiting and ((number := next(iter(waiting))) in times or len(waiting) > most_waiting):
-            is_key, _ = waiting.pop(number)
+            packet = waiting.pop(number)
             if number in times:
-                yield stream.index, number, times.pop(number), is_key
+                yield Timed(packet, number, times.pop(number))
 
     for number, packet in packets:
-        waiting[number] = (
-            packet.is_keyframe,
-            seconds(packet, packet.duration) or frame_seconds(stream),
-        )
-        packet.pts = number
+        waiting[number], packet.pts = packet, number
         decode(packet)
         yield from settled(4 * _MOST_REORDERED)
     decode(None)

@@ -20,6 +20,7 @@ from vidwhen.exports.carry import (
     lasting_tags,
 )
 from vidwhen.exports.edit import Cut
+from vidwhen.exports.location import location_tags, without_location
 from vidwhen.exports.output import form_of, open_output, provenance
 from vidwhen.exports.packets import (
     SLACK_SECONDS,
@@ -30,7 +31,13 @@ from vidwhen.exports.packets import (
     plan_runs,
 )
 from vidwhen.media.clock import Packet, is_indexed, packet_time, seconds, shift_packet
-from vidwhen.media.container import main_stream, moving_pictures, open_media, open_video
+from vidwhen.media.container import (
+    is_quicktime,
+    main_stream,
+    moving_pictures,
+    open_media,
+    open_video,
+)
 from vidwhen.media.start import is_timecode_track
 from vidwhen.media.stills import frame_at
 from vidwhen.media.tracks import sound_streams
@@ -55,16 +62,16 @@ def copy_ending(cut: Cut) -> str:
     """The source's own where it is a common one. Matroska holds almost any codec."""
     with open_media(cut.source.path) as container:
         videos = _videos(cut, container)
-        endings = [*_own_endings(cut, container, videos), ".mkv", ".mov", ".flv"]
+        endings = [*_source_endings(cut, container, videos), ".mkv", ".mov", ".flv"]
         usable = (e for e in endings if all(can_hold(form_of(e), v, False) for v in videos[:1]))
         return next(usable, ".mkv")
 
 
-def _own_endings(cut: Cut, container: InputContainer, videos: list[VideoStream]) -> list[str]:
+def _source_endings(cut: Cut, container: InputContainer, videos: list[VideoStream]) -> list[str]:
     ending = cut.source.path.suffix.lower()
     if videos and needs_decoding(container, videos[0]):
         return []  # it gets true times, which AVI could not store
-    if not _is_quicktime(container) or ending in (".mov", ".3gp", ".m4a"):
+    if not is_quicktime(container) or ending in (".mov", ".3gp", ".m4a"):
         return [ending] * (ending in _KEPT_ENDINGS)
     codecs = [stream.codec_context for stream in sound_streams(container)]
     # Sony puts QuickTime's PCM in an MP4, where FFmpeg would write a kind that few read.
@@ -73,7 +80,7 @@ def _own_endings(cut: Cut, container: InputContainer, videos: list[VideoStream])
     return [".mp4", ".mov"]
 
 
-def copy_packets(cut: Cut, file: BinaryIO, form: str) -> Copied:
+def copy_packets(cut: Cut, file: BinaryIO, form: str, keep_location: bool = False) -> Copied:
     source, origin = cut.source, cut.source.info.origin
     start, end = cut.start + origin, cut.end + origin
     entry, runs = _plan(cut)
@@ -86,18 +93,21 @@ def copy_packets(cut: Cut, file: BinaryIO, form: str) -> Copied:
 
     with open_media(source.path) as container:
         streams = _streams_to_copy(cut, container, form, runs)
+        if not keep_location:
+            streams = without_location(source.path, streams)
         if not keys and not hides:
             zero = begins = _first_sound(cut, start, entry)
             lead_in = start - zero
-        tags, options = _tags(cut, container, form, cut.start - lead_in)
+        tags, options = _tags(cut, container, form, cut.start - lead_in, keep_location)
         with open_output(file, form, options) as output:
             output.metadata.update(tags)
             writer = _Writer(output, runs, zero, end, container.format.name == form == "avi")
             for stream in streams:
-                writer.add(stream, form, _is_quicktime(container) and hides)
+                writer.add(stream, form, is_quicktime(container) and hides)
             if keys:
                 shown = frame_at(source.path, origin, cut.start + SLACK_SECONDS)
-                describe_picture(output.streams.video[0], shown, not _is_quicktime(container))
+                resized = not is_quicktime(container) or bool(next(iter(runs.values())).header)
+                describe_picture(output.streams.video[0], shown, resized)
             warm_up = _WARM_UP_SECONDS * hides
             for number, packet in numbered_packets(container, streams, entry):
                 if packet.stream_index in runs:
@@ -107,10 +117,6 @@ def copy_packets(cut: Cut, file: BinaryIO, form: str) -> Copied:
                 if writer.has_all_pictures and is_well_past(packet, end):
                     break
     return Copied(lead_in, len(writer.sounding))
-
-
-def _is_quicktime(container: InputContainer) -> bool:
-    return container.format.name.startswith("mov,")
 
 
 def _videos(cut: Cut, container: InputContainer) -> list[VideoStream]:
@@ -193,24 +199,25 @@ def _streams_to_copy(
 
 
 def _tags(
-    cut: Cut, container: InputContainer, form: str, time: float
+    cut: Cut, container: InputContainer, form: str, time: float, keep_location: bool
 ) -> tuple[dict[str, str], dict[str, str]]:
     """For a clip that begins at `time`, and the muxer's options that keep them."""
-    source, own = cut.source, lasting_tags(container)
+    source, kept = cut.source, lasting_tags(container)
+    kept |= location_tags(container) if keep_location else {}
     tags = provenance(source, time)
     if form == "wav":
-        tags = own
+        tags = kept
         if source.start is None:
             return tags, {}
         samples = round((source.start_seconds + Fraction(time)) * source.tracks[0].sample_rate)
         stamps = {"origination_date": "date", "origination_time": "creation_time"}
-        tags |= {name: own[read_as] for name, read_as in stamps.items() if read_as in own}
+        tags |= {name: kept[read_as] for name, read_as in stamps.items() if read_as in kept}
         return tags | {"time_reference": str(samples)}, {"write_bext": "1"}
     # Unless told to, FFmpeg leaves out an MP4's marks of Dolby Vision and of 360 video.
     options = {"strict": "unofficial"} if form == "mp4" else {}
-    if form in QUICKTIME_FORMS and any(name.startswith("com.") for name in own):
+    if form in QUICKTIME_FORMS and any(name.startswith("com.") for name in kept):
         options["movflags"] = "use_metadata_tags"
-    return tags | own, options
+    return tags | kept, options
 
 
 class _Writer:
@@ -241,6 +248,8 @@ class _Writer:
             return
         self._copies[stream.index] = add_copy(self._output, stream, keep_tag)
         if run := self._runs.get(stream.index):
+            if run.header:
+                self._copies[stream.index].codec_context.extradata = run.header
             self._decoding_times[stream.index] = run.decoding_times(float(stream.time_base or 1))
             self._latest[stream.index] = max(run.times.values())
 

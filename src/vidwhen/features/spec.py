@@ -13,11 +13,12 @@ from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.quality import QUALITIES, Quality
 from vidwhen.media.segmentation import Sampling
 
-PIPELINE = 2
+PIPELINE = 3
 """Raise this when the same video and settings would give other features.
 
 Version 2 reads the colours of untagged HD video as BT.709, where version 1 took them for BT.601,
-and decodes only part of heavy video.
+and decodes only part of heavy video. Version 3 skims that without losing brief events, takes no
+change of light for a cut, and holds the last frame while sound goes on.
 """
 
 # Formats 1 record only a quality's name. These are the values that the names had then.

@@ -5,7 +5,6 @@ is what lets work resume, and a search of one stretch share its work with a sear
 """
 
 import itertools
-import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,11 +62,11 @@ def sample_to_end(
     with _open(source.path, head.info, first, side, sampling, advance, source) as chunker:
         for number in itertools.count(first):
             chunker.gather(number)
-            info = head.ending_at(chunker.decoder.packets_end)
+            info = head.ended_by(chunker.decoder) if chunker.is_exhausted else head.info
             if chunker.is_exhausted and number not in chunk_numbers(0, info.duration):
                 measured(info)
                 return
-            yield chunker.take(number, info.duration if chunker.is_exhausted else math.inf)
+            yield chunker.take(number, info.duration)
 
 
 @contextmanager

@@ -1,24 +1,36 @@
 """One clock for all of a file's streams. Joined recordings restart theirs, and players run on."""
 
+import itertools
 from collections import deque
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
+from av.packet import PacketSideData, packet_sidedata_type_from_literal
 from av.stream import Discard, Stream
+
+from vidwhen.media.device import read_bytes
+from vidwhen.media.fields import whole_frames
 
 Packet: TypeAlias = "av.Packet[Any]"  # generic in PyAV's stubs only
 
-# Only these have an index that makes a seek exact. The others are read through, undecoded.
-_INDEXED_FORMATS = {"mov", "matroska"}
-_JUMP_SECONDS = 10.0
+JUMP_SECONDS = 10.0
+"""In a format whose clock may restart, a longer step forward is a restart."""
+
+_MXF_INDEX_KEY = bytes.fromhex("060e2b34025301010d01020101100100")  # SMPTE 377
+_MXF_END_BYTES = 1 << 19
 _INTERLEAVED_WITHIN_SECONDS = 3.0
 _MOST_WAITING = 4096
 
 
 def is_indexed(container: InputContainer) -> bool:
-    return container.format.name.split(",")[0] in _INDEXED_FORMATS
+    """Whether a seek is exact. Other files are read through, undecoded."""
+    if container.format.name == "mxf":  # with no index table, FFmpeg guesses from the bit rate
+        path, places = Path(container.name.removeprefix("file:")), (-_MXF_END_BYTES, 0)
+        return any(_MXF_INDEX_KEY in read_bytes(path, place, _MXF_END_BYTES) for place in places)
+    return container.format.name.split(",")[0] in ("mov", "matroska")
 
 
 def restarts_clock(container: InputContainer) -> bool:
@@ -50,13 +62,40 @@ def shift_packet(packet: Packet, ticks: int) -> None:
 def demux(
     container: InputContainer, lead: Stream, others: Sequence[Stream] = ()
 ) -> Iterator[Packet]:
-    """Packets with their times repaired. `lead` runs straight on, and the others keep step."""
+    """Packets with their times repaired. `lead` runs straight on, and the others keep step.
+
+    A picture's packet is one frame, and decoding can begin at any key frame.
+    """
     streams = tuple({stream.index: stream for stream in (lead, *others)}.values())
     for stream in container.streams:
         # Or FFmpeg reads them too, jumping to and fro where they are badly interleaved.
         stream.discard = Discard.default if stream in streams else Discard.all
     packets = (packet for packet in container.demux(streams) if packet.size)
+    packets = whole_frames(_with_current_headers(packets), streams)
     return _Repair(lead).of(packets) if restarts_clock(container) else packets
+
+
+def new_header(packet: Packet) -> bytes | None:
+    """The codec's header, where it is not the one that the stream began with."""
+    has_one = packet.has_sidedata("new_extradata")
+    return bytes(packet.get_sidedata("new_extradata")) if has_one else None
+
+
+def attach_header(packet: Packet, header: bytes) -> None:
+    side_data = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(header))
+    side_data.update(header)
+    packet.set_sidedata(side_data)
+
+
+def _with_current_headers(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """Each part of a joined file has its own, which FFmpeg gives only with its first packet."""
+    headers: dict[int, bytes] = {}
+    for packet in packets:
+        if (header := new_header(packet)) and packet.stream.type == "video":
+            headers[packet.stream_index] = header
+        elif packet.is_keyframe and packet.stream_index in headers:
+            attach_header(packet, headers[packet.stream_index])
+        yield packet
 
 
 class _Repair:
@@ -81,9 +120,9 @@ class _Repair:
                 while waiting and (len(waiting) > _MOST_WAITING or self._is_past(waiting[0][0])):
                     yield self._follow(*waiting.popleft())
         except (av.FFmpegError, IndexError):
-            yield from (self._follow(*own) for own in waiting)
+            yield from itertools.starmap(self._follow, waiting)
             raise
-        yield from (self._follow(*own) for own in waiting)
+        yield from itertools.starmap(self._follow, waiting)
 
     def _is_past(self, then: float | None) -> bool:
         if self._now is None or then is None:
@@ -93,7 +132,7 @@ class _Repair:
     def _run_on(self, packet: Packet) -> Packet:
         if packet.dts is not None and packet.pts is not None:
             jump = 0 if self._expected is None else packet.dts + self._shift - self._expected
-            if not -0.5 < jump * self._tick < _JUMP_SECONDS:
+            if not -0.5 < jump * self._tick < JUMP_SECONDS:
                 self._shift -= jump
                 self._shifts.append(self._shift * self._tick)
             length = packet.duration or round(self._usual_seconds / self._tick)
@@ -109,7 +148,7 @@ class _Repair:
         then = time if then is None else then
         near = [s for s in self._shifts if abs(time + s - then) < _INTERLEAVED_WITHIN_SECONDS]
         aim = self._ends.get(packet.stream_index, then) if near else then
-        shift = min(near or self._shifts, key=lambda own: abs(time + own - aim))
+        shift = min(near or self._shifts, key=lambda option: abs(time + option - aim))
         self._ends[packet.stream_index] = time + shift + seconds(packet, packet.duration)
         shift_packet(packet, round(shift / float(packet.time_base)))
         return packet

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import av
-from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -29,10 +28,10 @@ _LENIENT_TAGS: dict[str, Any] = (
 
 @contextmanager
 def open_video(
-    path: Path, source: HashingFile | None = None, hardware: HWAccel | None = None
+    path: Path, source: HashingFile | None = None
 ) -> Iterator[tuple[InputContainer, VideoStream]]:
     """The container and its main video stream. With `source`, the file is read through that."""
-    with open_media(path, source, hardware) as container:
+    with open_media(path, source) as container:
         yield container, main_stream(path, container)
 
 
@@ -45,7 +44,6 @@ def open_header(path: Path) -> AbstractContextManager[InputContainer]:
 def open_media(
     path: Path,
     source: HashingFile | None = None,
-    hardware: HWAccel | None = None,
     options: Mapping[str, str] | None = None,
 ) -> Iterator[InputContainer]:
     require_file(path)
@@ -56,7 +54,6 @@ def open_media(
             source.from_start() if source else f"file:{path}",
             "r",
             options={"protocol_whitelist": "file", **(options or {})},
-            hwaccel=hardware,
             **_LENIENT_TAGS,
         )
     except (av.FFmpegError, OSError) as error:
@@ -70,6 +67,11 @@ def open_media(
         source.follow()
     with container:
         yield container
+
+
+def is_quicktime(container: InputContainer) -> bool:
+    """MP4 and 3GP too."""
+    return container.format.name.startswith("mov,")
 
 
 def undecodable(path: Path) -> VidwhenError:

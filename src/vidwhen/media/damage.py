@@ -9,10 +9,11 @@ from vidwhen.core.video import VideoInfo
 
 def warn_of_damage(path: Path, info: VideoInfo, damage: list[float]) -> None:
     if info.promised_duration is not None:
+        sound_goes_on = info.duration > info.promised_duration - 1
+        stop = "sooner" if sound_goes_on else f"at {format_time(info.duration)}"
         warn(
             f"{path}: its header promises {format_time(info.promised_duration)} but its frames "
-            f"stop at {format_time(info.duration)}, so it may be cut short or damaged. "
-            "What is there was read."
+            f"stop {stop}, so it may be cut short or damaged. What is there was read."
         )
         # The frame that the cut runs through is not news.
         damage = [time for time in damage if time < info.duration - 1]

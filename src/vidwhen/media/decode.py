@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ from av.video.stream import VideoStream
 
 from vidwhen.media.clock import demux, frame_seconds, is_indexed
 from vidwhen.media.container import open_video, undecodable
+from vidwhen.media.ending import Ending
 from vidwhen.media.fingerprint import HashingFile
 from vidwhen.runtime.cpu import core_count
 
@@ -59,6 +61,7 @@ class Decoder:
         """The end of the last frame decoded so far."""
         self.packets_end = 0.0
         """The same for the packets read so far, decoded or not."""
+        self._ending = Ending(container, origin)
         # A container's pixel shape overrules the codec's.
         stated = stream.sample_aspect_ratio
         self._stated_aspect = None if stated == stream.codec_context.sample_aspect_ratio else stated
@@ -69,7 +72,10 @@ class Decoder:
             self._seek(start)
         latest, begins = 0.0, None
         try:
-            for packet in demux(self._container, self._stream):
+            for packet in demux(self._container, self._stream, self._ending.in_passing):
+                if packet.stream_index != self._stream.index:
+                    self._ending.note(packet, self.packets_end)
+                    continue
                 time = self.packet_time(packet)
                 latest = time or latest
                 # An AVI packet's time is when it is decoded, a fixed delay before it is shown.
@@ -82,6 +88,17 @@ class Decoder:
                 yield packet
         except (av.FFmpegError, IndexError):  # IndexError: noise that looks like a new stream
             self.note_damage(latest)
+
+    @cached_property
+    def recording_end(self) -> float:
+        """That of the file's longest stream. It may seek, so take every frame first."""
+        return self._ending.after(self.packets_end)
+
+    def hold_last_frame(self, end: float) -> float:
+        """Unless damage follows it, it stays on screen for as long as any stream goes on."""
+        is_held = self.recording_end > self.packets_end and end > self.packets_end - 1
+        self.reached = self.recording_end if is_held else end
+        return self.reached
 
     def packet_time(self, packet: VideoPacket) -> float | None:
         stamp = packet.dts if packet.pts is None else packet.pts
@@ -119,8 +136,8 @@ class Decoder:
             )
             previous = TimedFrame(time, self.reached, frame, aspect)
         if previous is not None:
-            self.reached = max(self.reached, self.packets_end if skim else 0)
-            yield replace(previous, end=self.reached)
+            end = max(self.reached, self.packets_end if skim else 0)
+            yield replace(previous, end=self.hold_last_frame(end))
 
     def _aspect(self) -> float:
         return float(self._stated_aspect or self._stream.codec_context.sample_aspect_ratio or 1)

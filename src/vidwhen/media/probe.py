@@ -45,15 +45,17 @@ class Head:
     claimed_seconds: float | None
     first_frame_seconds: float
 
-    def ending_at(self, packets_end: float) -> VideoInfo:
-        duration = round(packets_end or self.first_frame_seconds, 6)
+    def ended_by(self, decoder: Decoder) -> VideoInfo:
+        """Given a decoder that has read the last packet."""
+        picture_end = decoder.packets_end or self.first_frame_seconds
+        duration = round(max(picture_end, decoder.recording_end), 6)
         if duration > MAX_SECONDS:
             raise VidwhenError(
                 f"{self.path}: lasts over {MAX_SECONDS:,.0f} seconds, so its timestamps must be "
                 "damaged. Export it again."
             )
         claimed = self.claimed_seconds
-        promised = claimed if claimed and claimed > duration + 1 else None
+        promised = claimed if claimed and claimed > picture_end + 1 else None
         return replace(self.info, duration=duration, promised_duration=promised)
 
 
@@ -64,8 +66,13 @@ def probe_head(path: Path) -> Head:
 @lru_cache(maxsize=_FILES_REMEMBERED)
 def _measure(path: Path, stamp: tuple[int, ...]) -> VideoInfo:
     head = _head(path, stamp)
-    origin, tail = head.info.origin, max(0.0, (head.claimed_seconds or 0) - 10)
-    return head.ending_at(_last_frame_end(path, origin, tail) or _last_frame_end(path, origin, 0))
+    for start in (max(0.0, (head.claimed_seconds or 0) - 10), 0):
+        with open_video(path) as (container, stream):
+            decoder = Decoder(container, stream, head.info.origin)
+            deque(decoder.packets(start), maxlen=0)
+            if decoder.packets_end or not start:
+                return head.ended_by(decoder)
+    raise undecodable(path)
 
 
 @lru_cache(maxsize=16)
@@ -110,11 +117,3 @@ def _claimed_end(container: av.container.InputContainer, stream: av.VideoStream)
         return (container.duration or 0) / av.time_base if alone else None
     end = 3600 * hours + 60 * minutes + seconds
     return end if 0 < end < MAX_SECONDS else None
-
-
-def _last_frame_end(path: Path, origin: float, search_from: float) -> float:
-    """0 if no packet lies at or after `search_from`."""
-    with open_video(path) as (container, stream):
-        decoder = Decoder(container, stream, origin)
-        deque(decoder.packets(search_from), maxlen=0)
-        return decoder.packets_end

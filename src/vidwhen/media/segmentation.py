@@ -4,6 +4,7 @@ This is kernel change-point detection, solved exactly. It minimises how much the
 each segment differ, plus a price for every segment. Every term is in seconds of footage.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,8 @@ _EVENT_WEIGHT = 2.0
 _LONGEST_SEGMENT_SECONDS = 30.0
 _BACKDROP_SAMPLES, _MOST_FOREGROUND = 24, 0.25
 _EXPOSURE_LEVEL = 0.08  # a camera's own exposure changes its backdrop this much
+_FAINT_CUT, _RELIT_SHARE, _SWITCH_SECONDS = 0.1, 0.5, 2.0
+_SAME_DETAIL = 0.28  # a correlation; across the train reels' splices it is at most 0.12
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,37 @@ def segment_samples(
         chosen.append(
             first + np.argmin(apart[segment, segment] @ seconds[segment] + 1e-3 * off_centre)
         )
-    return Segments(firsts, np.array(chosen), cuts[firsts])
+    # A change of light still begins a segment, since the encoder sees another picture.
+    times = np.concatenate([edges[:1], edges[:-1]])
+    relit = [cuts[n] > _FAINT_CUT and _is_change_of_light(with_before, times, n) for n in firsts]
+    return Segments(firsts, np.array(chosen), np.where(relit, 0, cuts[firsts]))
+
+
+def is_relit(one: NDArray[np.float32], other: NDArray[np.float32]) -> bool:
+    """Whether two thumbnails show one view in another light, such as a lamp's or infrared.
+
+    Most of the picture has changed, yet its fine detail is where it was. What has not changed is
+    left out, since black bars and logos outlast any cut.
+    """
+    changed = _differ(one, other)
+    inside = changed[1:-1, 1:-1] & changed[2:, 1:-1] & changed[:-2, 1:-1]
+    inside &= changed[1:-1, 2:] & changed[1:-1, :-2]
+    if changed.mean() < _RELIT_SHARE or not inside.any():
+        return False
+    details = []
+    for grey in (one.mean(axis=2), other.mean(axis=2)):
+        bends = np.array([np.diff(grey, 2, 0)[:, 1:-1], np.diff(grey, 2, 1)[1:-1]])[:, inside]
+        details.append(bends / (np.abs(bends) + np.median(np.abs(bends)) + 0.002))
+    sizes = np.sqrt(np.square(details).sum(axis=(1, 2)).prod())
+    return bool((details[0] * details[1]).sum() > _SAME_DETAIL * (sizes + 1))
+
+
+def _is_change_of_light(thumbnails: NDArray[np.float32], times: Floats, step: int) -> bool:
+    """Of the step to the next thumbnail. A camera may be black or dazzled while it switches."""
+    earliest = min(int(np.searchsorted(times, times[step + 1] - _SWITCH_SECONDS)), step)
+    latest = int(np.searchsorted(times, times[step + 1] + _SWITCH_SECONDS, side="right")) - 1
+    pairs = itertools.product({step, earliest}, {step + 1, latest})
+    return any(is_relit(thumbnails[one], thumbnails[other]) for one, other in pairs)
 
 
 def distance(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:

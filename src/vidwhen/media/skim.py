@@ -1,10 +1,10 @@
 """Sampling heavy video by its key frames, and decoding between them only where it matters."""
 
 import itertools
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,15 +14,14 @@ from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import VideoInfo
-from vidwhen.media.container import open_video
+from vidwhen.media.clock import attach_header, new_header
+from vidwhen.media.container import is_quicktime, open_video
 from vidwhen.media.crop import Cropper
 from vidwhen.media.decode import MAX_THREADS, Decoder, Skim, TimedFrame, VideoPacket, decode_from
 from vidwhen.media.fingerprint import HashingFile
 from vidwhen.media.group_reader import GroupReader, Seen
 from vidwhen.media.groups import SLOT_SECONDS, Group, Timed, every_packet, groups_of
-from vidwhen.media.hardware import open_codec, working_device
 from vidwhen.media.picture import DisplayTransform
 from vidwhen.media.sampling import Look
 from vidwhen.media.segmentation import Sampling
@@ -82,12 +81,12 @@ class _Skimmer:
     ) -> None:
         self.decoder = Decoder(container, stream, info.origin)
         self.appearance: DisplayTransform | None = None
-        self._path, self._stream, self._side, self._sampling = path, stream, side, sampling
+        self._path, self._side, self._sampling = path, side, sampling
         fitting = max(_PIXELS_IN_HAND // (info.width * info.height), 1)
         self._threads = min(core_count(), MAX_THREADS, fitting)
-        self._stack, self._device_chosen = stack, False
-        self._device: str | None = None
-        self._idle = defaultdict[str | None, list[GroupReader]](list)
+        joinable = is_quicktime(container) or container.format.name == "flv"
+        self._first_header = stream.codec_context.extradata if joinable else None
+        self._stack, self._idle = stack, list[GroupReader]()
 
     def looks(self, start: float) -> Generator[Look, None, None]:
         """Each lasts until the next."""
@@ -106,8 +105,8 @@ class _Skimmer:
             # What follows it was left out on purpose, unless there is damage there.
             damaged = [time for time in decoder.damage if time >= previous.start]
             least = previous.start + decoder.frame_seconds
-            decoder.reached = max(min([decoder.packets_end, *damaged]), least)
-            yield replace(previous, end=decoder.reached)
+            end = max(min([decoder.packets_end, *damaged]), least)
+            yield replace(previous, end=decoder.hold_last_frame(end))
 
     def _in_order(self, start: float) -> Generator[Look, None, None]:
         groups = groups_of(self._timed(start))
@@ -125,8 +124,6 @@ class _Skimmer:
         jobs: deque[tuple[Group, Future[Seen | None]]] = deque()
         last: tuple[Group, Future[Seen]] | None = None
         for group in itertools.chain(groups, [None]):
-            if group and group.has_key and not self._device_chosen:
-                self._choose_device(group)
             key = None
             if group:
                 key = pool.submit(self._with_reader, partial(GroupReader.key, group=group))
@@ -134,9 +131,9 @@ class _Skimmer:
                 jobs.append((last[0], pool.submit(self._between, *last, group, key)))
             last = (group, key) if group and key else None
             stopping = group is None or group.rest is not None
-            while jobs and (stopping or self._is_full([own for own, _ in jobs])):
+            while jobs and (stopping or self._is_full([queued for queued, _ in jobs])):
                 if (seen := jobs[0][1].result()) is None:
-                    in_hand = [*(own for own, _ in jobs), *filter(None, [group])]
+                    in_hand = [*(queued for queued, _ in jobs), *filter(None, [group])]
                     return every_packet(itertools.chain(in_hand, groups))
                 jobs.popleft()
                 for time in seen.damage:
@@ -164,47 +161,37 @@ class _Skimmer:
     def _straight_through(self, packets: Iterator[Timed]) -> Iterator[Look]:
         damage: list[float] = []
         with ExitStack() as stack:
-            reader = self._new_reader(stack, None, self._threads)
-            for look in reader.looks(((own, True) for own in packets), damage):
+            reader = self._new_reader(stack, self._threads)
+            for look in reader.looks(((timed, True) for timed in packets), damage):
                 while damage:
                     self.decoder.note_damage(damage.pop(0))
                 yield look
 
     def _timed(self, start: float) -> Iterator[Timed]:
-        time = 0.0
+        time, first_header = 0.0, self._first_header
         for packet in self.decoder.needed(start):
-            own = self.decoder.packet_time(packet)
-            time = time if own is None else round(own, 6)
+            stated = self.decoder.packet_time(packet)
+            time = time if stated is None else round(stated, 6)
             if packet.is_corrupt:
                 self.decoder.note_damage(time)
+            # A decoder may come to it from a later part of a joined file.
+            if first_header and packet.is_keyframe and not new_header(packet):
+                attach_header(packet, first_header)
             yield Timed(time, packet)
 
-    def _choose_device(self, group: Group) -> None:
-        packets = [own.packet for own in group.needed()]
-        self._device = working_device(self._path, self._stream, packets)
-        self._device_chosen = True
-
     def _with_reader(self, work: Callable[[GroupReader], Seen]) -> Seen:
-        """Whatever hardware fails at is done again in software."""
-        if self._device:
-            with suppress(VidwhenError, RuntimeError):
-                if (seen := self._on(self._device, work)).looks and not seen.damage:
-                    return seen
-        return self._on(None, work)
-
-    def _on(self, device: str | None, work: Callable[[GroupReader], Seen]) -> Seen:
-        idle = self._idle[device]
         try:
-            reader = idle.pop()
+            reader = self._idle.pop()
         except IndexError:
-            reader = self._new_reader(self._stack, device, 1)
+            reader = self._new_reader(self._stack, 1)
         try:
             return work(reader)
         finally:
-            idle.append(reader)
+            self._idle.append(reader)
 
-    def _new_reader(self, stack: ExitStack, device: str | None, threads: int) -> GroupReader:
-        codec, region = stack.enter_context(open_codec(self._path, device)), self._sampling.region
+    def _new_reader(self, stack: ExitStack, threads: int) -> GroupReader:
+        _, stream = stack.enter_context(open_video(self._path))
+        codec, region = stream.codec_context, self._sampling.region
         codec.thread_type, codec.thread_count = "AUTO", threads
         if region is None:
             codec.options |= _NO_LOOP_FILTER
