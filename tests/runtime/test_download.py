@@ -34,10 +34,6 @@ class Hub(http.server.BaseHTTPRequestHandler):
         else:
             body = FILES[name]
             headers = {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(body).hexdigest()}
-            if self.headers["Range"] and self.server.takes_ranges:
-                first = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
-                headers["Content-Range"] = f"bytes {first}-{len(body) - 1}/{len(body)}"
-                status, body = 206, body[first:]
         self.send_response(status)
         for header in (headers | {"Content-Length": len(body)}).items():
             self.send_header(*header)
@@ -55,7 +51,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.gated, server.takes_ranges, server.sent = False, True, {}
+        server.gated, server.sent = False, {}
         server.handle_error = lambda *_: None  # the client hangs up on purpose
         address = f"http://127.0.0.1:{server.server_port}"
         files = address + "/{repo_id}/resolve/{revision}/{filename}"
@@ -70,38 +66,30 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def interrupt_a_download():
+@pytest.mark.parametrize("first_try", [KeyboardInterrupt, None])
+def test_a_download_reports_its_bytes_and_is_made_once(hub, capfd, first_try):
+    amounts = []
+
     @contextmanager
-    def impatient(label, total):
+    def progress(label, total):
         def advance(amount):
-            if amount:
-                raise KeyboardInterrupt
+            if first_try and amount:
+                raise first_try
+            amounts.append(amount)
 
         assert total == 100_000
         yield advance
 
-    with pytest.raises(KeyboardInterrupt):
-        SOURCE.fetch(impatient)
-
-
-@pytest.mark.parametrize(("takes_ranges", "sent"), [(True, 70_000), (False, 100_000)])
-def test_an_interrupted_download_carries_on(hub, takes_ranges, sent):
-    hub.takes_ranges = takes_ranges
-    interrupt_a_download()
-    folder = SOURCE.fetch()
+    if first_try:
+        with pytest.raises(first_try):
+            SOURCE.fetch(progress)
+        first_try = None
+    folder = SOURCE.fetch(progress)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == FILES
-    assert hub.sent.pop("model.safetensors") == sent
+    assert (sum(amounts), max(amounts), capfd.readouterr().err) == (100_000, 30_000, "")
+    hub.sent.clear()
     assert SOURCE.fetch() == folder
     assert "model.safetensors" not in hub.sent
-
-
-def test_a_damaged_part_is_not_taken_for_the_model(hub, tmp_path):
-    interrupt_a_download()
-    (part,) = tmp_path.rglob("*.incomplete")
-    part.write_bytes(bytes(30_000))
-    with pytest.raises(VidwhenError, match="ChecksumMismatch"):
-        SOURCE.fetch()
-    assert (SOURCE.fetch() / "model.safetensors").read_bytes() == FILES["model.safetensors"]
 
 
 def test_a_gated_model_is_called_gated(hub):

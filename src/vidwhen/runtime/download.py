@@ -102,7 +102,7 @@ class HubSource:
     def _failed(self, cause: str) -> VidwhenError:
         return VidwhenError(
             f"{self.name}: the download from Hugging Face failed ({cause}). Check the connection "
-            "and run this again to carry on, or name a folder that holds the model with "
+            "and run this again, or name a folder that holds the model with "
             f"{self.kind.setting}."
         )
 

@@ -1,7 +1,5 @@
-"""Downloads from the Hugging Face Hub into its own cache, which resume after an interruption."""
+"""Downloads from the Hugging Face Hub into its own cache, with our progress bar."""
 
-import hashlib
-import io
 import logging
 import os
 import warnings
@@ -10,35 +8,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from tqdm import tqdm
 
 from vidwhen.core.progress import Advance, Progress
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read once, on import
 
-from huggingface_hub import (
-    DryRunFileInfo,
-    constants,
-    errors,
-    get_hf_file_metadata,
-    hf_hub_url,
-    snapshot_download,
-)
-from huggingface_hub.file_download import http_get
-from huggingface_hub.utils._headers import build_hf_headers
-from huggingface_hub.utils.tqdm import (
-    are_progress_bars_disabled,
-    disable_progress_bars,
-    enable_progress_bars,
-)
+from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
 
 constants.HF_HUB_DISABLE_TELEMETRY = True  # in case it was imported before us
-
-_SHA256_DIGITS = 64
-
-
-class ChecksumMismatch(Exception):
-    """What arrived is not the file that the Hub lists."""
 
 
 def download_folder() -> Path:
@@ -53,71 +31,46 @@ def download(
     progress: Progress,
 ) -> Path:
     """The folder of the files that match a `wanted` pattern. Errors are the Hub client's own."""
-    choice: dict[str, Any] = {"revision": revision}
+    choice: dict[str, Any] = {"revision": revision, "tqdm_class": _bar(lambda _: None)}
     choice |= {"allow_patterns": list(wanted), "ignore_patterns": list(unwanted)}
     with _quietly():
         try:
             files = snapshot_download(name, **choice, dry_run=True)
         except errors.DryRunError:
             files = []  # the call below makes do with the cache, or names the cause
-        # The client throws away a file that it did not finish, so the large ones are ours to get.
-        weights = [f for f in files if f.will_download and f.filename.endswith(".safetensors")]
-        if weights:
+        # One by one: a snapshot's pool of threads would not stop for Ctrl-C.
+        if weights := [f for f in files if f.will_download and f.filename.endswith(".safetensors")]:
             size = sum(file.file_size or 0 for file in weights)
             with progress(f"Downloading {name} ({size / 1e9:.1f} GB, once)", size) as advance:
                 for file in weights:
-                    _resume(name, file, advance)
+                    hf_hub_download(
+                        name, file.filename, revision=file.commit_hash, tqdm_class=_bar(advance)
+                    )
         return Path(snapshot_download(name, **choice, dry_run=False))
 
 
-def _resume(name: str, file: DryRunFileInfo, advance: Advance) -> None:
-    target = Path(file.local_path)
-    part = target.with_name(f"{target.name}.incomplete")
-    url = hf_hub_url(name, file.filename, revision=file.commit_hash)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(download_folder() / ".locks" / f"{file.commit_hash}.lock"):
-        if target.exists():  # another process fetched it while this one waited
-            return
-        listed = get_hf_file_metadata(url)
-        with _CountingWriter(part, advance) as writer:
-            if (done := writer.tell()) < (listed.size or 0) or not done:
-                advance(done)
-                headers = build_hf_headers()
-                http_get(url, writer, resume_size=done, headers=headers, expected_size=listed.size)
-            writer.flush()
-            os.fsync(writer.fileno())
-        # The tag of a large file is its SHA-256.
-        if len(listed.etag or "") == _SHA256_DIGITS and _sha256(part) != listed.etag:
-            part.unlink()
-            raise ChecksumMismatch(file.filename)
-        part.replace(target)
+def _bar(advance: Advance) -> Any:
+    """A bar that draws nothing. The client may count one file on two, so the furthest is told."""
+    furthest = 0.0
 
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        def update(self, n: float | None = 1) -> None:
+            nonlocal furthest
+            self.n += n or 0
+            advance(max(self.n - furthest, 0))
+            furthest = max(self.n, furthest)
 
-
-class _CountingWriter(io.BufferedWriter):
-    """Appends to a file, and reports each amount."""
-
-    def __init__(self, path: Path, advance: Advance) -> None:
-        super().__init__(io.FileIO(path, "a"))
-        self._advance = advance
-
-    def write(self, chunk: Any) -> int:
-        self._advance(written := super().write(chunk))
-        return written
+    return Bar
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The client logs every retry and draws bars of its own. We report the outcome once."""
+    """The client logs every retry. We report the outcome once."""
     log = logging.getLogger("huggingface_hub")
     with warnings.catch_warnings(action="ignore"), ExitStack() as undo:
         undo.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
-        if not are_progress_bars_disabled():
-            disable_progress_bars()
-            undo.callback(enable_progress_bars)
         yield
