@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ pytest.importorskip("mcp", reason="needs the mcp extra")
 
 from mcp import Client, StdioServerParameters
 
-from vidwhen.mcp import server
+from vidwhen.mcp import jobs, server
 from vidwhen.mcp.access import Access
 from vidwhen.mcp.tools import Tools
 
@@ -45,9 +46,9 @@ def footage(tmp_path, tiny):
 @pytest.fixture
 def ask(footage):
     """Calls one tool in this process. Returns its JSON, its content, or its error's message."""
-    with vidwhen.Library(footage / "library", progress=server._progress) as library:
+    with vidwhen.Library(footage / "library", progress=jobs.progress) as library:
         access = Access(library, [footage / "named"], footage / "out")
-        served = server.build(Tools(access, None, None, server._progress))
+        served = server.build(Tools(access, None, None, jobs.progress))
 
         async def call(name, arguments):
             async with Client(served) as client:
@@ -129,11 +130,18 @@ def test_frames_show_the_moment_and_its_region(ask, footage):
 
     write_video(footage / "named/b.mp4", 4, picture_at, rate=2)
     content = ask("frames", video="b.mp4", start=0, end="0:04", count=2, region="0.5,0,0.5,0.5")
-    assert [own.text for own in content[::2]] == ["0:01.0 (1.00 s)", "0:03.0 (3.00 s)"]
-    for own, colour in zip(content[1::2], (RED, BLUE), strict=True):
-        pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(own.data))))
-        assert own.mime_type == "image/jpeg" and pixels.shape == (120, 160, 3)
+    assert [part.text for part in content[::2]] == ["0:01.0 (1.00 s)", "0:03.0 (3.00 s)"]
+    for part, colour in zip(content[1::2], (RED, BLUE), strict=True):
+        pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(part.data))))
+        assert part.mime_type == "image/jpeg" and pixels.shape == (120, 160, 3)
         assert np.allclose(pixels.mean(axis=(0, 1)), colour, atol=10)
+
+
+def test_frames_of_grain_stay_under_a_megabyte(ask, footage):
+    grain = np.random.default_rng(0).integers(256, size=(720, 1280, 3), dtype=np.uint8)
+    write_video(footage / "named/b.mp4", 1, lambda _: grain, rate=1)
+    content = ask("frames", video="b.mp4", start=0, end=0.9, count=8, height=720)
+    assert len(content) == 16 and 500_000 < sum(len(part.data) for part in content[1::2]) < 950_000
 
 
 def test_a_long_answer_comes_in_pages_and_is_exported_whole(ask, footage):
@@ -179,31 +187,58 @@ def test_errors_and_warnings_reach_the_agent_in_its_own_terms(ask, footage):
     assert ask("status")["missing"] == 1
 
 
-def test_a_call_that_is_given_up_stops_its_work(ask, monkeypatch):
-    stopped = threading.Event()
+@pytest.fixture
+def slow_find(ask, monkeypatch):
+    """`find` takes 100 steps. A call is given up as soon as it hears of progress."""
+    state = SimpleNamespace(begun=0, steps=0, stopped=threading.Event())
 
-    def endless(*_, progress, **__):
-        with progress("Watching", 1) as advance:
-            try:
-                for _ in range(6000):
-                    stopped.wait(0.01)
-                    advance(0)
-            except server.Cancelled:
-                stopped.set()
-                raise
+    def find(*_, progress, **__):
+        state.begun += 1
+        try:
+            with progress("Watching", 100) as advance:
+                for state.steps in range(100):
+                    state.stopped.wait(0.01)
+                    advance(1)
+        except jobs.Cancelled:
+            state.stopped.set()
+            raise
+        return vidwhen.Answer()
 
     async def give_up():
         async def on_progress(*_):
             call.cancel()
 
         async with Client(ask.served) as client:
-            asked = {"video": "a.mp4", "text": "a card"}
-            call = asyncio.create_task(client.call_tool("find", asked, None, on_progress))
+            call = asyncio.create_task(client.call_tool("find", state.asked, None, on_progress))
             await asyncio.wait([call])
-            return await asyncio.to_thread(stopped.wait, 60)
 
-    monkeypatch.setattr(vidwhen, "find", endless)
-    assert asyncio.run(give_up())
+    state.asked, state.give_up = {"video": "a.mp4", "text": "a card"}, give_up
+    monkeypatch.setattr(vidwhen, "find", find)
+    return state
+
+
+def test_a_call_that_is_given_up_pauses_and_carries_on_when_repeated(ask, slow_find):
+    asyncio.run(slow_find.give_up())
+    assert not slow_find.stopped.wait(1.5) and slow_find.steps < 99
+    assert ask("find", **slow_find.asked)["moments"] == []
+    assert (slow_find.begun, slow_find.steps) == (1, 99)
+    ask("find", **slow_find.asked)
+    assert slow_find.begun == 2
+
+
+def test_a_call_that_is_not_repeated_stops_its_work(slow_find, monkeypatch):
+    monkeypatch.setattr(jobs, "KEPT_SECONDS", 0.1)
+    asyncio.run(slow_find.give_up())
+    assert slow_find.stopped.wait(60)
+
+
+def test_a_mistyped_library_never_answers_that_nothing_was_found(cli, tmp_path):
+    cli("mcp", "--library", tmp_path / "typo").assert_refused("typo")
+    assert not (tmp_path / "typo").exists()
+    with vidwhen.Library(tmp_path / "new", create=True) as library:
+        tools = Tools(Access(library, [tmp_path], tmp_path), None, None, jobs.progress)
+        with pytest.raises(vidwhen.VidwhenError, match="new: this library holds no videos"):
+            tools.search("a card")
 
 
 def test_it_can_be_stopped_while_it_waits():

@@ -23,6 +23,7 @@ from vidwhen.mcp.access import Access
 
 # A reply goes into a model's context, so each has a limit and says how to get the rest.
 _MOST_ROWS, _MOST_QUOTED, _MOST_CHARACTERS, _MOST_FRAMES, _MOST_LINES = 50, 300, 12_000, 8, 720
+_MOST_JPEG_BYTES = 700_000  # in base64 they stay under 1 MB, past which a client may refuse a reply
 _ANSWERS_KEPT = 32
 _IF_SET = ("missing", "verified", "shows", "lacks", "rough")
 
@@ -98,10 +99,10 @@ class Tools:
         """List the library's videos, which `search` covers, and then the others, for `find`."""
 
         def every() -> Iterator[Reply]:
-            for own in self._library.recordings(name, offset + _MOST_ROWS + 1):
-                about = {"duration": own.info.duration, "recorded_at": own.recorded_at}
-                about["recorded_source"] = own.recorded_source
-                yield {"video": own.path, "indexed": True, "missing": own.missing, **about}
+            for known in self._library.recordings(name, offset + _MOST_ROWS + 1):
+                about = {"duration": known.info.duration, "recorded_at": known.recorded_at}
+                about["recorded_source"] = known.recorded_source
+                yield {"video": known.path, "indexed": True, "missing": known.missing, **about}
             for path in self._access.files():
                 if name.lower() in str(path).lower() and not self._library.recording_at(path):
                     yield {"video": str(path), "indexed": False}
@@ -128,6 +129,11 @@ class Tools:
 
         `all` and `region` go through all of the footage, so narrow them with `folder` or times.
         """
+        if not self._library.recordings("", 1):
+            raise VidwhenError(
+                f"{self._library.folder}: this library holds no videos, so nothing was searched. "
+                "Use the `find` tool, or have the user check its path or run `vidwhen index`."
+            )
         scope: dict[str, Any] = {"folder": folder, "since": since, "until": until}
         answer = self._library.search(
             text,
@@ -232,8 +238,8 @@ class Tools:
                 pixels = vidwhen.still(path, time)
                 image = Image.fromarray(pixels[part.box(*pixels.shape[1::-1])] if part else pixels)
                 image.thumbnail((2 * height, height))
-                image.save(jpeg := io.BytesIO(), "JPEG", quality=80)
-                pictures.append(Picture(f"{format_time(time)} ({time:.2f} s)", jpeg.getvalue()))
+                jpeg = _jpeg(image, _MOST_JPEG_BYTES // count)
+                pictures.append(Picture(f"{format_time(time)} ({time:.2f} s)", jpeg))
                 advance(1)
         return pictures
 
@@ -279,8 +285,8 @@ class Tools:
         file: Annotated[
             str,
             _about(
-                "A new file's name. Its ending picks the format: csv, json, vtt, fcpxml, xml "
-                "(Premiere), otio, edl, or mp4 for a supercut"
+                "A new file's name. Its ending picks the format: csv, tsv, json, vtt, fcpxml, "
+                "xml (Premiere), otio, edl, or mp4 for a supercut"
             ),
         ],
         answer: Annotated[int | None, _about("Export all the matches of this answer")] = None,
@@ -288,6 +294,8 @@ class Tools:
         clips: Annotated[bool, _about("Make `file` a folder, with a video for each")] = False,
         pad: Annotated[float, _about("Seconds to add at both ends", ge=0)] = 0,
         editor: Editor | None = None,
+        guesses: Annotated[bool, _about("Export the answer's guesses too")] = False,
+        keep_location: Annotated[bool, _about("Let clips say where they were shot")] = False,
     ) -> Reply:
         """Write moments as a table, an editor's timeline or video. Nothing is ever replaced."""
         if (answer is None) == (moments is None):
@@ -296,12 +304,21 @@ class Tools:
             items = [(span.text, self._moment(span)) for span in moments or ()]
         else:
             text, listed = self._kept(answer)
-            items = [(text, moment) for moment in listed if moment.found]
+            items = [(text, moment) for moment in listed if moment.found or guesses]
         if not items:
-            raise VidwhenError("There are no matches to export. Give `moments` to export guesses.")
+            raise VidwhenError("There are no matches to export. To export guesses, add --guesses.")
         path = self._access.writable(file)
         files, folder = ([], path) if clips else ([path], None)
-        vidwhen.export(items, files, clips=folder, pad=pad, editor=editor, progress=self._progress)
+        vidwhen.export(
+            items,
+            files,
+            clips=folder,
+            guesses=guesses,
+            pad=pad,
+            keep_location=keep_location,
+            editor=editor,
+            progress=self._progress,
+        )
         return {"written": str(path), "moments": len(items)}
 
     def _moment(self, span: Span) -> Moment:
@@ -339,6 +356,15 @@ def _brief(moment: Moment) -> Reply:
     if quote := moment.quote:
         brief["quote"] = quote if len(quote) <= _MOST_QUOTED else f"{quote[:_MOST_QUOTED]}..."
     return brief | {name: fields[name] for name in _IF_SET if fields[name]}
+
+
+def _jpeg(image: Image.Image, most_bytes: int) -> bytes:
+    """As large as fits."""
+    while True:
+        image.save(file := io.BytesIO(), "JPEG", quality=80)
+        if file.tell() <= most_bytes:
+            return file.getvalue()
+        image.thumbnail((0.85 * image.width, 0.85 * image.height))
 
 
 def _next(offset: int, more: bool) -> Reply:
