@@ -99,12 +99,31 @@ def test_no_sheet_is_lost_in_silence(tmp_path, first, state, texts, told):
         'video,start,end,text\na,1,5,"cut she says\na,6,9,a dog\na,10,15,a 27"\nb,1,2,a cat',
         'text,start,end,video\n"cut she says,0:01,0:05,a\na 27",6,9,b',
         'video,text\na.mp4,"cut she says\nb.mp4,a 27"',
+        'video,start,end,text\na.mp4,6,9,"\na.mp4,10,15,"\nb.mp4,1,2,a cat',
+        'video,start,end,text\n",6,9,a dog\n",10,15,a cat',
+        'video,text\nv1, "\nv2, "',
+        'text,video\n",v1\n",v2',
     ],
 )
 def test_stray_quotation_marks_cannot_swallow_rows(tmp_path, text, separator):
     (tmp_path / "labels").write_text(text.replace(",", separator))
     with pytest.raises(VidwhenError, match="row 2: has a quotation mark"):
         read_labels(tmp_path / "labels", timed=False)
+
+
+@pytest.mark.parametrize("mark", ['""""', "\u201d", "''", "\u3003", "Ditto"])
+def test_a_ditto_mark_that_a_spreadsheet_saved_means_the_cell_above(tmp_path, mark):
+    text = f"video,start,end,text\na.mp4,1,2,a dog\n{mark},3,4,{mark}\nb.mp4,5,6,{mark}\n"
+    (tmp_path / "labels").write_text(text, "utf-8")
+    rows = [(video, text) for video, text, _ in rows_of(tmp_path / "labels")]
+    assert rows == [("a.mp4", "a dog"), ("a.mp4", "a dog"), ("b.mp4", "a dog")]
+
+
+def test_too_many_rows_are_refused_before_any_is_split(tmp_path, monkeypatch):
+    (tmp_path / "labels").write_text("video,start,end,text\n" + "a,1,2,b\n" * 2_000_000)
+    monkeypatch.setattr(csv, "reader", None)
+    with pytest.raises(VidwhenError, match="over 2,000,000 rows"):
+        read_labels(tmp_path / "labels")
 
 
 def test_a_cell_may_have_two_lines(tmp_path):

@@ -39,6 +39,10 @@ TABULAR = (
 )
 
 
+NO_OFFSET = pytest.mark.filterwarnings("ignore:.*BORIS adds an observation's time offset")
+
+
+@NO_OFFSET
 @pytest.mark.parametrize(
     "text",
     [
@@ -53,6 +57,7 @@ def test_boris(read, text):
     assert read(text) == [EATS, RUNS]
 
 
+@NO_OFFSET
 def test_boris_times_run_on_through_an_observations_videos(read):
     header = (
         "Observation id,Source,Media duration (s),Behavior,Behavior type,Time,Media file name\n"
@@ -63,6 +68,32 @@ def test_boris_times_run_on_through_an_observations_videos(read):
         assert read("b.mp4".join(AGGREGATED.rsplit("a.mp4", 1))) == [EATS]
 
 
+@pytest.mark.parametrize("offset", [0, 10, -20.5, 1772344800])
+@pytest.mark.parametrize("named", ["Not found", "a.mp4", "z.mp4"])
+def test_boris_events_are_placed_by_their_times_whatever_video_it_names(read, offset, named):
+    text = (
+        "Observation id,Source,Time offset (s),Media duration (s),Behavior,Behavior type,"
+        "Start (s),Stop (s),Media file name\n"
+    )
+    for start, end in ((22, 25), (28, 32), (39, 42)):
+        times = f"{start + offset:.3f},{end + offset:.3f}"
+        text += f"one,player #1:a.mp4;z.mp4,{offset},30.000;12.000,sits,STATE,{times},{named}\n"
+    spans = [("a.mp4", 22, 25), ("a.mp4", 28, 30), ("z.mp4", 0, 2), ("z.mp4", 9, 12)]
+    assert read(text) == [(video, "sits", ((start, end),)) for video, start, end in spans]
+
+
+def test_a_boris_export_that_lacks_its_offset_says_so(read):
+    text = (
+        "Observation id,Source,Media duration (s),Behavior,Behavior type,Start (s),Stop (s)\n"
+        "one,player #1:a.mp4,30.000,sits,STATE,{},{}\n"
+    ).replace("Stop (s)", "Stop (s),Media file name")
+    with pytest.warns(VidwhenWarning, match='add a column "Time offset'):
+        assert read(text.format(2, 5)) == [("a.mp4", "sits", ((2, 5),))]
+        with pytest.raises(VidwhenError, match="32 s to 35 s of 30 s of video: check its time"):
+            read(text.format(32, 35))
+
+
+@NO_OFFSET
 def test_boris_events_without_a_length_are_named(read, tmp_path):
     with pytest.warns(VidwhenWarning, match="row 3: it is a point event"):
         assert read(AGGREGATED.replace("STATE,3.000,8.250,5.250", "POINT,3.000,3.000,NA")) == [EATS]
@@ -136,7 +167,7 @@ REGIONS = [
 
 
 def task(*values, ids="abc", **data):
-    results = [{"id": own, "value": value} for own, value in zip(ids, values, strict=False)]
+    results = [{"id": name, "value": value} for name, value in zip(ids, values, strict=False)]
     data = {"video_url": "/data/upload/3/0c1d2e3f-a.mp4"} | data
     return {"id": 1, "data": data, "annotations": [{"result": results, "was_cancelled": False}]}
 
@@ -169,3 +200,51 @@ def test_label_studios_frames_need_a_rate(read):
         read(json.dumps([task(frames)]), "a.json")
     assert read(json.dumps([task(frames)]), "a-24fps.json") == [EATS]
     assert read(json.dumps([task(frames, fps=24)]), "a.json") == [EATS]
+
+
+def flat(regions, **fields):
+    return {"video": "a.mp4", "label": regions, "annotator": 1, "annotation_id": 1} | fields
+
+
+EVENTS = [region | {"labels": ["Event"]} for region in REGIONS]
+TWO_LINES = {"start": 3, "end": 8.25, "text": ["a goat runs", "hay"]}
+
+
+def saved_flat(tmp_path, record, name):
+    with (tmp_path / name).open("w", newline="") as file:
+        if name.endswith("json"):
+            json.dump([record], file)
+        else:
+            cells = (json.dumps(v) if isinstance(v, list) else v for v in record.values())
+            csv.writer(file).writerows([record, cells])
+    return tmp_path / name
+
+
+@pytest.mark.parametrize("name", ["flat.json", "flat.csv"])
+@pytest.mark.parametrize(
+    ("record", "rows"),
+    [
+        (flat(EVENTS[:1], text="a goat eats"), [EATS]),
+        (flat(EVENTS, transcription=["a goat eats", "a goat runs"]), [EATS, RUNS]),
+        (flat(EVENTS, text=["a goat eats", TWO_LINES]), [EATS, RUNS, ("a.mp4", "hay", RUNS[2])]),
+        (flat(EVENTS[1:], what=[TWO_LINES]), [RUNS, ("a.mp4", "hay", RUNS[2])]),
+        (flat(REGIONS, title="My goats", text=""), [EATS, RUNS]),
+    ],
+)
+def test_label_studios_bare_text_finds_its_region(tmp_path, name, record, rows):
+    assert rows_of(saved_flat(tmp_path, record, name)) == rows
+
+
+@pytest.mark.parametrize("name", ["flat.json", "flat.csv"])
+@pytest.mark.parametrize(
+    "record",
+    [
+        flat(EVENTS, text="a goat eats"),
+        flat(EVENTS[:1], what="a goat eats"),
+        flat(EVENTS, what=["eats", "runs"]),
+        flat(EVENTS[:1], text="a goat eats", description="dawn"),
+    ],
+)
+def test_label_studios_bare_text_that_cannot_be_placed_is_refused(tmp_path, name, record):
+    with pytest.raises(VidwhenError, match=r"may be typed text.*export it as JSON"):
+        rows_of(saved_flat(tmp_path, record, name))

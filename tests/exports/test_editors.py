@@ -1,6 +1,7 @@
 """What editors need of a timeline before they link it."""
 
 import json
+import warnings
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path, PureWindowsPath
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vidwhen
-from tests.exports.readers import exporter, read_timeline
+from tests.exports.readers import exporter, otio, read_timeline
 from tests.videos import GREY, as_sony, beep, card, write_recording
 from vidwhen import Moment, VidwhenError, VidwhenWarning
 from vidwhen.core.video import VideoInfo
@@ -249,3 +250,28 @@ def test_a_raw_original_is_described_by_its_header(tmp_path):
     assert "02:00:01:00 02:00:01:40" in written(
         tmp_path, "a.edl", (proxy, 1, 1.8), originals=tmp_path / "card"
     )
+
+
+@pytest.mark.parametrize(
+    "cameras",
+    [
+        [(25, "10:00:00:00"), (Fraction(30000, 1001), "10:00:00:00")],
+        [(Fraction(24000, 1001), "10:00:00:23"), (25, "10:00:00:24")],
+        [(25, "10:00:00:00"), (50, "10:00:00:49")],
+        [(50, "10:00:00:40"), (Fraction(30000, 1001), "10:01:00;02")],
+    ],
+)
+def test_kdenlive_finds_each_cut_among_mixed_rates(tmp_path, cameras):
+    """By its importer's arithmetic: every timecode is read at the rate of the whole timeline."""
+    spans = []
+    for number, (rate, timecode) in enumerate(cameras):
+        path, tags = tmp_path / f"{number}.mov", {"timecode": timecode}
+        spans.append((write_recording(path, range(60), rate=rate, form="mov", tags=tags), 0.4, 1))
+    with warnings.catch_warnings(action="ignore"):  # of the timeline's rate
+        written(tmp_path, "a.otio", *spans, editor="kdenlive")
+    timeline = read_timeline(tmp_path / "a.otio")
+    rate = timeline.duration().rate
+    for clip, (_, timecode) in zip(timeline.find_clips(), cameras, strict=True):
+        start = clip.trimmed_range().start_time.rescaled_to(rate)
+        slip = start.value - otio().opentime.from_timecode(timecode, rate).value
+        assert (slip / rate, clip.duration().to_seconds()) == pytest.approx((0.4, 0.6), abs=0.04)

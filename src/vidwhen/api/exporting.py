@@ -19,6 +19,7 @@ def export(
     pad: Time = 0,
     copy: bool = False,
     keep_location: bool = False,
+    name: str | None = None,
     originals: AnyPath | None = None,
     editor: Editor | None = None,
     overwrite: bool = False,
@@ -37,6 +38,7 @@ def export(
         pad: Add this much at both ends of each moment.
         copy: Copy the clips' packets, without encoding them again.
         keep_location: Let clips say where they were shot, if their source does.
+        name: A timeline's. The default is the moments' sentence.
         originals: A folder of the originals that a timeline should point at, in place of proxies.
         editor: Write FCPXML and OTIO as "final-cut", "resolve" or "kdenlive" needs them.
         overwrite: Replace files that exist. A source is never replaced.
@@ -54,7 +56,7 @@ def export(
     if not (seconds := as_seconds("pad", pad)) >= 0:
         raise VidwhenError(f"Cannot pad by {seconds:g} s. Choose 0 or more.")
     originals = as_absolute_path("originals", originals)
-    options = ExportOptions(seconds, copy, originals, overwrite, editor, keep_location)
+    options = ExportOptions(seconds, copy, originals, overwrite, editor, keep_location, name)
     check_request(targets, folder, options)
     several = [moments] if isinstance(moments, Moment) else moments
     given = [ExportItem(*_described(moment)) for moment in several]

@@ -33,14 +33,16 @@ def check(options: argparse.Namespace) -> None:
 
 
 def write(
-    options: argparse.Namespace, answers: Sequence[tuple[str, Sequence[Moment]]]
+    options: argparse.Namespace,
+    answers: Sequence[tuple[str, Sequence[Moment]]],
+    name: str | None = None,
 ) -> dict[str, list[str]]:
     """Returns what to add to the JSON."""
     if not (options.export or options.clips):
         return {}
     listed = [(text, moment) for text, moments in answers for moment in moments]
     wanted = [pair for pair in listed if pair[1].found or options.guesses]
-    written = _export(options, wanted)
+    written = _export(options, wanted, name)
     files = [path for path in written if path in options.export]
     if left_out := len(listed) - len(wanted):
         guesses = f"{left_out} {'guess' if left_out == 1 else 'guesses'}"
@@ -54,7 +56,9 @@ def write(
     return {"written": list(map(str, written))}
 
 
-def _export(options: argparse.Namespace, moments: list[tuple[str, Moment]]) -> list[Path]:
-    names = ("clips", "pad", "guesses", "copy", "keep_location", "originals", "editor", "overwrite")
-    given = {name: getattr(options, name) for name in names}
-    return export(moments, options.export, **given, progress=show_progress)
+def _export(
+    options: argparse.Namespace, moments: list[tuple[str, Moment]], name: str | None = None
+) -> list[Path]:
+    flags = ("clips", "pad", "guesses", "copy", "keep_location", "originals", "editor", "overwrite")
+    given = {flag: getattr(options, flag) for flag in flags}
+    return export(moments, options.export, **given, name=name, progress=show_progress)

@@ -30,11 +30,13 @@ def run(options: argparse.Namespace) -> int:
     elif options.export or options.clips:
         raise VidwhenError(f"Name the list to export. {_choices(lists)}")
     elif options.json:
-        print_json({"lists": [{"name": name, "count": len(own)} for name, own in lists.items()]})
+        print_json(
+            {"lists": [{"name": name, "count": len(pairs)} for name, pairs in lists.items()]}
+        )
     elif lists:
         rows = [
-            (name, str(len(own)), format_time(sum(m.end - m.start for _, m in own)))
-            for name, own in lists.items()
+            (name, str(len(pairs)), format_time(sum(m.end - m.start for _, m in pairs)))
+            for name, pairs in lists.items()
         ]
         print_table([("list", "moments", "length"), *rows], left=(0,))
     else:
@@ -44,9 +46,9 @@ def run(options: argparse.Namespace) -> int:
 
 def _report_one(options: argparse.Namespace, lists: Lists) -> None:
     wanted = caseless(" ".join(options.name.split()))
-    if (name := next((own for own in lists if caseless(own) == wanted), None)) is None:
+    if (name := next((known for known in lists if caseless(known) == wanted), None)) is None:
         raise VidwhenError(f"There is no list called {quote(options.name)}. {_choices(lists)}")
-    written = exports.write(options, [(text, [moment]) for text, moment in lists[name]])
+    written = exports.write(options, [(text, [moment]) for text, moment in lists[name]], name)
     if options.json:
         moments = [{"text": text} | asdict(moment) for text, moment in lists[name]]
         print_json({"name": name, "moments": moments} | written)

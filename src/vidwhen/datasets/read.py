@@ -10,7 +10,13 @@ from vidwhen.datasets.benchmarks import activitynet, charades, qvhighlights, tac
 from vidwhen.datasets.columns import RepeatedColumn, find_columns
 from vidwhen.datasets.guesses import moments_without_guesses, table_without_guesses
 from vidwhen.datasets.labels import Labels
-from vidwhen.datasets.tabular import Table, delimited_table, workbook_tables
+from vidwhen.datasets.tabular import (
+    MAX_ROWS,
+    Table,
+    delimited_table,
+    too_many_rows,
+    workbook_tables,
+)
 from vidwhen.datasets.tools import boris, elan, label_studio
 
 _SPLIT_NAMES = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
@@ -40,10 +46,12 @@ def _read(path: Path, timed: bool) -> Labels:
     text = decode_text(path, data)
     if "".join(text[:10_000].split())[:2].startswith(("{", "[{", "[]")):
         return _read_json(path, list(json_records(path, text)), timed)
-    if charades.is_sta(text):
-        return charades.read_sta(path, text, timed)
     if elan.is_document(text):
         return elan.read_document(path, text, timed)
+    if text.count("\n", 0, -1) >= MAX_ROWS:
+        raise too_many_rows(path)
+    if charades.is_sta(text):
+        return charades.read_sta(path, text, timed)
     if separator := elan.separator_of(text):
         return elan.read_delimited(path, text, separator, timed)
     return _read_tables(path, [delimited_table(path, text, _is_header)], timed)
@@ -67,10 +75,10 @@ def _read_tables(path: Path, found: list[Table], timed: bool) -> Labels:
 
 def _read_json(path: Path, records: list[tuple[str, Any]], timed: bool) -> Labels:
     first = records[0][1] if records and isinstance(records[0][1], dict) else {}
-    if label_studio.is_task(first) or any(label_studio.is_flat(own) for _, own in records):
+    if label_studio.is_task(first) or any(label_studio.is_flat(record) for _, record in records):
         return label_studio.add_records(Labels(path, "table"), records, timed)
     if "vidwhen_moments" in first and isinstance(moments := first.get("moments"), list):
-        records = [(f"moment {number}", own) for number, own in enumerate(moments, 1)]
+        records = [(f"moment {number}", moment) for number, moment in enumerate(moments, 1)]
         records = moments_without_guesses(path, records) if timed else records
     if "relevant_windows" in first or {"qid", "vid", "query", "duration"} <= first.keys():
         return qvhighlights.read(path, records, timed)

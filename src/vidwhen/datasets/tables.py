@@ -20,6 +20,7 @@ from vidwhen.text.words import lower_words
 _TIMES = ("start", "end", "duration")
 # Most cells. Three decimals could be a group of thousands, and so need a closer look.
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,7}(?:\.(?![0-9]{3}$)[0-9]{1,20})?")
+_DITTO = {'"', "''", "\u201c", "\u201d", "\u201e", "\u2033", "\u3003", '-"-', '--"--', "ditto"}
 
 Cells = dict[str, tuple[str, float]]
 """For each of our columns: the text in it, and the seconds in one unit of it."""
@@ -41,12 +42,15 @@ def table_records(labels: Labels, table: Table, timed: bool) -> Iterator[tuple[s
     ]
     _admit_choice(labels.path, header[chosen], rivals)
     width = max(position for position, title in enumerate(header) if title) + 1
+    above = [""] * len(header)
     for place, row in table.body():
+        padded = row + [""] * (len(header) - len(row))
+        pairs = zip(above, padded, strict=False)
+        above = filled = [before if cell.lower() in _DITTO else cell for before, cell in pairs]
         with labels.row(place):
             if any(row[len(header) :]) or (any(row[width:]) and chosen == width - 1):
                 raise ValueError("it has more cells than the header: quote text that has commas")
-            padded = row + [""] * (len(header) - len(row))
-            yield place, {name: (padded[at], unit) for name, (at, unit) in columns.items()}
+            yield place, {name: (filled[at], unit) for name, (at, unit) in columns.items()}
 
 
 def from_objects(path: Path, objects: Iterable[tuple[str, Any]], *, timed: bool) -> Labels:

@@ -49,7 +49,6 @@ def delimited_table(path: Path, text: str, is_header: IsHeader) -> Table:
         for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN_ROWS), 1):
             if is_header(cells := _cells(line, separator)):
                 (_, header), *rows = split_rows(path, [line, *lines], number, separator)
-                _refuse_swallowed_rows(path, rows, separator)
                 for _, row in rows:
                     row[:] = map(unguarded, row)
                 return Table(above, header, rows)
@@ -70,7 +69,7 @@ def split_rows(
             )
             rows: list[Row] = []
             try:
-                rows.extend(_filled(path, enumerate(reader, first)))
+                rows.extend(_filled(path, _unswallowed(path, enumerate(reader, first), separator)))
             except csv.Error as error:
                 fault = f"row {rows[-1][0] + 1 if rows else first}: cannot be split ({error})"
             else:
@@ -82,7 +81,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
 
 
-def _refuse_swallowed_rows(path: Path, rows: list[Row], separator: str) -> None:
+def _unswallowed(path: Path, rows: Iterable[Row], separator: str) -> Iterator[Row]:
     """Two stray quotation marks make the rows between them one cell, and that is valid CSV."""
     # Such a cell holds a row's times, or its file's name, between separators.
     time = rf" *\d[\d.:{',' * (separator != ',')}]* ?\w{{0,3}} *"
@@ -90,13 +89,16 @@ def _refuse_swallowed_rows(path: Path, rows: list[Row], separator: str) -> None:
     times = rf"(?:^|{gap}){time}{gap}{time}(?:{gap}|$)"
     ending = r"\.(?:mp4|mov|mkv|avi|webm|m4v|mts|mxf) *"
     name = rf"{ending}{gap}|{gap}[^{gap}\n]*{ending}$"
-    swallowed = re.compile(f"{times}|{name}", re.IGNORECASE | re.MULTILINE)
+    lone = rf"\A *(?:{gap}|\n.*{gap})"  # a mark that stands alone for "the same again"
+    swallowed = re.compile(f"{times}|{name}|{lone}", re.IGNORECASE | re.MULTILINE)
     for number, row in rows:
         if any("\n" in cell and swallowed.search(cell) for cell in row):
             raise VidwhenError(
                 f"{path}, row {number}: has a quotation mark that is closed only in a later row. "
-                "Remove it, or quote the whole cell and write the mark twice."
+                'If it means "the same again", write the words out. Otherwise remove it, or '
+                "quote the whole cell and write the mark twice."
             )
+        yield number, row
 
 
 def workbook_tables(path: Path, data: bytes, is_header: IsHeader) -> list[Table]:
@@ -167,10 +169,14 @@ def _cell_text(cell: Any) -> str:
 def _filled(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     for number, cells in rows:
         if number > MAX_ROWS:
-            raise VidwhenError(f"{path}: has over {MAX_ROWS:,} rows. Split it.")
+            raise too_many_rows(path)
         cells = [cell.replace("\u200b", "").strip() for cell in cells]
         if any(cells):
             yield number, cells
+
+
+def too_many_rows(path: Path) -> VidwhenError:
+    return VidwhenError(f"{path}: has over {MAX_ROWS:,} rows. Split it.")
 
 
 def _no_header(path: Path) -> VidwhenError:

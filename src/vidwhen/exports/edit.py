@@ -77,8 +77,8 @@ class Edit:
     @property
     def raster(self) -> Raster:
         """The lead's own, if the edit is at its rate. Fields would not survive another."""
-        own = self.lead.raster or Raster(*self.size)
-        return own if self.rate == self.lead.rate else replace(own, first_field=None)
+        stored = self.lead.raster or Raster(*self.size)
+        return stored if self.rate == self.lead.rate else replace(stored, first_field=None)
 
 
 def assemble(
@@ -96,8 +96,8 @@ def assemble(
     def counted(source: MediaSource) -> MediaSource:  # sound has no frames of its own
         return source if source.info.has_picture else replace(source, rate=rate)
 
-    for item, own in items:
-        source = counted(own)
+    for item, given in items:
+        source = counted(given)
         ratio = rate / source.rate
         # Final Cut refuses a cut that ends past its file, by however little.
         first = min(round(item.moment.start * source.rate), source.frames - math.ceil(1 / ratio))

@@ -17,5 +17,5 @@ COMMON_RATES = (
 
 def allowed_rate(rate: Fraction, allowed: Sequence[Fraction] = COMMON_RATES) -> Fraction:
     """The nearest, from among its whole multiples and parts if there are any."""
-    in_step = [own for own in allowed if 1 in ((own / rate).numerator, (own / rate).denominator)]
-    return min(in_step or allowed, key=lambda own: abs(math.log(own / rate)))
+    in_step = [other for other in allowed if 1 in (other / rate).as_integer_ratio()]
+    return min(in_step or allowed, key=lambda other: abs(math.log(other / rate)))

@@ -13,7 +13,7 @@ from vidwhen.exports.edit import Edit, ExportItem
 
 _COLUMNS = (
     *("video", "start", "end", "text", "score", "matched", "quote"),
-    *("length", "result", "recorded_at", "date", "time_of_day"),
+    *("length", "result", "recorded_at", "date", "time_of_day", "recorded_source"),
 )
 
 

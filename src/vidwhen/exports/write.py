@@ -24,7 +24,7 @@ from vidwhen.exports.fcpxml import write_fcpxml
 from vidwhen.exports.lists import write_csv, write_json, write_vtt
 from vidwhen.exports.location import location_tags
 from vidwhen.exports.originals import Originals
-from vidwhen.exports.otio import write_otio
+from vidwhen.exports.otio import kdenlive_rate, write_otio
 from vidwhen.exports.output import form_of, provenance
 from vidwhen.exports.premiere import premiere_rate, write_premiere
 from vidwhen.exports.remux import copy_ending, copy_packets
@@ -41,7 +41,11 @@ _TIMELINES: dict[str, Callable[[Edit, Editor | None], str]] = {
     ".edl": lambda edit, _: write_edl(edit),
     ".vtt": lambda edit, _: write_vtt(edit),
 }
-_RATES = {".fcpxml": allowed_rate, ".xml": premiere_rate, ".edl": edl_rate}
+_RATES: dict[str, Callable[[Fraction], Fraction]] = {
+    ".fcpxml": allowed_rate,
+    ".xml": premiere_rate,
+    ".edl": edl_rate,
+}
 _LISTS: dict[str, Callable[[Sequence[ExportItem]], str]] = {
     ".csv": write_csv,
     ".tsv": partial(write_csv, separator="\t"),
@@ -63,6 +67,7 @@ class ExportOptions:
     overwrite: bool = False
     editor: Editor | None = None
     keep_location: bool = False
+    name: str | None = None
 
 
 def check_request(files: Sequence[Path], clips: Path | None, settings: ExportOptions) -> None:
@@ -160,12 +165,14 @@ class Exporter:
         return tags
 
     def _timeline(self, items: list[tuple[ExportItem, MediaSource]], target: Path) -> Edit:
-        # OTIO itself takes any rate, and so do the scripts that read it.
-        usual = (
-            allowed_rate if self._settings.editor and target.suffix.lower() == ".otio" else Fraction
-        )
-        choose_rate = _RATES.get(target.suffix.lower(), usual)
-        edit = assemble(titled(item.text for item, _ in items), items, choose_rate)
+        ending, editor = target.suffix.lower(), self._settings.editor
+        choose_rate = _RATES.get(ending, Fraction)  # OTIO itself takes any, as do scripts
+        if ending == ".otio" and editor == "kdenlive":
+            choose_rate = partial(kdenlive_rate, list(dict.fromkeys(s for _, s in items)))
+        elif ending == ".otio" and editor:
+            choose_rate = allowed_rate
+        title = self._settings.name or titled(item.text for item, _ in items)
+        edit = assemble(title[:70], items, choose_rate)
         if edit.rate % edit.lead.rate:
             warn(
                 f"{target.name}: editors make no such timeline at {float(edit.lead.rate):.5g} "

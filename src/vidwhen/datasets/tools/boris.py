@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from vidwhen.core.errors import warn
+from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import parse_time
 from vidwhen.datasets.columns import find_columns, plain_name
 from vidwhen.datasets.labels import Labels
@@ -15,6 +17,8 @@ _SIGNS = {"observationid", "behavioralcategory", "behaviortype", "totallength", 
 # These are of the observation and of the event, not a sentence and the video's length.
 _NOT_OURS = {"description", "durations"}
 
+_INSTANT, _SLACK = 0.001, 1.0  # seconds
+
 _Event = dict[str, str]
 
 
@@ -25,23 +29,24 @@ def is_export(header: Sequence[str]) -> bool:
 def records(labels: Labels, table: Table, timed: bool) -> Iterator[tuple[str, Cells]]:
     videos, events = Videos(labels.path), list(_events(table))
     firsts = _first_videos(table, events)
+    if timed and events and not any(event["timeoffsets"] for _, event in events):
+        warn(
+            f"{labels.path}: BORIS adds an observation's time offset to its times, and this export "
+            'does not say what that is. If it is not 0, add a column "Time offset (s)".'
+        )
     if timed and not any("start" in event for _, event in events):
         events = list(_paired(labels, events))
     for place, event in events:
         with labels.row(place):
-            if event["video"] in ("", "NA", "LIVE", "Not found"):
-                raise ValueError("it names no video")
-            cells = {
-                name: (event.get(name, ""), 1.0) for name in ("text", "scene", "split", "fold")
-            }
-            cells["video"] = (videos.first_of(event["video"]), 1.0)
-            if timed:
-                if _status(event) == "POINT":
-                    raise ValueError("it is a point event, which has no length")
-                origin = _origin(event, firsts)
-                for name in ("start", "end"):
-                    cells[name] = (f"{_seconds(event.get(name, '')) - origin:.3f}", 1.0)
-            yield place, cells
+            if timed and _status(event) == "POINT":
+                raise ValueError("it is a point event, which has no length")
+            for video, span in _pieces(event, firsts, timed):
+                cells = {
+                    name: (event.get(name, ""), 1.0) for name in ("text", "scene", "split", "fold")
+                }
+                cells["video"] = (videos.first_of(video), 1.0)
+                cells["start"], cells["end"] = ((f"{time:.4f}", 1.0) for time in span)
+                yield place, cells
 
 
 def _events(table: Table) -> Iterator[tuple[str, _Event]]:
@@ -52,8 +57,8 @@ def _events(table: Table) -> Iterator[tuple[str, _Event]]:
     common = {"video": "", "text": "", "timeoffsets": above.get("timeoffsets", "")}
     for place, row in table.body():
         row = row + [""] * (len(names) - len(row))
-        own = {name: row[position] for name, (position, _) in ours.items()}
-        yield place, common | dict(zip(names, row, strict=False)) | own
+        named = {name: row[position] for name, (position, _) in ours.items()}
+        yield place, common | dict(zip(names, row, strict=False)) | named
 
 
 def _paired(labels: Labels, events: list[tuple[str, _Event]]) -> Iterator[tuple[str, _Event]]:
@@ -89,18 +94,45 @@ def _first_videos(table: Table, events: list[tuple[str, _Event]]) -> dict[str, s
     return {observation: min(times)[1] for observation, times in seen.items()}
 
 
-def _origin(event: _Event, first_videos: dict[str, str]) -> float:
-    """The observation's clock at the video's start. It runs on through videos played in turn."""
-    offset = event["timeoffsets"] or "0"
-    origin = -_seconds(offset[1:]) if offset.startswith("-") else _seconds(offset)
-    played = re.sub(r"^player #1: ?", "", event.get("source", "").split("|")[0]).split(";")
-    if event["video"] in played:
-        lengths = event.get("mediadurations", "").split("|")[0].split(";")
-        if len(lengths) >= (number := played.index(event["video"])):
-            return origin + sum(map(_seconds, lengths[:number]))
-    if event["video"] != first_videos.get(event.get("observationid", ""), event["video"]):
+def _pieces(event: _Event, first_videos: dict[str, str], timed: bool) -> list[tuple[str, Span]]:
+    """The event in each video that it falls in. The clock runs on through videos played in turn.
+
+    BORIS names an event's video without taking the offset off, so that name comes last.
+    """
+    played = _played(event)
+    start = end = 0.0
+    if timed or played:
+        offset, began = _seconds(event["timeoffsets"] or "0"), event.get("start", event.get("time"))
+        start = _seconds(began or "") - offset
+        end = _seconds(event.get("end", "")) - offset if timed else start + _INSTANT
+    if played and start < end:
+        pieces, origin = [], 0.0
+        for video, length in played:
+            if min(end - origin, length) - max(start - origin, 0) >= _INSTANT / 2:
+                pieces.append((video, (max(start - origin, 0), min(end - origin, length))))
+            origin += length
+        if not pieces or start < -_SLACK or end > origin + _SLACK:
+            raise ValueError(
+                f"it runs from {start:g} s to {end:g} s of {origin:g} s of video: "
+                "check its time offset"
+            )
+        return pieces
+    if event["video"] in ("", "NA", "LIVE", "Not found"):
+        raise ValueError("it names no video")
+    first = first_videos.get(event.get("observationid", ""), event["video"])
+    if timed and event["video"] != first:
         raise ValueError("its times run on from an earlier video: export it with BORIS 8 or later")
-    return origin
+    return [(event["video"], (start, end))]
+
+
+def _played(event: _Event) -> list[tuple[str, float]]:
+    """The first player's videos, with their lengths. Empty if the export does not list them."""
+    source, lengths = (event.get(name, "").split("|")[0] for name in ("source", "mediadurations"))
+    names = re.sub(r"(?i)^player #1: ?", "", source).split(";")
+    try:
+        return list(zip(names, map(_seconds, lengths.split(";")), strict=True)) if source else []
+    except ValueError:
+        return []
 
 
 def _status(event: _Event) -> str:
@@ -108,5 +140,6 @@ def _status(event: _Event) -> str:
 
 
 def _seconds(text: str) -> float:
-    """BORIS writes three decimals and groups no thousands, so a comma is a decimal one."""
-    return parse_time(text.replace(",", "."))
+    """BORIS groups no thousands, so a comma is a decimal one. An offset can be a Unix time."""
+    text = text.replace(",", ".")
+    return float(text) if re.fullmatch(r"-?[0-9]{1,12}(\.[0-9]+)?", text) else parse_time(text)

@@ -49,18 +49,20 @@ def read_document(path: Path, text: str, timed: bool) -> Labels:
     except ElementTree.ParseError as error:
         raise VidwhenError(f"{path}: is not valid XML ({error}). Save it in ELAN.") from error
     labels, videos = Labels(path, "table"), Videos(path)
-    linked = [own.attrib for own in document.iter("MEDIA_DESCRIPTOR")]
-    media = min(linked, key=lambda own: "audio" in own.get("MIME_TYPE", ""), default={})
+    linked = [descriptor.attrib for descriptor in document.iter("MEDIA_DESCRIPTOR")]
+    media = min(linked, key=lambda medium: "audio" in medium.get("MIME_TYPE", ""), default={})
     urls = filter(None, map(media.get, ("RELATIVE_MEDIA_URL", "MEDIA_URL")))
-    paths = [own.removeprefix("./") for url in urls for own in paths_of(url)]
+    paths = [name.removeprefix("./") for url in urls for name in paths_of(url)]
     video = videos.first_of(*paths) if paths else videos.named_like(path.name)
-    slots = {own.get("TIME_SLOT_ID"): own.get("TIME_VALUE") for own in document.iter("TIME_SLOT")}
-    by_id = {own.get("ANNOTATION_ID"): own for own in document.iterfind("TIER/ANNOTATION/*")}
+    slots = {
+        slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in document.iter("TIME_SLOT")
+    }
+    by_id = {node.get("ANNOTATION_ID"): node for node in document.iterfind("TIER/ANNOTATION/*")}
     tiers: dict[str, None] = {}
     for tier in document.iter("TIER"):
-        for own in tier.iterfind("ANNOTATION/*"):
-            with labels.row(place := f"annotation {own.get('ANNOTATION_ID')}"):
-                aligned = own
+        for annotation in tier.iterfind("ANNOTATION/*"):
+            with labels.row(place := f"annotation {annotation.get('ANNOTATION_ID')}"):
+                aligned = annotation
                 for _ in range(_MOST_PARENTS):  # one that refers to another has that one's times
                     aligned = by_id.get(aligned.get("ANNOTATION_REF", ""), aligned)
                 origin = number(media.get("TIME_ORIGIN", 0), "video's offset")
@@ -68,7 +70,7 @@ def read_document(path: Path, text: str, timed: bool) -> Labels:
                     number(slots.get(aligned.get(slot)), "time") + origin
                     for slot in ("TIME_SLOT_REF1", "TIME_SLOT_REF2")
                 ]
-                example = Example(video, own.findtext("ANNOTATION_VALUE", ""), (), place)
+                example = Example(video, annotation.findtext("ANNOTATION_VALUE", ""), (), place)
                 add_example(labels, example, [window], timed, rate=1000)
                 tiers[tier.get("TIER_ID", "")] = None
     _admit_tiers(path, list(tiers))
@@ -119,11 +121,16 @@ def read_delimited(path: Path, text: str, separator: str, timed: bool) -> Labels
             annotations = []
             with labels.row(place := f"row {count}"):
                 annotations = list(_by_column(header, row)) if header else [_by_row(row)]
-            for own in annotations:
+            for annotation in annotations:
                 with labels.row(place):
-                    example = Example(video, re.sub(r"\[a\d+\]$", "", own.text), (), place)
-                    add_example(labels, example, [[own.start + origin, own.end + origin]], timed)
-                    tiers[own.tier] = None
+                    example = Example(video, re.sub(r"\[a\d+\]$", "", annotation.text), (), place)
+                    add_example(
+                        labels,
+                        example,
+                        [[annotation.start + origin, annotation.end + origin]],
+                        timed,
+                    )
+                    tiers[annotation.tier] = None
     _admit_tiers(path, list(tiers))
     return labels
 
@@ -153,7 +160,7 @@ def _by_row(row: list[str]) -> _Annotation:
     """Tier and participant; start, end and duration, each in every format chosen; the text."""
     at, formats = _times_in(row)
     count = len(formats)
-    start, end = _span({own: row[at + n :: count] for n, own in enumerate(formats)})
+    start, end = _span({form: row[at + n :: count] for n, form in enumerate(formats)})
     rest = row[at + 2 * count :]
     if len(rest) > count and list(map(_format, rest[:count])) == formats:
         rest = rest[count:]
@@ -170,7 +177,7 @@ def _times_in(row: list[str]) -> tuple[int, list[str]]:
         if looks[at : at + count] == looks[at + count : at + 2 * count]
     ]
     for at, formats in options:
-        if formats and formats == [own for own in _FORMATS if own in formats]:
+        if formats and formats == [form for form in _FORMATS if form in formats]:
             return at, formats
     return 0, []
 

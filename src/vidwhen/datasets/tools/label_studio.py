@@ -9,13 +9,16 @@ from typing import Any
 from urllib.parse import unquote
 
 from vidwhen.core.errors import VidwhenError
+from vidwhen.core.sentence import quote
 from vidwhen.datasets.benchmarks.rows import add_example, number, positive
-from vidwhen.datasets.columns import find_columns, plain_name
+from vidwhen.datasets.columns import could_be_text, find_columns, plain_name
 from vidwhen.datasets.labels import Example, Labels
 from vidwhen.datasets.tabular import Table
 from vidwhen.datasets.tools.videos import Videos
 
 _FLAT_SIGNS = {"annotation_id", "annotator"}
+_TYPED = re.compile("text|sentence|query|caption|descri|transcri|answer")
+_NOT_TYPED = re.compile("video|audio|url|annotator|createdat|updatedat")
 _Fields = dict[str, Any]
 
 
@@ -24,7 +27,9 @@ def is_task(record: _Fields) -> bool:
 
 
 def is_flat(record: Any) -> bool:
-    return isinstance(record, dict) and has_flat_header(record) and any(_flat_regions(record))
+    return (
+        isinstance(record, dict) and has_flat_header(record) and any(map(_objects, record.values()))
+    )
 
 
 def has_flat_header(header: Collection[str]) -> bool:
@@ -36,7 +41,7 @@ def flat_records(table: Table) -> Iterator[tuple[str, _Fields]]:
     for place, row in table.body():
         record: _Fields = dict(zip(table.header, row, strict=False))
         for name, cell in record.items():
-            if cell.startswith("[{"):
+            if cell.startswith(("[{", '["')):
                 with suppress(ValueError, RecursionError):  # then it has no regions, and is named
                     record[name] = json.loads(cell)
         yield place, record
@@ -50,14 +55,14 @@ def add_records(labels: Labels, records: Iterable[tuple[str, Any]], timed: bool)
                 raise ValueError("it is not a JSON object")
             data = record["data"] if is_task(record) else record
             video = _video(videos, data)
-            regions = list(_regions(record) if is_task(record) else _flat_regions(record))
+            regions = list(_regions(record)) if is_task(record) else _flat_regions(record)
             if not regions:
                 raise ValueError("it has no labelled regions")
             for count, region in enumerate(regions, 1):
-                with labels.row(own := f"{place}, region {count}"):
+                with labels.row(where := f"{place}, region {count}"):
                     windows = _windows(labels.path, data, region) if timed else []
                     for text in _sentences(region):
-                        add_example(labels, Example(video, text, (), own), windows, timed)
+                        add_example(labels, Example(video, text, (), where), windows, timed)
     return labels
 
 
@@ -72,12 +77,62 @@ def _regions(task: _Fields) -> Iterator[_Fields]:
         yield from regions.values()
 
 
-def _flat_regions(record: _Fields) -> Iterator[_Fields]:
-    return (region for value in record.values() for region in _objects(value))
+def _flat_regions(record: _Fields) -> list[_Fields]:
+    """These exports keep one line of typed text as a bare string, with no times.
+
+    The strings are in the regions' order, so they can be paired if each region has one.
+    """
+    regions: list[_Fields] = []
+    bare: dict[str, list[Any]] = {}
+    for name, value in record.items():
+        items = value if isinstance(value, list) else [value] if value else []
+        if any(isinstance(item, str) for item in items):
+            bare[name] = items
+        else:
+            regions += _objects(value)
+    regions = _merged(regions)
+    typed = {name: items for name, items in bare.items() if _may_be_typed(name, items, regions)}
+    if not (typed and regions):
+        return regions
+    (name, items), *others = typed.items()
+    if others or len(items) != len(regions) or not _is_named_as_text(name):
+        raise ValueError(
+            f"its {quote(name)} may be typed text, whose times this form of export leaves out: "
+            "export it as JSON"
+        )
+    texts = (item if isinstance(item, dict) else {"text": [item]} for item in items)
+    return [region | text for region, text in zip(regions, texts, strict=True)]
+
+
+def _merged(parts: list[_Fields]) -> list[_Fields]:
+    """Text of several lines keeps its times, and so finds its region."""
+    regions: list[_Fields] = []
+    untyped: dict[str, _Fields] = {}
+    for part in sorted(parts, key=lambda part: "text" in part):
+        times = repr([part.get(name) for name in ("start", "end", "ranges")])
+        if "text" in part and times in untyped:
+            untyped.pop(times).update(part)
+        else:
+            regions.append(region := dict(part))
+            if "text" not in part:
+                untyped[times] = region
+    return regions
+
+
+def _is_named_as_text(name: str) -> bool:
+    return could_be_text(name) or bool(_TYPED.search(name.lower()))
+
+
+def _may_be_typed(name: str, items: list[Any], regions: list[_Fields]) -> bool:
+    """A project names its own fields, and the task's data lies among them."""
+    if _is_named_as_text(name) or len(items) > 1:
+        return True
+    is_phrase = " " in items[0] and not _NOT_TYPED.search(plain_name(name))
+    return is_phrase and len(regions) == 1
 
 
 def _objects(value: Any) -> list[_Fields]:
-    return [own for own in value if isinstance(own, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _sentences(region: _Fields) -> list[Any]:
@@ -93,7 +148,7 @@ def _windows(path: Path, data: _Fields, region: _Fields) -> list[list[Any]]:
     if not (ranges := _objects(region.get("ranges"))):
         raise ValueError("it is not a stretch of time")
     rate = _frame_rate(path, data)
-    frames = [(number(own.get("start"), "start"), number(own.get("end"), "end")) for own in ranges]
+    frames = [(number(r.get("start"), "start"), number(r.get("end"), "end")) for r in ranges]
     # Frames count from 1, and the last is included.
     return [[max(first - 1, 0) / rate, last / rate] for first, last in frames]
 
@@ -112,7 +167,9 @@ def _frame_rate(path: Path, data: _Fields) -> float:
 
 
 def _video(videos: Videos, data: _Fields) -> str:
-    texts = {plain_name(name): own for name, own in data.items() if isinstance(own, str) and own}
+    texts = {
+        plain_name(name): value for name, value in data.items() if isinstance(value, str) and value
+    }
     names = (name for word in ("video", "audio", "url") for name in texts if word in name)
     name = min(names, key=lambda name: "." not in texts[name], default=None)
     if name is None:
