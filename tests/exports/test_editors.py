@@ -214,7 +214,9 @@ def test_the_editor_decides_what_cannot_suit_all(tmp_path, cli, tiny):
     with pytest.raises(VidwhenError, match="final-cut, resolve, kdenlive"):
         start(editor="avid")
     assert json.dumps(str(video)) in written(tmp_path, "a.otio", (video, 1, 2))
-    cli("find", video, "a dog", "--export", tmp_path / "b.otio", "--editor", "kdenlive")
+    cli(
+        "find", video, "a dog", "--export", tmp_path / "b.otio", "--editor", "kdenlive", "--guesses"
+    )
     assert video.as_uri() in (tmp_path / "b.otio").read_text()
 
 

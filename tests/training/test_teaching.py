@@ -10,6 +10,7 @@ from tests.videos import BLUE, GREEN, RED, write_cards
 from vidwhen.core.spans import iou
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.splits import cross_validate_in_time
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.taught import name_key
 
 STARTS = (4, 27, 52, 73, 99, 124)
@@ -26,19 +27,35 @@ def test_two_names_that_differ_only_in_direction(cli, tmp_path):
     events = [(start + a, start + b, colour) for start in STARTS for a, b, colour in cards]
     video = write_cards(tmp_path / "a.mp4", 150, [*events, (143, 147, GREEN)], rate=2)
     truth = {COMES: [(s, s + 3) for s in STARTS], GOES: [(s + 11, s + 14) for s in STARTS]}
-    rows = [f"a.mp4,{a},{b},{name}" for name, own in truth.items() for a, b in own[:4]]
+    rows = [f"a.mp4,{a},{b},{name}" for name, true in truth.items() for a, b in true[:4]]
     (tmp_path / "labels.csv").write_text("\n".join(["video,start,end,text", *rows]))
     model = tmp_path / "model"
     assert "Learned" in cli("train", tmp_path / "labels.csv", "--out", model).out
 
-    for name, own in truth.items():
+    for name, true in truth.items():
         every = vidwhen.find(video, name.upper(), model=model, all=True)
-        assert iou(spans(every), np.array(own)).min() > 0.7
+        assert iou(spans(every), np.array(true)).min() > 0.7
         (part,) = vidwhen.find(video, name, model=model, all=True, start=98, end=114)
         assert (part.start, part.end) == (every[4].start, every[4].end)
         assert part.score == pytest.approx(every[4].score, abs=1e-3)
     for other in ("a plain green screen", "a dog"):
         assert vidwhen.find(video, other, model=model) == vidwhen.find(video, other)
+
+    (tmp_path / "more.csv").write_text(
+        "video,start,end,text\n"
+        f"a.mp4,143,147,Vera is home\na.mp4,7,15,Otto eats\na.mp4,99,102,{COMES}"
+    )
+    tuned, flags = tmp_path / "tuned", ("--start-from", model, "--epochs", 1)
+    assert "kept as it was" in cli("train", tmp_path / "more.csv", "--out", tuned, *flags).err
+    for name in truth:
+        before, after = (vidwhen.find(video, name, model=m, all=True) for m in (model, tuned))
+        assert before == after
+    assert all(
+        open_model(tuned).localizer_for(text).folder for text in ("Vera is home", "otto eats")
+    )
+    held = b"".join(path.read_bytes() for path in tuned.iterdir()).replace(b"\0", b"").lower()
+    assert b"vera is" not in held and b"otto eats" not in held and b"data:image" not in held
+    assert "The worst misses" in (tmp_path / "tuned.report.html").read_text()
 
     (model / "taught.npz").write_bytes(b"")
     cli("find", video, COMES, "--model", model).assert_refused("taught.npz")

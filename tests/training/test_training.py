@@ -301,7 +301,9 @@ def test_another_package_can_add_a_backbone_and_a_method(
     assert "size" in json.loads((tmp_path / "m/history.json").read_text())[0]["losses"]
 
 
-def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(cli, tmp_path):
+@pytest.fixture(scope="module")
+def from_raw_video(tmp_path_factory, own_home):
+    tmp_path = tmp_path_factory.mktemp("raw")
     colours, random, rows = {"red": RED, "blue": BLUE, "green": GREEN}, np.random.default_rng(0), []
     for number in range(7):
         starts = 8 * random.permutation(3) + random.integers(3, size=3)
@@ -311,10 +313,22 @@ def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(cli, tmp_pat
             rows.append(f"{number}.mp4,{start},{start + 5},a {name} screen,{'AB'[number % 2]}\n")
     labels, out = tmp_path / "labels.csv", tmp_path / "model"
     labels.write_text("video,start,end,sentence,scene\n" + "".join(rows[:20]))
-    flags = ("--backbone", "vslbase", "--method", "scene-robust", "--epochs", 60)
-    assert cli("train", labels, *flags, "--out", out).status == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VIDWHEN_HOME", str(own_home))
+        vidwhen.train(labels, out, backbone="vslbase", methods="scene-robust", epochs=60)
+    return labels, out
 
-    # Among other colours, as in training. Alone on grey, its start is placed 3 s early.
+
+@pytest.mark.xfail(strict=True, reason="It never saw a card alone on grey, and starts it 3 s early")
+def test_a_model_from_twenty_labels_places_a_card_that_stands_alone(from_raw_video, tmp_path):
+    video = write_cards(tmp_path / "long.mp4", 200, [(60, 65, BLUE), (147, 152, RED)], rate=2)
+    best = vidwhen.find(video, "a red screen", model=from_raw_video[1])[0]
+    assert best.found
+    assert (best.start, best.end) == pytest.approx((147, 152), abs=2)
+
+
+def test_from_twenty_labels_on_raw_video_to_an_answer_in_a_long_one(from_raw_video, cli, tmp_path):
+    labels, out = from_raw_video
     events = [(60, 65, BLUE), (139, 144, GREEN), (147, 152, RED), (155, 160, BLUE)]
     video = write_cards(tmp_path / "long.mp4", 200, events, rate=2)
     best = vidwhen.find(video, "a red screen", model=out)[0]

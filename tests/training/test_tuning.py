@@ -64,7 +64,7 @@ def test_twenty_labels_teach_names_that_the_encoder_cannot_know(cli, tmp_path):
     assert sum(best.found for best in taught.values()) >= 2
     assert not absent.found
 
-    page = (out / "report.html").read_text()
+    page = out.with_suffix(".report.html").read_text()
     assert "It beats no training" in page
     assert "<b>Otto" not in page
     assert {path.name for path in out.iterdir() if path.is_dir()} == set()

@@ -51,6 +51,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from vidwhen.localize.trained.manifest import REPORT
+    from vidwhen.localize.trained.private import beside
 
     names = (
         "val",
@@ -72,5 +73,5 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(result["verdict"])
         print_report(result["check"])
-        print(f"Saved in {options.out}. The report is {options.out / REPORT}.")
+        print(f"Saved in {options.out}. The report is {beside(options.out, REPORT)}.")
     return 0

@@ -8,16 +8,19 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from vidwhen.core.errors import VidwhenError, write_error
+from vidwhen.core.errors import VidwhenError, warn, write_error
+from vidwhen.core.files import atomic_write
 from vidwhen.localize.trained.manifest import (
     CURVES,
     HISTORY,
     MANIFEST,
     REPORT,
+    SENTENCES,
     UNFINISHED,
     WORD_LIST,
     WORD_TABLE,
 )
+from vidwhen.localize.trained.private import beside
 from vidwhen.localize.trained.taught import TAUGHT
 
 CHECKPOINT = "checkpoint.pt"
@@ -36,6 +39,15 @@ def check_destination(out: Path) -> None:
         raise VidwhenError(f"{out}: holds something other than a model. Name a new folder.")
 
 
+def write_beside(out: Path, name: str, text: str) -> None:
+    """What must not be shared with the model. The model is whole without it."""
+    try:
+        with atomic_write(beside(out, name)) as file:
+            file.write(text.encode(errors="replace"))
+    except VidwhenError as error:
+        warn(str(error))
+
+
 @contextmanager
 def staged_output(out: Path) -> Iterator[tuple[Path, Path]]:
     """The checkpoint's path, and a folder whose files replace the model's when the block ends."""
@@ -52,7 +64,9 @@ def staged_output(out: Path) -> Iterator[tuple[Path, Path]]:
             names = sorted(os.listdir(staged), key=lambda name: name == MANIFEST)
             for name in names:
                 (staged / name).replace(out / name)
-            for stale in {WORD_LIST, WORD_TABLE, TAUGHT, HISTORY, CURVES, REPORT} - set(names):
+            for stale in {WORD_LIST, WORD_TABLE, TAUGHT, HISTORY, CURVES, REPORT, SENTENCES} - set(
+                names
+            ):
                 (out / stale).unlink(missing_ok=True)
             (work / CHECKPOINT).unlink(missing_ok=True)
             shutil.rmtree(work / TRIALS, ignore_errors=True)

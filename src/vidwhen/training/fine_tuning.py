@@ -1,15 +1,25 @@
 """Starting from a saved model's weights."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 
 from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.sentence import quote
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.manifest import WEIGHTS, ModelManifest, damaged
+from vidwhen.localize.trained.private import sentence_digest
+from vidwhen.localize.trained.taught import Neighbourhood, Taught
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.training.config import Layer, merge
+from vidwhen.training.neighbourhoods import sentence_digests, sentences_like
 from vidwhen.training.network import Network
 
+_DIGEST = re.compile("[0-9a-f]{16}")
 _SHAPE = ("backbone", "clips", "words", "width", "heads", "centre", "contextual")
 
 
@@ -19,8 +29,6 @@ def inherited(given: Layer) -> Layer:
         return given
     folder = Path(given["start_from"])
     manifest = ModelManifest.read(folder)
-    if manifest.taught and manifest.taught.names:
-        warn(f"{folder}: the names that it was taught are not kept. Teach them again.")
     saved = manifest.training["config"]
     shape = {name: saved[name] for name in _SHAPE if name in saved}
     if changed := [name for name in shape if given.get(name, shape[name]) != shape[name]]:
@@ -29,6 +37,23 @@ def inherited(given: Layer) -> Layer:
         )
     options = {saved["backbone"]: saved["options"].get(saved["backbone"], {})}
     return merge(shape, {"options": options}, given)
+
+
+def taught_further(taught: Taught, sentences: Sequence[str], scorer: ZeroShotLocalizer) -> Taught:
+    """It keeps its names, and its network answers these sentences as well as the earlier ones."""
+    if named := {name.text for text in sentences if (name := taught.name_for(text))}:
+        warn(
+            f"{', '.join(map(quote, sorted(named)))}: kept as it was taught. To improve a name, "
+            "train on all of its labels, without --start-from."
+        )
+    both = [near for near in (taught.similar, sentences_like(sentences, scorer)) if near]
+    similar = None
+    if both:
+        prototypes = np.concatenate([near.prototypes for near in both])
+        similar = Neighbourhood(prototypes, min(near.least_similarity for near in both))
+    # Models were once saved with the sentences themselves.
+    earlier = {key if _DIGEST.fullmatch(key) else sentence_digest(key) for key in taught.sentences}
+    return replace(taught, sentences=sentence_digests(sentences) | earlier, similar=similar)
 
 
 def load_weights(network: Network, folder: Path, features: FeatureSpec, words: FeatureSpec) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vidwhen.localize.trained.private import sentence_digest
 from vidwhen.localize.trained.taught import Neighbourhood, Vectors, name_key, sentence_direction
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 
@@ -30,6 +31,10 @@ def is_few_names(sentences: Sequence[str]) -> bool:
     counts = Counter(map(name_key, sentences))
     once = sum(count == 1 for count in counts.values())
     return len(counts) < 3 or (len(counts) <= _FEW_NAMES and 2 * once < len(sentences))
+
+
+def sentence_digests(sentences: Sequence[str]) -> frozenset[str]:
+    return frozenset(sentence_digest(name_key(sentence)) for sentence in sentences)
 
 
 def sentences_like(sentences: Sequence[str], scorer: ZeroShotLocalizer) -> Neighbourhood | None:

@@ -28,7 +28,7 @@ from vidwhen.training.batches import Loader, Sampler
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
 from vidwhen.training.dataset import GroundingDataset, LastDataset
-from vidwhen.training.destination import staged_output
+from vidwhen.training.destination import staged_output, write_beside
 from vidwhen.training.fine_tuning import load_weights
 from vidwhen.training.loop import ResumeFile, fit
 from vidwhen.training.network import Network
@@ -98,13 +98,13 @@ def train_model(
             if job.keeps_history:
                 write_history(record.history, record.best_epoch, staged)
             outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
-        (staged / SENTENCES).write_text(json.dumps(ready.sentences))
         if isinstance(ready.words, WordTable):
             ready.words.save(staged)
         manifest = replace(
             ready.manifest, training={**ready.manifest.training, **outcome, **job.notes}
         )
         manifest.write(staged)
+    write_beside(out, SENTENCES, json.dumps(ready.sentences))
     return manifest
 
 

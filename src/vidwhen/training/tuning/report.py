@@ -22,9 +22,12 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.bias import RARE_BELOW, find_rare
 from vidwhen.evaluation.metrics import Answers, Conventions, score_queries
 from vidwhen.evaluation.report import Scores
+from vidwhen.localize.trained.manifest import REPORT
+from vidwhen.localize.trained.private import beside
 from vidwhen.media.probe import probe
 from vidwhen.media.stills import still_at
 from vidwhen.text.tagging import find_tagger, tag_sentences
+from vidwhen.training.destination import write_beside
 from vidwhen.training.train import TrainJob
 from vidwhen.training.tuning.trials import Gain
 
@@ -50,8 +53,9 @@ class HeldOutResults:
 
 
 def write_report(
-    path: Path, evidence: HeldOutResults, check: dict[str, Any], job: TrainJob, progress: Progress
+    out: Path, evidence: HeldOutResults, check: dict[str, Any], job: TrainJob, progress: Progress
 ) -> None:
+    """The whole of it goes beside the model, whose own copy has no frames or sentences."""
     examples, conventions = evidence.examples, Conventions(job.config.tie)
     answers = {"no training": evidence.untrained, "trained": evidence.answers}
     scores = {
@@ -69,10 +73,7 @@ def write_report(
         if by_scene
         else _paragraph("The labels name no scenes."),
         "Rare and common words": _by_rarity(examples, job, scores, progress),
-        "The worst misses": _misses(evidence, scores["trained"], job.source.has_media),
     }
-    if evidence.names:
-        sections = {"Names": _names(evidence.names)} | sections
     if evidence.tried:
         rows = (
             [
@@ -83,11 +84,22 @@ def write_report(
             for trial in evidence.tried
         )
         sections["What was tried"] = _table(["change", "mean IoU", "kept"], rows)
-    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    body = "\n".join(f"<h2>{title}</h2>\n{content}" for title, content in sections.items())
-    page = Template(template).substitute(verdict=escape(evidence.verdict), body=body)
-    with atomic_write(path) as file:
+    elsewhere = f"They are kept out of the model's folder, in {beside(out, REPORT).name}."
+    kept = [name for name in evidence.names if name["kept"]]
+    with atomic_write(out / REPORT) as file:
+        page = _page(evidence.verdict, kept, sections, _paragraph(elsewhere))
         file.write(page.encode(errors="replace"))
+    misses = _misses(evidence, scores["trained"], job.source.has_media)
+    write_beside(out, REPORT, _page(evidence.verdict, evidence.names, sections, misses))
+
+
+def _page(
+    verdict: str, names: Sequence[dict[str, Any]], sections: dict[str, str], misses: str
+) -> str:
+    every = ({"Names": _names(names)} if names else {}) | sections | {"The worst misses": misses}
+    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    body = "\n".join(f"<h2>{title}</h2>\n{content}" for title, content in every.items())
+    return Template(template).substitute(verdict=escape(verdict), body=body)
 
 
 def _paragraph(text: str) -> str:
@@ -150,7 +162,7 @@ def _advice(doubling: Gain | None) -> str:
     if doubling.exceeds(1):
         return f"Probably. {measured} Doubling them again usually adds a little less than that."
     return (
-        f"There is no sign of it yet. {measured} If you add some, add ones like the misses below."
+        f"There is no sign of it yet. {measured} If you add some, add ones like the worst misses."
     )
 
 

@@ -18,14 +18,15 @@ from vidwhen.features.dense import DENSE
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.localize.trained.load import open_model
-from vidwhen.localize.trained.manifest import REPORT, UNFINISHED
+from vidwhen.localize.trained.manifest import UNFINISHED, ModelManifest
 from vidwhen.localize.trained.taught import Taught, name_key
 from vidwhen.search.batch import answer_examples
 from vidwhen.training.config import Config, Layer, make_config, merge
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import check_video
 from vidwhen.training.destination import TRIALS
-from vidwhen.training.neighbourhoods import is_few_names, sentences_like
+from vidwhen.training.fine_tuning import taught_further
+from vidwhen.training.neighbourhoods import is_few_names, sentence_digests, sentences_like
 from vidwhen.training.preparation import choose_device, number_scenes, zero_shot_for
 from vidwhen.training.recipes import METHOD_DEFAULTS, VARIATIONS
 from vidwhen.training.scenes import MAX_SCENES, with_scenes
@@ -81,7 +82,7 @@ def select_and_train(
         "no training",
         min_score,
     )
-    write_report(out / REPORT, evidence, check, job, progress)
+    write_report(out, evidence, check, job, progress)
     return TrainResult(evidence.verdict, training, check)
 
 
@@ -96,8 +97,11 @@ def _train_as_told(
         )
 
     texts = [example.text for example in job.examples]
-    if job.source.spec.encoder_id and is_few_names(texts):
-        job = replace(job, taught=Taught(sentences=frozenset(map(name_key, texts))))
+    scorer = zero_shot_for(job.source, job.encoder, progress)
+    if scorer and (taught := _taught_before(job.config)):
+        job = replace(job, taught=taught_further(taught, texts, scorer))
+    elif scorer and is_few_names(texts):
+        job = replace(job, taught=Taught(sentences=sentence_digests(texts)))
     training = dict(train_model(job, out, progress, say_epoch).training)
     with warnings.catch_warnings(action="ignore"):  # training has given them
         held = split_labels(job)[1]
@@ -111,6 +115,10 @@ def _train_as_told(
         verdict += " It does not beat no training. The default backbone starts from there."
     how = "the validation labels, which also chose the epoch"
     return training, HeldOutResults(verdict, how, held, answers, untrained)
+
+
+def _taught_before(config: Config) -> Taught | None:
+    return ModelManifest.read(Path(config.start_from)).taught if config.start_from else None
 
 
 def _search_then_train(
@@ -140,15 +148,21 @@ def _search_then_train(
         taught = Taught(
             tuple(lesson.name for lesson in kept),
             FeatureSpec.of(scorer.encoder.info, DENSE),
-            frozenset(map(name_key, texts)),
+            sentence_digests(texts),
             sentences_like(texts, scorer),
         )
         final = replace(final, taught=taught)
-    evidence = replace(_with_names(evidence, kept), names=[own.to_json() for own in lessons])
-    recipe = {"checked_on": evidence.checked_on, "tried": evidence.tried, "names": evidence.names}
-    notes = {"recipe": recipe | {"trained": evidence.is_kept}}
+    evidence = replace(_with_names(evidence, kept), names=[lesson.to_json() for lesson in lessons])
+    recipe: dict[str, Any] = {
+        "checked_on": evidence.checked_on,
+        "tried": evidence.tried,
+        "names": evidence.names,
+    }
+    recipe |= {"trained": evidence.is_kept}
+    # A name that is not kept is only one of the user's sentences.
+    notes = {"recipe": recipe | {"names": [name for name in evidence.names if name["kept"]]}}
     manifest = train_model(replace(final, config=config, notes=notes), out, progress)
-    return dict(manifest.training), evidence
+    return {**manifest.training, "recipe": recipe}, evidence
 
 
 def _without_names(job: TrainJob, kept: Sequence[Lesson]) -> TrainJob:
@@ -176,12 +190,12 @@ def _with_names(network: HeldOutResults, kept: Sequence[Lesson]) -> HeldOutResul
         network,
         verdict=f"Learned {listed}. It beats no training on each of those. {others}",
         checked_on="labels answered by a model that never saw them",
-        examples=[*(e for own in kept for e in own.taught.examples), *network.examples],
+        examples=[*(e for lesson in kept for e in lesson.taught.examples), *network.examples],
         answers=[
-            *(answer for own in kept for answer in own.taught.answers),
+            *(answer for lesson in kept for answer in lesson.taught.answers),
             *(network.answers if network.is_kept else untrained),
         ],
-        untrained=[*(answer for own in kept for answer in own.untrained.answers), *untrained],
+        untrained=[*(answer for lesson in kept for answer in lesson.untrained.answers), *untrained],
         is_kept=True,
     )
 
