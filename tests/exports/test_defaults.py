@@ -37,14 +37,14 @@ def test_guesses_are_exported_only_if_asked_for_and_are_no_labels(tmp_path, name
         assert vidwhen.export(moments[1:], tmp_path / "none.csv") == []
 
 
-def test_the_file_has_the_verdicts_on_screen(tmp_path, cli, tiny):
+def test_the_file_has_the_verdicts_on_screen(tmp_path, cli):
     video, table = write_cards(tmp_path / "a.mp4", 4, []), tmp_path / "a.csv"
     find = ("find", video, "a dog", "--top", 1, "--export", table, "--clips", tmp_path / "clips")
     assert "left 1 guess out" in cli(*find).err and not table.exists()
     for flags in (["--guesses"], ["--min-score", 0, "--matches-only"]):
         outcome = cli(*find, *flags, "--overwrite")
         (row,) = rows_of(table)
-        assert row["result"] in outcome.out.splitlines()[2].split()
+        assert row["result"] in outcome.out.splitlines()[2]
         assert "wrote 1 clip to" in outcome.err
 
 
@@ -60,6 +60,19 @@ def test_a_table_has_the_time_of_day_of_its_padded_start(tmp_path):
         ("time_of_day", "23:59:59"),
         ("recorded_source", "name"),
     ]
+
+
+def test_a_speaker_is_named_in_every_list_and_timeline(tmp_path):
+    video = str(write_cards(tmp_path / "a.mp4", 4, []))
+    moments = [
+        ("lunch", Moment(video, 1, 2, 1, speaker="Ann <3")),
+        ("a dog", Moment(video, 2, 3, 1)),
+    ]
+    names = ("a.tsv", "a.vtt", "a.edl", "a.otio")
+    table, cues, *timelines = vidwhen.export(moments, [tmp_path / n for n in names], name="Noon")
+    assert [row["speaker"] for row in rows_of(table)] == ["Ann <3", ""]
+    assert "\n<v Ann &lt;3>lunch\n" in cues.read_text()
+    assert all("Ann <3: lunch" in t.read_text() and "Noon" in t.read_text() for t in timelines)
 
 
 def test_only_a_result_column_makes_a_row_a_guess(tmp_path):

@@ -1,12 +1,10 @@
 """Leaving the guesses out when a table that vidwhen exported is read back as labels."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.datasets.columns import plain_name
 from vidwhen.datasets.tabular import Table
 
@@ -20,7 +18,8 @@ def table_without_guesses(path: Path, table: Table) -> Table:
                 "Add a `result` column that says `match` or `guess`."
             )
         return table
-    kept = [row for row in table.rows if not _is_guess(dict(zip(names, row[1], strict=False)))]
+    at = names.index("result")
+    kept = [row for row in table.rows if plain_name("".join(row[1][at : at + 1])) != "guess"]
     _report(path, len(table.rows), len(kept), "change its `result` to match")
     return replace(table, rows=kept)
 
@@ -39,16 +38,6 @@ def moments_without_guesses(path: Path, moments: list[tuple[str, Any]]) -> list[
             kept.append((place, moment))
     _report(path, len(moments), len(kept), 'give it `"found": true`')
     return kept
-
-
-def _is_guess(cells: Mapping[str, str]) -> bool:
-    if (result := plain_name(cells.get("result", ""))) != "possibly":
-        return result == "guess"
-    score = cells.get("score", "").replace(",", ".").strip("' ")  # as spreadsheets save it again
-    try:
-        return float(score.removesuffix("%")) / (100 if "%" in score else 1) < MATCH_SCORE
-    except ValueError:
-        return True
 
 
 def _report(path: Path, total: int, kept: int, remedy: str) -> None:

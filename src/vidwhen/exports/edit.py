@@ -39,7 +39,8 @@ class Cut:
 
     @property
     def note(self) -> str:
-        return one_line(self.item.text)
+        speaker, text = self.item.moment.speaker, self.item.text
+        return one_line(f"{speaker}: {text}" if speaker else text)
 
     @property
     def start(self) -> float:

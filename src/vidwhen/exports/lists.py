@@ -9,36 +9,42 @@ from collections.abc import Iterable, Sequence
 from vidwhen.core.errors import warn
 from vidwhen.core.formulas import guarded
 from vidwhen.core.verdict import verdict_of
-from vidwhen.exports.edit import Edit, ExportItem
+from vidwhen.exports.edit import Cut, Edit, ExportItem, one_line
 
 _COLUMNS = (
     *("video", "start", "end", "text", "score", "matched", "quote"),
     *("length", "result", "recorded_at", "date", "time_of_day", "recorded_source"),
 )
+_IF_SET = {"speaker": None, "track": None, "continues": False}
 
 
 def write_vtt(edit: Edit) -> str:
     """One file's cues belong to one video: the source, or else the supercut of these moments."""
-    cues = [(cut.start, cut.end, cut.note) for cut in edit.cuts]
+    cues = [(cut.start, cut.end, _cue_text(cut, "")) for cut in edit.cuts]
     if len(edit.sources) > 1:
         warn(
             "These moments are from several videos, so the WebVTT has the times of their supercut."
         )
         cues = [
-            (float(c.at / edit.rate), float((c.at + c.length) / edit.rate), f"{c.note} ({c.name})")
+            (float(c.at / edit.rate), float((c.at + c.length) / edit.rate), _cue_text(c, c.name))
             for c in edit.cuts
         ]
-    blocks = (
-        f"{_clock(start)} --> {_clock(end)}\n{html.escape(text, quote=False)}\n"
-        for start, end, text in sorted(cues)
-    )
+    blocks = (f"{_clock(start)} --> {_clock(end)}\n{text}\n" for start, end, text in sorted(cues))
     return "\n".join(["WEBVTT\n", *blocks])
+
+
+def _cue_text(cut: Cut, name: str) -> str:
+    speaker = html.escape(one_line(cut.item.moment.speaker or ""), quote=False)
+    text = one_line(cut.item.text) + (f" ({name})" if name else "")
+    return (f"<v {speaker}>" if speaker else "") + html.escape(text, quote=False)
 
 
 def write_csv(items: Sequence[ExportItem], separator: str = ",") -> str:
     """`train` reads its matches as labels."""
-    rows = ([row[name] for name in _COLUMNS] for row in map(_row, items))
-    return table(_COLUMNS, rows, separator)
+    rows = list(map(_row, items))
+    used = (name for name, unset in _IF_SET.items() if any(row[name] is not unset for row in rows))
+    header = [*_COLUMNS, *used]
+    return table(header, ([row[name] for name in header] for row in rows), separator)
 
 
 def _row(item: ExportItem) -> dict[str, object]:

@@ -136,7 +136,9 @@ class Exporter:
             for edit, target in zip(edits, targets, strict=True):
                 if self._settings.copy:
                     with self._writing(target, "Leave out --copy.") as file:
-                        copied = copy_packets(edit.cuts[0], file, form_of(target.suffix))
+                        copied = copy_packets(
+                            edit.cuts[0], file, form_of(target.suffix), self._settings.keep_location
+                        )
                         check_copy(Path(file.name), edit.cuts[0], copied)
                     advance(edit.length)
                 else:

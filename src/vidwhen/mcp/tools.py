@@ -25,7 +25,8 @@ from vidwhen.mcp.access import Access
 _MOST_ROWS, _MOST_QUOTED, _MOST_CHARACTERS, _MOST_FRAMES, _MOST_LINES = 50, 300, 12_000, 8, 720
 _MOST_JPEG_BYTES = 700_000  # in base64 they stay under 1 MB, past which a client may refuse a reply
 _ANSWERS_KEPT = 32
-_IF_SET = ("missing", "verified", "shows", "lacks", "rough")
+_IF_SET = ("missing", "verified", "shows", "lacks", "rough", "speaker", "box", "continues")
+_LEFT_OUT = ("near_misses", "undated", "uncounted")
 
 
 def _about(description: str, **limits: Any) -> Any:
@@ -162,7 +163,9 @@ class Tools:
         end: Time | None = None,
         since: When = None,
         until: When = None,
-        recorded_at: Annotated[str | None, _about("The date and time of its first frame")] = None,
+        recorded_at: Annotated[
+            str | None, _about('The date and time of its first frame, or "screen" to read a clock')
+        ] = None,
         without: Without = None,
         like: Like = None,
         quality: Literal["fast", "balanced", "best"] | None = None,
@@ -209,10 +212,12 @@ class Tools:
         return {
             "answer": answer,
             "query": text,
-            "found": moments.matches > 0,
+            "found": moments.found,
             "matches": moments.matches,
             "total_seconds": round(moments.total_seconds, 3),
             "more": moments.more or any(moment.found for moment in rest),
+            **{name: count for name in _LEFT_OUT if (count := getattr(moments, name))},
+            **({} if moments.calibrated else {"calibrated": False}),
             "moments": list(map(_brief, shown)),
             **_next(offset, bool(rest)),
         }
@@ -225,17 +230,22 @@ class Tools:
         count: Annotated[int, Field(ge=1, le=_MOST_FRAMES)] = 4,
         region: Region = None,
         height: Annotated[int, _about("The most pixels", ge=16, le=_MOST_LINES)] = 360,
+        box: Annotated[
+            list[float] | None,
+            _about("A moment's, to draw on its middle frame", min_length=4, max_length=4),
+        ] = None,
     ) -> list[Picture]:
         """Look at a moment, to check it: evenly spaced frames, or with no `end` one frame."""
         path, part = self._access.readable(video), as_region(region)
         first = as_seconds("start", start)
         last, count = (first, 1) if end is None else (as_seconds("end", end), count)
+        count = 1 if box else count
         if not first <= last:
             raise VidwhenError(f"A moment cannot run from {first:g} s to {last:g} s.")
         pictures = []
         with self._progress("Reading frames", count) as advance:
             for time in (first + (last - first) * (n + 0.5) / count for n in range(count)):
-                pixels = vidwhen.still(path, time)
+                pixels = vidwhen.still(path, time, box=box)
                 image = Image.fromarray(pixels[part.box(*pixels.shape[1::-1])] if part else pixels)
                 image.thumbnail((2 * height, height))
                 jpeg = _jpeg(image, _MOST_JPEG_BYTES // count)
@@ -327,7 +337,10 @@ class Tools:
         began = later(known.recorded_at, start) if known else None
         missing = bool(known and known.missing)
         end = as_seconds("end", span.end)
-        return Moment(str(path), start, end, 1, missing=missing, recorded_at=began)
+        source = known.recorded_source if known else None
+        return Moment(
+            str(path), start, end, 1, missing=missing, recorded_at=began, recorded_source=source
+        )
 
     def _example(self, like: Span | str | None) -> Moment | Path | None:
         if like is None:
@@ -351,7 +364,10 @@ class Tools:
 
 def _brief(moment: Moment) -> Reply:
     fields = moment.to_json()
-    brief = {name: fields[name] for name in ("video", "found", "matched", "recorded_at")}
+    brief = {
+        name: fields[name]
+        for name in ("video", "found", "matched", "recorded_at", "recorded_source")
+    }
     brief |= {name: round(fields[name], 3) for name in ("start", "end", "score")}
     if quote := moment.quote:
         brief["quote"] = quote if len(quote) <= _MOST_QUOTED else f"{quote[:_MOST_QUOTED]}..."
