@@ -1,10 +1,14 @@
 """A library as the footage to search."""
 
 from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
+from vidwhen.core.follow_on import MOST_GAP_SECONDS, timelines
+from vidwhen.core.period import Period
 from vidwhen.core.progress import Progress
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Span
@@ -39,9 +43,28 @@ class LibraryFootage(Footage):
         self._store, self._index, self._speech, self._scope = store, index, speech, scope
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
         self._recording = cache(lambda digest: self._catalogue.recording(digest, scope.folder))
+        self._neighbours, self._is_listed = cache(self._find_neighbours), False
 
     def recordings(self) -> list[Recording]:
-        return list(filter(None, map(self._recording, self._catalogue.digests_within(self._scope))))
+        self._is_listed = True
+        return self._within(self._scope)
+
+    def _within(self, scope: Scope) -> list[Recording]:
+        return list(filter(None, map(self._recording, self._catalogue.digests_within(scope))))
+
+    def neighbour(self, recording: Recording, step: int) -> Recording | None:
+        if recording.recorded_at is None:
+            return None
+        scope = self._scope
+        if not self._is_listed:  # a ranking must not wait for every file of a large library
+            began, slack = datetime.fromisoformat(recording.recorded_at), 2 * MOST_GAP_SECONDS
+            ends = (began + timedelta(seconds=s) for s in (-slack, recording.info.duration + slack))
+            scope = Scope(scope.folder, Period(*ends))
+        return self._neighbours(scope).get((recording.digest, step))
+
+    def _find_neighbours(self, scope: Scope) -> dict[tuple[str, int], Recording]:
+        pairs = [pair for line in timelines(self._within(scope)) for pair in pairwise(line)]
+        return {(a.digest, 1): b for a, b in pairs} | {(b.digest, -1): a for a, b in pairs}
 
     def likeliest(self, query_vector: Callable[[], Embedding]) -> Iterator[Hit] | None:
         """One recording is gone through whole, as `find` would."""

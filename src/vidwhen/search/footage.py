@@ -118,6 +118,10 @@ class Footage(ABC):
         """Chunks, by how well they fit. None if the footage is to be gone through whole."""
         return None
 
+    def neighbour(self, recording: Recording, step: int) -> Recording | None:
+        """The camera's next file (1) or its previous one (-1), if they follow on."""
+        return None
+
     def extent(self, recording: Recording) -> Span | None:
         """The part of it whose picture is searched."""
         return (0, recording.info.duration) if recording.info.has_picture else None

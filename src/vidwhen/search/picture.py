@@ -20,7 +20,7 @@ _BLOCKS_FOR_GUESSES = 12
 
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
     scorer = WindowScorer(footage, plan, wanted)
-    seams = Seams(scorer, plan.query.min_score)
+    seams = Seams(footage, scorer, plan.query.min_score)
     chunks = None if plan.query.all else footage.likeliest(plan.query_vector)
     if chunks is None:
         windows = [window for each in footage.recordings() for window in scorer.windows(each)]
