@@ -1,4 +1,4 @@
-"""One spelling for words that differ only in case or accents, in every alphabet.
+"""One spelling for words that differ only in case, accents or the form of a character.
 
 A library's full-text index stores the result, so a change here needs a migration.
 """
@@ -7,6 +7,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 from vidwhen.text.words import HAN_AND_KANA
 
@@ -44,6 +45,10 @@ def _folded(character: str) -> str:
         return str(unicodedata.decimal(character))
     if kind[0] == "M":
         return "" if _ACCENT.match(character) else character
+    if "\u30a1" <= character <= "\u30f6":  # katakana, as hiragana
+        return chr(ord(character) - 0x60)
+    if character >= "\u3400" and UNSPACED.match(character):
+        return str(_simplifier().convert(character))
     if len(lower := character.casefold()) > 1 or lower in _TYPED:
         return _TYPED.get(lower, lower)
     if kind == "Cf":  # soft hyphens, joiners and marks of direction
@@ -54,3 +59,11 @@ def _folded(character: str) -> str:
         with suppress(KeyError):
             return unicodedata.lookup(stroked[1])
     return lower
+
+
+@cache
+def _simplifier() -> Any:
+    """Of traditional Chinese. It gets single characters, so a word folds alike anywhere."""
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
