@@ -22,7 +22,8 @@ from vidwhen.search.speech import RecordingSpeech
 from vidwhen.speech import meaning
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import sentence_encoder
-from vidwhen.speech.text_match import Phrase, stems
+from vidwhen.speech.stemming import stems
+from vidwhen.speech.text_match import Phrase
 
 LABELS = Path(__file__).with_name("labels")
 SCRIPTS, DIGEST = 300, "0" * 64

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 import vidwhen
 from tests.videos import add_tracks, write_cards
+from vidwhen.core.text_files import text_encoding
 from vidwhen.media.sound import read_sound
 from vidwhen.speech.cues import Cue
+from vidwhen.speech.stemming import stems
 from vidwhen.speech.subtitles import match_sidecars, read_subtitles
-from vidwhen.speech.text_match import Phrase, stems
+from vidwhen.speech.text_match import Phrase
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -33,7 +35,6 @@ ASS = (
 LINES = [Cue(2, 4.5, "The café opens at seven."), Cue(5, 7, "Bring the umbrellas & coats.")]
 
 
-@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
 @pytest.mark.parametrize(
     "text",
@@ -48,7 +49,8 @@ LINES = [Cue(2, 4.5, "The café opens at seven."), Cue(5, 7, "Bring the umbrella
 )
 def test_subtitles_as_people_save_them(tmp_path, text, encoding):
     (tmp_path / "a.srt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert read_subtitles(tmp_path / "a.srt") == LINES
+    with text_encoding("latin-1"):
+        assert read_subtitles(tmp_path / "a.srt") == LINES
 
 
 def test_a_sidecar_belongs_to_the_recording_with_the_longest_matching_name():

@@ -1,15 +1,15 @@
 """Speech on any track or channel. A stand-in for Whisper names the loudest pitch that it hears."""
 
-import json
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 
-from tests.videos import write_recording
+from tests.videos import add_tracks, write_recording
 from vidwhen.media.probe import probe_recording
-from vidwhen.speech import transcripts, vad
+from vidwhen.speech import transcripts
 from vidwhen.speech.cues import Word
-from vidwhen.speech.transcript_cache import TranscriptCache
 
 WORDS = {300: "bring the yellow umbrella", 500: "la la la", 700: "it is cold today"}
 TIMES = np.arange(3 * 48_000) / 48_000
@@ -34,20 +34,13 @@ def listened(monkeypatch):
         def fixed_language(self, named):
             return "en"
 
-        def encode(self, samples):
-            return samples
-
-        def transcribe(self, samples, language):
+        def transcribe(self, samples, language, likely):
             calls.append(len(samples))
             pitch = np.abs(np.fft.rfft(samples)).argmax() * 16_000 / len(samples)
-            return [Word(0, len(samples) / 16_000, WORDS[round(pitch, -2)])]
+            loud = np.flatnonzero(np.abs(samples) > np.abs(samples).max() / 2) / 16_000
+            return [Word(loud[0], loud[-1], WORDS[round(pitch, -2)])]
 
-    def any_sound(samples):
-        return np.float32(samples.reshape(-1, vad.FRAME).std(axis=1) > 0.01)
-
-    monkeypatch.setattr(vad, "speech_chances", any_sound)
-    monkeypatch.setattr(transcripts, "fetch_whisper", lambda *_: None)
-    monkeypatch.setattr(transcripts, "load_whisper", lambda _: Ear())
+    monkeypatch.setattr(transcripts, "_load_whisper", Ear)
     return calls
 
 
@@ -77,10 +70,19 @@ def test_each_voice_is_heard_once_wherever_it_is(tmp_path, listened, sounds, pit
     assert len(listened) == listenings
 
 
-@pytest.mark.parametrize(("sounds", "count"), [([[OTHER]], 1), ([[OTHER], [VOICE]], 2)])
-def test_an_older_transcript_is_kept_unless_it_left_tracks_out(tmp_path, listened, sounds, count):
-    path, digest = write_recording(tmp_path / "a.mov", range(75), sounds), f"older{count}"
-    (older := TranscriptCache(digest, None).folder / "000000.json").parent.mkdir(parents=True)
-    older.write_text(json.dumps([3, [[1, 2, WORDS[700]]]]))
-    assert len(transcribed(path, digest)) == len(transcribed(path, digest)) == count
-    assert len(listened) == (0 if count == 1 else 2)
+def test_a_run_that_is_always_stopped_at_once_still_ends(tmp_path, listened):
+    sound = np.tile(np.pad(VOICE[::3], (0, 27 * 16_000)), 5).astype(np.float32)
+    path = add_tracks(None, tmp_path / "a.wav", sound)
+    info = probe_recording(path)
+
+    def stop_at_the_first_news(seconds, told):
+        told.append(seconds)
+        if len(told) > 1:
+            raise TimeoutError
+
+    for _ in range(6):
+        with suppress(TimeoutError):
+            transcripts.transcribe(path, "stopped", info, partial(stop_at_the_first_news, told=[]))
+    cues = transcripts.cached_transcript("stopped", info, None)
+    assert [cue.start for cue in cues] == pytest.approx([1, 31, 61, 91, 121], abs=0.1)
+    assert len(listened) == 5

@@ -3,10 +3,11 @@ import json
 import pytest
 
 from tests.videos import add_tracks, write_cards
-from vidwhen import VidwhenWarning
-from vidwhen.speech.cues import Cue
+from vidwhen import VidwhenError, VidwhenWarning
+from vidwhen.core.text_files import text_encoding
+from vidwhen.speech.cues import Cue, Word
 from vidwhen.speech.embedded import embedded_subtitles
-from vidwhen.speech.subtitles import read_sidecars, sidecars_in
+from vidwhen.speech.subtitles import read_sidecars, read_subtitles, sidecars_in
 
 HELLO, BUDGET = Cue(2, 5, "Good morning"), Cue(6, 9, "The budget is approved")
 ASS = "[Script Info]\n\n[Events]\nFormat: Layer, Start, End, Style, Name, L, R, V, Effect, Text\n"
@@ -56,7 +57,8 @@ def read(tmp_path):
         ("budget ", "budget\\N"),
         ("budget ", "budget\\h"),
         ("budget ", "budget&nbsp;"),
-        ("The budget ", "<v Ann>The budget</v><v.loud Bob>"),
+        ("The budget ", "<v.loud Ann>The budget "),
+        ("budget is", "<00:00:07.000>budget <00:00:08.000>is"),
         ("budget", '{\\an8}<font color="#ff0">bud</font><c.red><00:00:07.000>get</c>'),
         ("budget", "<ruby>bud<rp>(</rp><rt>b</rt><rp>)</rp>get<rt>g</ruby>"),
     ],
@@ -118,7 +120,9 @@ def test_one_bad_line_of_ass_costs_only_itself(read):
     ],
 )
 def test_legacy_encodings(read, encoding, text):
-    with pytest.warns(VidwhenWarning, match="is not UTF-8"):
+    with pytest.warns(VidwhenWarning, match="line 3: is not UTF-8.*--encoding"):
+        assert read(srt((6, 9, text)), encoding) == []
+    with text_encoding(encoding):
         assert read(srt((6, 9, text)), encoding) == [Cue(6, 9, text)]
 
 
@@ -201,3 +205,68 @@ def test_a_track_inside_a_video_is_read_by_the_same_rules(tmp_path):
     assert inside("rolling.mkv", rolling) == ROLLED
     with pytest.warns(VidwhenWarning, match="subtitle track 1: holds data"):
         assert inside("drone.mkv", [(n, n + 1, f"ISO 100, H {n}.5m") for n in range(5)]) == []
+
+
+def vtt(*cues):
+    return "WEBVTT\n\n" + srt(*cues).replace(",", ".")
+
+
+def test_each_voice_keeps_its_name(read, tmp_path):
+    said = vtt((2, 5, "<v Ng &amp; Co>Yes</v>\n<v.loud Ann Lee>Yes</v>"), (6, 9, "Nobody's"))
+    expected = [("Ng & Co", "Yes"), ("Ann Lee", "Yes"), (None, "Nobody's")]
+    assert [(cue.speaker, cue.text) for cue in read(said)] == expected
+    (tmp_path / "s.ass").write_text(ASS + "Dialogue: 0,0:00:02.00,0:00:05.00,,Bob,0,0,0,,Hi, you")
+    assert [cue.speaker for cue in read_subtitles(tmp_path / "s.ass")] == ["Bob"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "So<00:00:02.500><c> we</c> <00:04.000>wait",
+            [(2, 2.5, "So"), (2.5, 4, " we"), (4, 5, " wait")],
+        ),
+        ("<00:02.200>你好<00:03.000>世界", [(2.2, 3, "你好"), (3, 5, "世界")]),
+        ("retimed <00:30.000>since", []),
+        ("no times at all", []),
+    ],
+)
+def test_words_have_the_times_that_the_file_gives_and_no_others(read, text, words):
+    (cue,) = read(vtt((2, 5, text)))
+    assert list(cue.words) == words
+    assert not words or "".join(word.text for word in cue.words) == cue.text
+
+
+def test_rolling_captions_keep_the_times_of_their_new_words(read):
+    cues = read(
+        vtt(
+            (0, 3, " \ngood<00:01.000><c> evening</c>"),
+            (3, 3.01, "good evening\n "),
+            (3.01, 6, "good evening\nbring<00:04.000><c> it</c><00:05.000><c> here</c>"),
+        )
+    )
+    assert [cue.text for cue in cues] == ["good evening", "bring it here"]
+    assert cues[1].words == (Word(3.01, 4, "bring"), Word(4, 5, " it"), Word(5, 6, " here"))
+
+
+@pytest.mark.parametrize("texts", [["so", " we", " wait", " here"], ["我们", "在", "这里", "等"]])
+def test_a_subtitle_for_each_word_gives_it_its_time(read, texts):
+    words = [(n / 2, n / 2 + 0.4, text) for n, text in enumerate(texts)]
+    (cue,) = read(srt(*words))
+    assert (cue.text, list(cue.words)) == ("".join(texts), words)
+
+
+@pytest.mark.parametrize("hour", ["01", "10"])
+def test_subtitles_on_a_timelines_clock_begin_at_the_first_frame(read, hour):
+    text = CLEAN.replace("00:00:0", f"{hour}:00:0")
+    with pytest.warns(VidwhenWarning, match="taken as the first frame"):
+        assert read(text) == [HELLO, BUDGET]
+    assert read(text, duration=40_000)[0].start == 3600 * int(hour) + 2
+
+
+def test_too_many_subtitles_are_refused_before_any_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("vidwhen.speech.subtitle_formats.MAX_CUES", 1)
+    monkeypatch.setattr("vidwhen.speech.subtitle_formats.html_captions", None)
+    (tmp_path / "a.srt").write_text(CLEAN)
+    with pytest.raises(VidwhenError, match="has over 1 subtitles"):
+        read_subtitles(tmp_path / "a.srt")

@@ -45,7 +45,8 @@ def test_each_format_holds_the_same_lines(talk, tmp_path, cli, no_whisper):
     assert [(line.start, line.end) for line in other_reader] == [(2000, 4500), (5000, 7250)]
     printed = cli("transcript", talk, "--json", "--out", tmp_path / "out.json").json
     assert printed == json.loads((tmp_path / "out.json").read_bytes())
-    assert printed["cues"][0] == {"start": 2, "end": 4.5, "text": LINES[0].text, "words": []}
+    first = {"start": 2, "end": 4.5, "text": LINES[0].text, "words": [], "speaker": None}
+    assert (printed["subtitles"], printed["cues"][0]) == ("talk.srt", first)
 
 
 def test_what_is_refused(talk, tmp_path, cli, no_whisper):
@@ -70,6 +71,29 @@ def test_one_whole_track_is_read_and_its_language_can_be_named(talk, tmp_path, t
     with vidwhen.Library(tmp_path / "library") as library:
         library.index(talk)
         assert library.transcript(library.recordings()[0].digest) == LINES
+
+
+def test_a_track_is_chosen_by_name_number_or_language(talk, tmp_path, cli, no_whisper):
+    (tmp_path / "inside.srt").write_text(SRT.replace("The", "Inside"), "utf-8")
+    video = add_tracks(talk, tmp_path / "a.b.mkv", subtitles=tmp_path / "inside.srt")
+    for tag in ("de", "pt-BR", "pt-PT"):
+        (tmp_path / f"a.b.{tag}.srt").write_text(SRT.replace("The", tag), "utf-8")
+    choices = {"German": "de", "a.b.DE.srt": "de", "pt-pt": "pt-PT", "1": "Inside"}
+    for choice, word in (choices | {"track 1": "Inside"}).items():
+        assert [cue.text.split()[0] for cue in vidwhen.transcript(video, subtitles=choice)] == [
+            word,
+            "Umbrellas",
+        ]
+    cli("transcript", video, "--subtitles", "fr").assert_refused("a.b.de.srt", "track 1")
+
+
+def test_speakers_are_in_every_format(talk, tmp_path, cli, no_whisper):
+    (tmp_path / "talk.srt").write_text(SRT.replace("The", "<v Ann &lt;3>The"), "utf-8")
+    for name in ("txt", "srt"):
+        assert "Ann <3: The café" in cli("transcript", talk, "--format", name).out
+    cli("transcript", talk, "--out", tmp_path / "out.vtt")
+    assert [cue.speaker for cue in read_subtitles(tmp_path / "out.vtt")] == ["Ann <3", None]
+    assert cli("transcript", talk, "--json").json["cues"][0]["speaker"] == "Ann <3"
 
 
 def test_a_library_gives_its_transcript_without_whisper(talk, tmp_path, tiny, no_whisper, home):

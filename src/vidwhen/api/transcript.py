@@ -9,6 +9,7 @@ from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.files import default_library
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Span
+from vidwhen.core.text_files import text_encoding
 from vidwhen.speech.cues import Cue, overlapping
 from vidwhen.speech.languages import require_language
 
@@ -18,6 +19,8 @@ def transcript(
     *,
     speech: bool | None = None,
     language: str | None = None,
+    subtitles: str | None = None,
+    encoding: str | None = None,
     start: Time | None = None,
     end: Time | None = None,
     library: AnyPath | None = None,
@@ -33,6 +36,8 @@ def transcript(
         speech: True passes over subtitles. False never transcribes, and may give an empty list.
         language: What is spoken, such as "de" or "German". By default it is detected. Subtitles
             are then taken only if they are marked with it.
+        subtitles: Which track of subtitles to read: a language, a file's name or a track's number.
+        encoding: That of subtitle files that are not Unicode, such as "cp1252".
         start: Only the lines from here: seconds, or a clock time such as "1:30".
         end: Only the lines up to here.
         library: A library that may hold its transcript. By default, the one that the commands use.
@@ -44,16 +49,25 @@ def transcript(
     from vidwhen.media.fingerprint import fingerprint_file
     from vidwhen.media.probe import probe_recording
     from vidwhen.speech import transcripts
-    from vidwhen.speech.one_track import one_track
+    from vidwhen.speech.tracks import one_track
 
     path, code, span = as_path("video", video), require_language(language), as_span(start, end)
+    if subtitles is not None and speech:
+        raise VidwhenError("--speech passes over subtitles, and --subtitles names some. Give one.")
     info = probe_recording(path)
     fingerprint = fingerprint_file(path, progress)
     digest = fingerprint.digest
+
+    def track(choice: str | None, language: str | None) -> list[Cue]:
+        with text_encoding(encoding):
+            return one_track(path, transcripts.all_subtitles(path, digest, info), choice, language)
+
+    if subtitles is not None:
+        return overlapping(track(str(subtitles), None), *span)
     cues = (
         _in_library(as_absolute_path("library", library), digest, code, exact=bool(speech))
         or transcripts.cached_transcript(digest, info, code)
-        or ([] if speech else one_track(path, info, code))
+        or ([] if speech else track(None, code))
     )
     if not cues and speech is not False:
         if not info.has_audio:

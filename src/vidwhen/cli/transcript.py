@@ -10,6 +10,7 @@ from vidwhen.cli import arguments
 from vidwhen.cli.terminal import show_progress, tell
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import atomic_write, check_output
+from vidwhen.core.sentence import printable
 from vidwhen.speech.writers import WRITERS
 
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", metavar="TIME", dest="start", type=arguments.time, help="e.g. 1:30")
     add("--to", metavar="TIME", dest="end", type=arguments.time, help="e.g. 150")
     add("--speech", action="store_true", default=None, help="transcribe, even if it has subtitles")
+    add("--subtitles", metavar="TRACK", help="which: a language, a file's name or a track's number")
     arguments.add_language(parser)
     arguments.add_library(parser)
     arguments.add_json(parser)
@@ -34,9 +36,11 @@ def run(options: argparse.Namespace) -> int:
         check_output(out, [options.video])
         if os.path.lexists(out) and not options.overwrite:
             raise VidwhenError(f"{out}: exists. Name another file, or add --overwrite.")
-    names = ("speech", "language", "start", "end", "library")
+    names = ("speech", "language", "subtitles", "start", "end", "library")
     given = {name: getattr(options, name) for name in names}
     cues = vidwhen.transcript(options.video, **given, progress=show_progress)
+    if cues and cues[0].track and not options.subtitles:
+        tell(f"read {printable(cues[0].track)}. --subtitles names another track.")
     if not cues:
         tell("no speech was found" + (", so nothing was written." if out else "."))
     elif out:

@@ -11,7 +11,7 @@ import numpy as np
 from vidwhen.core.region import Region
 from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.screen_text.sighting import Box, ScreenText
-from vidwhen.screen_text.spelling import blurred, is_one_slip, plain_words, words_of
+from vidwhen.screen_text.spelling import blurred, is_one_slip, respelled_words, words_of
 from vidwhen.speech.folding import UNSPACED
 
 MATCHED = "screen-text"
@@ -56,7 +56,7 @@ class _Word:
 
 def _reading(text: str) -> list[_Word]:
     """A short word with a wrong letter is another word, unless more words bear it out."""
-    words = plain_words(text)[:_MOST_WORDS]
+    words = respelled_words(text)[:_MOST_WORDS]
     least = _LONG_WORD - (len(words) > 1)
     numbers = [any(map(str.isdigit, word)) for word in words]
     return [

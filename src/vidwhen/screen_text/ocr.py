@@ -34,8 +34,9 @@ class Ocr:
     def __init__(self) -> None:
         folder = Path(str(resources.files("rapidocr") / "models"))
         try:
-            self._detector = Session(folder / "PP-OCRv6_det_small.onnx")
-            self._recogniser = Session(folder / "PP-OCRv6_rec_small.onnx")
+            # A GPU searches for its convolutions anew at each shape, and here no two are alike.
+            self._detector = Session(folder / "PP-OCRv6_det_small.onnx", on_cpu=True)
+            self._recogniser = Session(folder / "PP-OCRv6_rec_small.onnx", on_cpu=True)
         except Exception as error:  # ONNX Runtime's errors have no closer common base
             raise VidwhenError(
                 f"{folder}: RapidOCR's models are missing or damaged. "

@@ -1,6 +1,6 @@
 """Comparing text that a machine has read, and may have misread.
 
-A library's index stores the result of `words_of`, so a change to it needs a migration.
+A library's index stores the result of `letter_pairs`, so a change to it needs a migration.
 """
 
 import itertools
@@ -9,6 +9,7 @@ import re
 import unicodedata
 
 from vidwhen.speech.folding import spaced
+from vidwhen.speech.normalizing import respelled
 
 _LOOK_ALIKE = str.maketrans("01i", "oll")
 _LONG_LINE = 12
@@ -16,10 +17,18 @@ _LONG_LINE = 12
 
 def plain_words(text: str) -> list[str]:
     """Without case, accents or punctuation."""
-    if text.isascii():
-        return re.findall("[a-z0-9]+", text.lower())
-    kept = (own if unicodedata.category(own)[0] in "LMN" else " " for own in spaced(text))
-    return "".join(kept).split()
+    return _split(spaced(text))
+
+
+def respelled_words(text: str) -> list[str]:
+    """With numbers, money, dates and spellings in one form, too."""
+    return _split(respelled(text))
+
+
+def _split(folded: str) -> list[str]:
+    if folded.isascii():
+        return re.findall("[a-z0-9]+", folded)
+    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded).split()
 
 
 def blurred(word: str) -> str:
@@ -28,7 +37,13 @@ def blurred(word: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return list(map(blurred, plain_words(text)))
+    return list(map(blurred, respelled_words(text)))
+
+
+def letter_pairs(text: str) -> str:
+    """What a library's index holds. Any run of letters can be looked up in it as a phrase."""
+    letters = "".join(words_of(text))
+    return " ".join(letters[place : place + 2] for place in range(len(letters)))
 
 
 def is_one_slip(first: str, second: str) -> bool:

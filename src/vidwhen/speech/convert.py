@@ -10,8 +10,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from vidwhen.core.progress import Progress
 from vidwhen.runtime.checkpoint import Checkpoint
-from vidwhen.speech.recogniser import SETTINGS, TOKENIZER
 
+TOKENIZER, SETTINGS = "tokenizer.json", "settings.json"
 _TIME_STEP = 0.02
 
 
@@ -33,6 +33,8 @@ def convert(checkpoint_folder: Path, folder: Path, *, progress: Progress) -> Non
         spec.save(str(folder))
         (folder / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
         (folder / SETTINGS).write_text(json.dumps(settings))
+        spectrogram = {"feature_size": checkpoint.config.get("num_mel_bins", 80)}
+        (folder / "preprocessor_config.json").write_text(json.dumps(spectrogram))
         advance(1)
 
 
@@ -74,8 +76,8 @@ def _weights(checkpoint: Checkpoint) -> Any:
 
     def attention(target: Any, name: str, *groups: str) -> None:
         norm(target.layer_norm, f"{name}_layer_norm")
-        for own, group in zip(target.linear, (*groups, "out"), strict=True):
-            linear(own, *(f"{name}.{part}_proj" for part in group.split()))
+        for layer, group in zip(target.linear, (*groups, "out"), strict=True):
+            linear(layer, *(f"{name}.{part}_proj" for part in group.split()))
 
     for half, name in ((spec.encoder, "model.encoder"), (spec.decoder, "model.decoder")):
         half.position_encodings.encodings = checkpoint[f"{name}.embed_positions.weight"]

@@ -1,16 +1,17 @@
 """What is said in a recording: subtitles, or speech that was transcribed."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 MAX_CUES = 500_000
 MAX_CUE_CHARACTERS = 2_000
+AND = " & "
+"""Joins the names of several speakers, which may hold commas."""
 
 
 class Word(NamedTuple):
-    """One word of a transcript. Its text holds its punctuation, and any space before it."""
+    """A word, or as few as have a time. Its text holds its punctuation, and any space before it."""
 
     start: float
     end: float
@@ -25,27 +26,31 @@ class Cue:
     end: float
     text: str
     words: tuple[Word, ...] = field(default=(), compare=False, repr=False)
-    """Each has a `start`, an `end` and a `text`, and their texts add up to the line's. Subtitles
-    have none, and nor does a transcript that release 0.1 made."""
-
-
-def timed_words(cue: Cue) -> list[Word]:
-    """Where the words have no times of their own, they share the line's by their lengths."""
-    if cue.words:
-        return list(cue.words)
-    pace = (cue.end - cue.start) / max(len(cue.text), 1)
-    return [
-        Word(cue.start + pace * word.start(1), cue.start + pace * word.end(), word[0])
-        for word in re.finditer(r"\s*(\S+)", cue.text.rstrip())
-    ]
+    """Each has a `start`, an `end` and a `text`, and their texts add up to the line's. There
+    are none where their times are not known, as in most subtitles."""
+    speaker: str | None = field(default=None, compare=False)
+    """Who says it, if the subtitles name them."""
+    track: str = field(default="", compare=False, repr=False)
+    """The name of the subtitle track that it is from."""
 
 
 def within(cues: Iterable[Cue], start: float, end: float) -> list[Cue]:
-    """Those that overlap [start, end), trimmed to it, in order and each once."""
+    """Those that overlap [start, end), trimmed to it and in order."""
     shown = overlapping(cues, start, end)
-    return sorted({Cue(max(cue.start, start), min(cue.end, end), cue.text) for cue in shown})
+    return [replace(cue, start=max(cue.start, start), end=min(cue.end, end)) for cue in shown]
 
 
 def overlapping(cues: Iterable[Cue], start: float, end: float) -> list[Cue]:
     """Those that overlap [start, end), whole and in order."""
-    return sorted(cue for cue in cues if cue.start < end and cue.end > start)
+    return in_order(cue for cue in cues if cue.start < end and cue.end > start)
+
+
+def in_order(cues: Iterable[Cue]) -> list[Cue]:
+    """Each once. The voices of one subtitle keep their order."""
+    distinct = {(cue, cue.speaker, cue.track): cue for cue in cues}.values()
+    return sorted(distinct, key=lambda cue: (cue.start, cue.end, cue.track))
+
+
+def speakers(cues: Iterable[Cue]) -> str | None:
+    names = (name for cue in cues if cue.speaker for name in cue.speaker.split(AND))
+    return AND.join(dict.fromkeys(names)) or None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Vectors = NDArray[np.float32]
 
-BATCH = 512
+BATCH = 128
 """This many passages are embedded, and kept, at a time."""
 
 _RETRY_SECONDS = 300  # or each search of a server would wait for a network that is not there

@@ -11,25 +11,18 @@ _LEAST_SECONDS = 0.1
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)(?<!\bSt)\.\W*$|[?!\u3002\uff01\uff1f\u061f\u0964]\W*$"
 )
+_JOINT = re.compile(r"[-.,:'/][a-zA-Z\d]|[^\s\u2e80-\uffff][-.,:'/%]")
 _CLAUSE_END = re.compile(r"[,;:\u3001\uff0c\u060c]$")
 
 
-def with_punctuation(pieces: Iterable[Word]) -> list[Word]:
-    """A mark joins the word beside it, and brings no time: Whisper gives it the pause's."""
-    words, opening = list[Word](), ""
+def whole_words(pieces: Iterable[Word]) -> list[Word]:
+    """Whisper splits `well-known`, `3.5` and `50%` at the mark."""
+    words = list[Word]()
     for piece in pieces:
-        if not any(map(str.isalnum, piece.text)):
-            if words and not (opening or piece.text.startswith(" ")):
-                words[-1] = words[-1]._replace(text=words[-1].text + piece.text)
-            else:
-                opening += piece.text
-        elif words and not opening and _goes_on(words[-1].text, piece.text):
+        if words and _JOINT.fullmatch(words[-1].text[-1] + piece.text[:1]):
             words[-1] = Word(words[-1].start, piece.end, words[-1].text + piece.text)
-        else:
-            words.append(piece._replace(text=opening + piece.text))
-            opening = ""
-    if words:
-        words[-1] = words[-1]._replace(text=words[-1].text + opening.rstrip())
+        elif piece.text:
+            words.append(piece)
     return words
 
 
@@ -41,11 +34,6 @@ def into_lines(words: Sequence[Word]) -> Iterator[Cue]:
         if paused or _SENTENCE_END.search(word.text):
             yield from _short_lines(words[first:stop])
             first = stop
-
-
-def _goes_on(word: str, piece: str) -> bool:
-    """As in `well-known` and `3.5`, which Whisper splits at the mark."""
-    return word[-1] in "-.,:'/" and piece[0].isalnum() and piece[0].isascii()
 
 
 def _short_lines(words: Sequence[Word]) -> Iterator[Cue]:

@@ -2,21 +2,23 @@
 
 import math
 import tomllib
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from vidwhen.core.files import cache_home
+from vidwhen.core.nms import distinct, shared
 from vidwhen.core.progress import Advance
 from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import BATCH, Vectors, embed_cached, embed_passages
+from vidwhen.speech.figures import Figures
 from vidwhen.speech.passages import PAUSE_SECONDS, joined, passages_of
-from vidwhen.speech.text_match import asks_about_speech, said_part, shared_words
+from vidwhen.speech.stemming import stems
+from vidwhen.speech.text_match import SAME_SHARE, asks_about_speech, said_part, shared_words
 
 if TYPE_CHECKING:
     from vidwhen.encoders.sentences.encoder import SentenceEncoder
@@ -37,6 +39,7 @@ _SEEN_FROM = -0.06
 _LONGEST = 60.0  # seconds of passages that are joined
 _AS_GOOD = 0.02  # a longer passage within this of the best is given in its place
 _GUESS_MARGIN, _MOST_GUESSES = -0.12, 3
+_OTHER_FIGURES = -0.01  # the best margin of a passage with another number or date
 
 _backgrounds: dict[str, list[Vectors]] = {}
 
@@ -64,10 +67,24 @@ class Passages:
     @classmethod
     def join(cls, several: Sequence["Passages"]) -> Self:
         return cls(
-            [digest for own in several for digest in own.digests],
-            [cue for own in several for cue in own.cues],
-            [vector for own in several for vector in own.vectors],
+            [digest for part in several for digest in part.digests],
+            [cue for part in several for cue in part.cues],
+            [vector for part in several for vector in part.vectors],
         )
+
+
+class _Judged(NamedTuple):
+    margin: float
+    digest: str
+    cue: Cue
+
+    @property
+    def start(self) -> float:
+        return self.cue.start
+
+    @property
+    def end(self) -> float:
+        return self.cue.end
 
 
 class Meaning:
@@ -81,7 +98,7 @@ class Meaning:
             vector @ direction > _SEEN_FROM * np.linalg.norm(direction)
         )
         """Whether it reads like a description of a picture."""
-        self._asks = asks_about_speech(sentence)
+        self._asks, self._figures = asks_about_speech(sentence), Figures(stems([self._text])[0])
         pieces = len(encoder.token_ids(self._text)) - 2
         self._whole = float(np.interp(pieces, (_TOPIC_PIECES, _SENTENCE_PIECES), (0, 1)))
         self._slack = _SHARED_WORDS * self._whole / 3
@@ -93,8 +110,8 @@ class Meaning:
     def line(self, among: int) -> float:
         """The similarity that makes a match, among that many passages."""
         more = min(_AN_E_FOLD * math.log(max(among / _FEW_PASSAGES, 1)), _MOST_EXTRA)
-        own = _TOPIC_LINE + self._whole * (_SENTENCE_LINE - _TOPIC_LINE)
-        return own + more + _SEEN_EXTRA * self.is_seen
+        least = _TOPIC_LINE + self._whole * (_SENTENCE_LINE - _TOPIC_LINE)
+        return least + more + _SEEN_EXTRA * self.is_seen
 
     def may_match(self, passages: Passages, among: int) -> bool:
         """Whether any would be a match with a third of its words shared."""
@@ -111,54 +128,72 @@ class Meaning:
         margins = np.array(passages.vectors) @ self.vector - self.line(among)
         count = max(SHORTLIST, int((margins >= -self._slack).sum()) * every)
         nearest = np.argsort(-margins, kind="stable")[:count].tolist()
+        texts = [passages.cues[n].text for n in nearest]
         if self._whole:
-            shared = shared_words(self._text, [passages.cues[n].text for n in nearest])
-            margins[nearest] += _SHARED_WORDS * self._whole * np.array(shared, np.float32)
-        judged = [(float(margins[n]), passages.digests[n], passages.cues[n]) for n in nearest]
-        judged.sort(key=lambda entry: (-round(entry[0], 5), *entry[1:]))
-        if judged[0][0] >= 0:
-            matches = [entry for entry in judged if entry[0] >= 0]
-            return _distinct(matches, whole_talk=self._whole < 0.5)
-        guesses = [entry for entry in judged if self._asks or entry[0] > _GUESS_MARGIN]
-        return _distinct(guesses, whole_talk=False)[:_MOST_GUESSES]
+            common = np.array(shared_words(self._text, texts), np.float32)
+            margins[nearest] += _SHARED_WORDS * self._whole * common
+        for n, said in zip(nearest, stems(texts) if self._figures else (), strict=False):
+            if self._figures.differ(said):
+                margins[n] = min(margins[n], _OTHER_FIGURES)
+        judged = [
+            _Judged(float(margins[n]), passages.digests[n], passages.cues[n]) for n in nearest
+        ]
+        judged.sort(key=lambda entry: (-round(entry.margin, 5), entry.digest, entry.cue))
+        if judged[0].margin < 0:
+            guesses = [entry for entry in judged if self._asks or entry.margin > _GUESS_MARGIN]
+            return _as_moments(_distinct(guesses)[:_MOST_GUESSES])
+        matches = [entry for entry in judged if entry.margin >= 0]
+        if self._whole >= 0.5:
+            return _as_moments(_distinct(matches))
+        # Of a topic, a moment is as much of the talk as is on it.
+        return _as_moments(_joined(_distinct(_longer_first(matches))))
 
 
-def _distinct(judged: Sequence[tuple[float, str, Cue]], *, whole_talk: bool) -> list[Moment]:
-    """With `whole_talk`, each is as much of the talk as is on the subject."""
-    margins, taken = defaultdict[str, list[float]](list), defaultdict[str, list[Cue]](list)
-    for place, (margin, digest, cue) in enumerate(judged):
-        if _overlaps(cue, own := taken[digest]):
-            continue
-        for other_margin, other_digest, other in judged[place + 1 : place + SHORTLIST]:
-            if not whole_talk or other_margin < margin - _AS_GOOD:
+def _distinct(ranked: Iterable[_Judged]) -> list[_Judged]:
+    def same(first: _Judged, second: _Judged) -> bool:
+        return shared(first, second) > SAME_SHARE
+
+    return list(distinct(ranked, same, lambda entry: entry.digest))
+
+
+def _longer_first(ranked: Sequence[_Judged]) -> Iterator[_Judged]:
+    """Before each come the passages that hold it and are nearly as good, with its margin."""
+    for place, entry in enumerate(ranked):
+        longer = [entry]
+        for other in ranked[place + 1 : place + SHORTLIST]:
+            if other.margin < entry.margin - _AS_GOOD:
                 break
-            holds = other.start <= cue.start and cue.end <= other.end and cue.text in other.text
-            if other_digest == digest and holds and not _overlaps(other, own):
-                cue = other
-        own.append(cue)
-        margins[digest].append(margin)
-    moments = [
-        Moment(digest, cue.start, cue.end, _score(margin), "speech", cue.text)
-        for digest, own in taken.items()
-        for cue, margin in _joined(sorted(zip(own, margins[digest], strict=True)), whole_talk)
-    ]
-    return sorted(moments, key=lambda moment: -moment.score)
+            last = longer[-1]
+            holds = other.start <= last.start and last.end <= other.end
+            if other.digest == entry.digest and holds and last.cue.text in other.cue.text:
+                longer.append(other._replace(margin=entry.margin))
+        yield from reversed(longer)
 
 
-def _joined(judged: list[tuple[Cue, float]], wanted: bool) -> list[tuple[Cue, float]]:
-    """Passages that follow one another are one, with the better margin."""
-    talks = judged[:1]
-    for cue, margin in judged[1:]:
-        last, best = talks[-1]
-        if wanted and cue.start <= last.end + PAUSE_SECONDS and cue.end - last.start <= _LONGEST:
-            talks[-1] = joined(last, cue), max(best, margin)
+def _joined(judged: list[_Judged]) -> list[_Judged]:
+    """Passages that follow one another in a track are one, with the better margin."""
+    talks: list[_Judged] = []
+    for entry in sorted(judged, key=lambda entry: (entry.digest, entry.cue.track, entry.cue)):
+        last = talks[-1] if talks else None
+        if (
+            last
+            and (last.digest, last.cue.track) == (entry.digest, entry.cue.track)
+            and entry.start <= last.end + PAUSE_SECONDS
+            and entry.end - last.start <= _LONGEST
+        ):
+            margin = max(last.margin, entry.margin)
+            talks[-1] = _Judged(margin, entry.digest, joined(last.cue, entry.cue))
         else:
-            talks.append((cue, margin))
+            talks.append(entry)
     return talks
 
 
-def _overlaps(cue: Cue, others: Sequence[Cue]) -> bool:
-    return any(overlap_much((cue.start, cue.end), (other.start, other.end)) for other in others)
+def _as_moments(judged: list[_Judged]) -> list[Moment]:
+    moments = (
+        Moment(digest, cue.start, cue.end, _score(margin), "speech", cue.text, speaker=cue.speaker)
+        for margin, digest, cue in judged
+    )
+    return sorted(moments, key=lambda moment: -moment.score)
 
 
 def overlap_much(first: tuple[float, float], second: tuple[float, float]) -> bool:
@@ -178,6 +213,6 @@ def _background(encoder: "SentenceEncoder") -> list[Vectors]:
     if encoder.id not in _backgrounds:
         text = resources.files(__package__).joinpath("background-1.toml").read_text("utf-8")
         lists, folder = tomllib.loads(text), cache_home() / "encoders" / "banks"
-        own = [embed_cached(encoder, lists[kind], folder) for kind in ("topics", "said", "seen")]
-        _backgrounds[encoder.id] = [vectors.mean(axis=0) for vectors in own]
+        banks = [embed_cached(encoder, lists[kind], folder) for kind in ("topics", "said", "seen")]
+        _backgrounds[encoder.id] = [vectors.mean(axis=0) for vectors in banks]
     return _backgrounds[encoder.id]

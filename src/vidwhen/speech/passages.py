@@ -7,15 +7,15 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 
-from vidwhen.speech.cues import Cue
+from vidwhen.speech.cues import Cue, in_order, speakers
 from vidwhen.speech.folding import UNSPACED
+from vidwhen.speech.tracks import by_track
 
 VERSION = 1
 
-PAUSE_SECONDS, _OVERLAP_SECONDS = 2.0, 0.3
-_MOST_TRACKS = 8
+PAUSE_SECONDS = 2.0
 # In letters, or as many as a script without spaces would take.
 _SENTENCE_SIZE, _PASSAGE_SIZE, _LARGEST_CUE = 150, 160, 400
 _MOST_SENTENCES = 3
@@ -26,9 +26,10 @@ _FIRST_PERSON = re.compile(r"I\b")
 def passages_of(cues: Iterable[Cue]) -> list[Cue]:
     """In order: each sentence alone, and short ones with their neighbours too."""
     passages = set[Cue]()
-    for run in _runs(sorted(piece for cue in cues for piece in _pieces(cue))):
-        sentences = list(_sentences(run))
-        passages.update(sentences, _neighbours(sentences))
+    for track in by_track(cues).values():
+        for run in _runs(piece for cue in in_order(track) for piece in _pieces(cue)):
+            sentences = list(_sentences(run))
+            passages.update(sentences, _neighbours(sentences))
     return sorted(passages)
 
 
@@ -39,27 +40,17 @@ def _pieces(cue: Cue) -> list[Cue]:
     if (size := _size(cue.text)) <= _LARGEST_CUE:
         return [cue]
     texts = textwrap.wrap(cue.text, len(cue.text) * _LARGEST_CUE // size)
-    return [Cue(cue.start, cue.end, text) for text in texts]
+    return [replace(cue, text=text, words=()) for text in texts]
 
 
-def _runs(cues: Sequence[Cue]) -> list[list[Cue]]:
-    """Cues that follow one another with no long pause. Those shown at once are of other tracks."""
+def _runs(cues: Iterable[Cue]) -> list[list[Cue]]:
+    """Cues that follow one another with no long pause."""
     runs: list[list[Cue]] = []
-    going: list[list[Cue]] = []
     for cue in cues:
-        going = [run for run in going if cue.start <= run[-1].end + PAUSE_SECONDS][-_MOST_TRACKS:]
-        free = [run for run in going if run[-1].end <= cue.start + _OVERLAP_SECONDS]
-        if free:
-            min(free, key=partial(_distance, cue)).append(cue)
-        else:
-            going.append([cue])
-            runs.append(going[-1])
+        if not runs or cue.start > runs[-1][-1].end + PAUSE_SECONDS:
+            runs.append([])
+        runs[-1].append(cue)
     return runs
-
-
-def _distance(cue: Cue, run: Sequence[Cue]) -> tuple[bool, float]:
-    """Translations are often timed alike, and then only the script tells their tracks apart."""
-    return _script(cue) != _script(run[-1]), abs(cue.start - run[-1].end)
 
 
 def _script(cue: Cue) -> str:
@@ -68,18 +59,18 @@ def _script(cue: Cue) -> str:
 
 
 def _sentences(run: Sequence[Cue]) -> Iterator[Cue]:
-    own = run[0]
+    sentence = run[0]
     for cue in run[1:]:
-        capital = cue.text[0].isupper() and not _FIRST_PERSON.match(cue.text)
+        text, capital = sentence.text, cue.text[0].isupper() and not _FIRST_PERSON.match(cue.text)
         # After a comma or a few words, a capital is more likely a name's.
-        begins = capital and own.text[-1] != "," and _size(own.text) > _SENTENCE_SIZE / 3
-        begins = begins or _script(cue) != _script(own)
-        if begins or _FULL_STOP.search(own.text) or _size(own.text + cue.text) > _SENTENCE_SIZE:
-            yield own
-            own = cue
+        begins = capital and text[-1] != "," and _size(text) > _SENTENCE_SIZE / 3
+        begins = begins or (cue.speaker, _script(cue)) != (sentence.speaker, _script(sentence))
+        if begins or _FULL_STOP.search(text) or _size(text + cue.text) > _SENTENCE_SIZE:
+            yield sentence
+            sentence = cue
         else:
-            own = joined(own, cue)
-    yield own
+            sentence = joined(sentence, cue)
+    yield sentence
 
 
 def _neighbours(sentences: Sequence[Cue]) -> Iterator[Cue]:
@@ -96,7 +87,8 @@ def _neighbours(sentences: Sequence[Cue]) -> Iterator[Cue]:
 
 
 def joined(first: Cue, second: Cue) -> Cue:
-    return Cue(first.start, max(first.end, second.end), f"{first.text} {second.text}")
+    text, speaker = f"{first.text} {second.text}", speakers([first, second])
+    return Cue(first.start, max(first.end, second.end), text, (), speaker, first.track)
 
 
 def _size(text: str) -> int:

@@ -1,77 +1,39 @@
-"""Whisper on CTranslate2: up to half a minute of speech to timed words."""
+"""Whisper, through faster-whisper: up to half a minute of one voice to timed words."""
 
 import json
-import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
 import numpy as np
-import tokenizers
-from faster_whisper.feature_extractor import FeatureExtractor
-from faster_whisper.tokenizer import Tokenizer
 from numpy.typing import NDArray
+
+import vidwhen.runtime.onnx  # noqa: F401  (turns off the telemetry of what runs the detector)
+
+# isort: split
+import ctranslate2
+from faster_whisper import BatchedInferencePipeline, WhisperModel
+from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.runtime.cpu import core_count
+from vidwhen.speech.convert import SETTINGS
 from vidwhen.speech.cues import Word
 from vidwhen.speech.languages import language_code
+from vidwhen.speech.voices import Samples, step_levels
 from vidwhen.speech.whisper import RATE, WHISPER
 
-TOKENIZER, SETTINGS = "tokenizer.json", "settings.json"
+Runs = NDArray[np.float64]
+"""[runs, 2]: the start and end of each stretch of speech, in seconds."""
 
-# These are the defaults of Whisper's own transcribe.py.
-_TEMPERATURES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
-_NO_SPEECH, _LEAST_LOG_CHANCE, _MOST_COMPRESSIBLE = 0.6, -1.0, 2.4
-_MOST_TOKENS = 224
-
-_POSITION_SECONDS = 0.02  # of the encoder's output
+_VAD = VadOptions(threshold=0.4, neg_threshold=0.2, min_silence_duration_ms=200, speech_pad_ms=250)
+_LEAST_MEAN_LOG_PROBABILITY, _MOST_COMPRESSION_RATIO = -1.0, 2.4  # Whisper's defaults
+_UNHEARD_SECONDS = 1.5
+_STRAY_SECONDS = 0.4  # a word that ends this near a pause is taken to reach it
+_USUAL_LEVEL, _MOST_GAIN = 0.1, 100.0
+_TELLING_SECONDS = 4.0  # from less speech, a language is often guessed wrong
 _MOST_WORKERS = 4
-
-
-@dataclass(frozen=True)
-class Encoded:
-    """A window of speech, as the encoder heard it."""
-
-    states: Any
-    samples: int
-
-
-@dataclass(frozen=True)
-class Decoding:
-    """One attempt at a window's text."""
-
-    tokens: list[int]
-    text: str
-    log_chance: float
-    """The mean over its tokens."""
-    no_speech: float
-
-    @property
-    def loops(self) -> bool:
-        # In characters: counted in bytes, plain Tamil or Georgian would pass for a loop.
-        return len(self.text) > _MOST_COMPRESSIBLE * len(zlib.compress(self.text.encode()))
-
-    @property
-    def is_unsure(self) -> bool:
-        return self.log_chance < _LEAST_LOG_CHANCE
-
-
-def decode_with_fallback(decode: Callable[[float], Decoding]) -> Decoding | None:
-    """Whisper's rule: a window that loops or is unsure is decoded again, at a higher temperature.
-
-    None if it holds no speech.
-    """
-    attempts = []
-    for temperature in _TEMPERATURES:
-        attempts.append(attempt := decode(temperature))
-        if attempt.is_unsure and attempt.no_speech > _NO_SPEECH:
-            return None
-        if not (attempt.loops or attempt.is_unsure):
-            return attempt
-    return max(attempts, key=lambda own: (not own.loops, own.log_chance))
 
 
 class Whisper:
@@ -80,14 +42,15 @@ class Whisper:
     def __init__(self, folder: Path) -> None:
         self.workers = min(core_count(), _MOST_WORKERS)
         ctranslate2.set_random_seed(0)
-        self._model = ctranslate2.models.Whisper(
-            str(folder), inter_threads=self.workers, intra_threads=core_count() // self.workers
+        threads = core_count() // self.workers
+        self._model = WhisperModel(
+            str(folder), "cpu", cpu_threads=threads, num_workers=self.workers
         )
-        self._spectrogram = FeatureExtractor(feature_size=self._model.n_mels)
-        self._pieces = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
         settings = json.loads((folder / SETTINGS).read_bytes())
-        self._languages = settings["languages"] if self._model.is_multilingual else ["en"]
-        self._own_language = language_code((settings["language"] or "").strip("<|>"))
+        is_multilingual = self._model.model.is_multilingual
+        self._languages = settings["languages"] if is_multilingual else ["en"]
+        tuned_for = language_code((settings["language"] or "").strip("<|>"))
+        self._only_language = tuned_for if is_multilingual else "en"
 
     def fixed_language(self, named: str | None) -> str | None:
         """The language to transcribe in, or None if it is to be detected."""
@@ -96,54 +59,76 @@ class Whisper:
                 f"This Whisper does not know the language {named}. "
                 f"Name another checkpoint in {WHISPER.variable}."
             )
-        return named or (self._own_language if self._model.is_multilingual else "en")
+        return named or self._only_language
 
-    def encode(self, samples: NDArray[np.float32]) -> Encoded:
-        whole = np.pad(samples, (0, self._spectrogram.n_samples - len(samples)))
-        features = np.ascontiguousarray(self._spectrogram(whole, padding=0)[None], np.float32)
-        states = self._model.encode(ctranslate2.StorageView.from_array(features))
-        return Encoded(states, len(samples))
-
-    def languages(self, window: Encoded) -> dict[str, float]:
-        """The chance of each."""
-        (chances,) = self._model.detect_language(window.states)
-        return {token[2:-2]: chance for token, chance in chances}
-
-    def transcribe(self, window: Encoded, language: str) -> list[Word]:
-        """Times count from its first sample. The words may stop short of its end."""
-        tokenizer = Tokenizer(self._pieces, self._model.is_multilingual, "transcribe", language)
-        decoding = decode_with_fallback(lambda heat: self._decode(window, tokenizer, heat))
-        if not (decoding and decoding.tokens):
+    def transcribe(self, voice: Samples, language: str | None, likely: str | None) -> list[Word]:
+        """In `language`. Without one, it is detected, unless little is said and one is `likely`."""
+        if not len(runs := speech_runs(voice := _audible(voice))):
             return []
-        words = self._align(window, tokenizer, decoding.tokens)
-        return words[:-1] if len(decoding.tokens) >= _MOST_TOKENS else words  # it was cut off
+        options = {
+            "language": language or likely or "en",
+            # This, unlike naming no language, detects it without encoding the sound twice.
+            "multilingual": not language and (not likely or _is_telling(runs)),
+            "beam_size": 1,
+            "word_timestamps": True,
+            "vad_filter": True,
+            "vad_parameters": _VAD,
+        }
+        # One greedy pass takes two thirds of the time of the full decoding, and is usually enough.
+        segments = list(BatchedInferencePipeline(self._model).transcribe(voice, **options)[0])
+        if not _is_complete(segments, runs):
+            full = {"best_of": 1, "condition_on_previous_text": False}
+            segments = list(self._model.transcribe(voice, **options, **full)[0])
+        words = [word for segment in segments for word in segment.words]
+        return _fitted([Word(word.start, word.end, word.word) for word in words], runs)
 
-    def _decode(self, window: Encoded, tokenizer: Any, temperature: float) -> Decoding:
-        sampling = {"sampling_topk": 0, "sampling_temperature": temperature} if temperature else {}
-        (result,) = self._model.generate(
-            window.states,
-            [[*tokenizer.sot_sequence, tokenizer.no_timestamps]],
-            beam_size=1,
-            length_penalty=0,
-            return_scores=True,
-            return_no_speech_prob=True,
-            suppress_tokens=[-1, *tokenizer.non_speech_tokens],  # -1: the checkpoint's own list
-            **sampling,
-        )
-        every = result.sequences_ids[0]
-        tokens = [token for token in every if token < tokenizer.eot]
-        log_chance = result.scores[0] / (len(every) + 1)
-        return Decoding(tokens, tokenizer.decode(tokens), log_chance, result.no_speech_prob)
+    def main_language(self, voice: Samples) -> str | None:
+        """None if too little is said to tell."""
+        if not _is_telling(speech_runs(voice := _audible(voice))):
+            return None
+        return str(self._model.detect_language(voice)[0])
 
-    def _align(self, window: Encoded, tokenizer: Any, tokens: list[int]) -> list[Word]:
-        """By dynamic time warping of the decoder's attention, as Whisper's own timing.py does."""
-        frames = window.samples // self._spectrogram.hop_length
-        (result,) = self._model.align(window.states, tokenizer.sot_sequence, [tokens], frames)
-        rows, positions = np.array(result.alignments).T
-        starts = positions[np.flatnonzero(np.diff(rows, prepend=-1))] * _POSITION_SECONDS
-        edges = [*starts.tolist(), window.samples / RATE]
-        words, first = list[Word](), 0
-        for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
-            words.append(Word(edges[first], edges[first + len(own)], text))
-            first += len(own)
-        return words
+
+@lru_cache(maxsize=1)
+def load_whisper(folder: Path) -> Whisper:
+    return Whisper(folder)
+
+
+def _audible(voice: Samples) -> Samples:
+    """The voice activity detector misses one that was recorded very low."""
+    gain = np.clip(_USUAL_LEVEL / max(float(step_levels(voice).max()), 1e-9), 1, _MOST_GAIN)
+    return voice * np.float32(gain)
+
+
+def speech_runs(voice: Samples) -> Runs:
+    runs = get_speech_timestamps(voice, replace(_VAD, speech_pad_ms=0))
+    return np.array([(run["start"], run["end"]) for run in runs]).reshape(-1, 2) / RATE
+
+
+def _is_telling(runs: Runs) -> bool:
+    return bool(np.diff(runs).sum() >= _TELLING_SECONDS)
+
+
+def _is_complete(segments: list[Any], runs: Runs) -> bool:
+    """Whether it reaches the end of the speech, is sure enough, and does not loop."""
+    reached = max((word.end for segment in segments for word in segment.words), default=0)
+    return reached > runs[-1, 1] - _UNHEARD_SECONDS and all(
+        segment.avg_logprob >= _LEAST_MEAN_LOG_PROBABILITY
+        and segment.compression_ratio <= _MOST_COMPRESSION_RATIO
+        for segment in segments
+    )
+
+
+def _fitted(words: list[Word], runs: Runs) -> list[Word]:
+    """Whisper ends a sentence about 0.2 s early, and a cut there would lose its last sound."""
+    starts, ends = runs.T
+    homes = [np.argmax(np.minimum(ends, w.end) - np.maximum(starts, w.start)) for w in words]
+    fitted = []
+    for number, (word, run) in enumerate(zip(words, homes, strict=True)):
+        start, end = np.clip([word.start, word.end], starts[run], ends[run])
+        if homes[number - 1 : number] != [run] and start - starts[run] < _STRAY_SECONDS:
+            start = starts[run]
+        if homes[number + 1 : number + 2] != [run] and ends[run] - end < _STRAY_SECONDS:
+            end = ends[run]
+        fitted.append(Word(float(start), float(end), word.text))
+    return fitted

@@ -1,94 +1,76 @@
-"""SRT, WebVTT and ASS, through pysubs2, with the spellings of time that real files have."""
+"""SRT, WebVTT and ASS as people save them.
 
-import io
+pysubs2 reads ASS. Its reader of SRT and WebVTT is not used: where it does not know a time's
+spelling, it gives that subtitle's words to the one before without a sign, and it takes a line with
+two WebVTT word times for a new subtitle.
+"""
+
+import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
 import pysubs2
-from pysubs2.formats.subrip import SubripFormat
 
-from vidwhen.speech.markup import ass_lines, html_lines
-from vidwhen.speech.tracks import Subtitle
+from vidwhen.core.errors import VidwhenError
+from vidwhen.speech.captions import Caption
+from vidwhen.speech.cues import MAX_CUES
+from vidwhen.speech.markup import ass_captions, html_captions
 
-_UNREADABLE = 1 << 62
+# A line with a clock time and an arrow starts a subtitle, even if its times are spoilt.
+_TIMING = re.compile(
+    r"^(?=[^\n]{0,80}?\d ?[:\uff1a] ?\d)([^<>\n]{0,40}?)"
+    r"(?:[-\u2013\u2014]{1,9} ?>|\u2192|(?<=\d{3}) - (?=\d))(.*)",
+    re.MULTILINE,
+)
 _TIME = re.compile(r"(-?)(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:;](\d{1,6}))?(?!\S)")
+_NEXT_NUMBER = re.compile(r"\n *\d+\s*\Z")
 _DIALOGUE = re.compile(r"(?im)^[ \t]*dialogue:(.*)")
 _ASS_FIELDS = 10
 
 
-class _StartAndEnd:
-    """A pattern that finds both times of a line, or neither.
-
-    Any line with markup has what looks like an end, and pysubs2 1.9 warns of a lone time.
-    """
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = re.compile(pattern)
-
-    def findall(self, line: str) -> list[str]:
-        return times if len(times := self._pattern.findall(line)) == 2 else []
-
-
-class _Timed(SubripFormat):
-    """Any line with a clock time and an arrow starts a subtitle, even if its times are spoilt.
-
-    pysubs2 would take such a line for text, and give its words to the subtitle before.
-    """
-
-    TIMESTAMP: Any = _StartAndEnd(
-        r"^(?=.*\d ?[:\uff1a] ?\d)[^<>]{0,40}?(?=[-\u2013\u2014]+ ?>|\u2192|(?<=\d{3}) - \d)"
-        r"|(?:(?<=[>\u2192])|(?<=\d{3} - )(?=\d)).*\n"
-    )
-
-    @staticmethod
-    def timestamp_to_ms(groups: Sequence[str]) -> int:
-        spelling = unicodedata.normalize("NFKC", "".join(groups)[:100]).strip()
-        if not (time := _TIME.match(re.sub(r" ?([:,]) ?", r"\1", spelling))):
-            return _UNREADABLE
-        sign, hours, minutes, seconds, fraction = time.groups("0")
-        # Frames pass for hundredths: the rate is not known, and the error is under a second.
-        total = 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
-        return round(1000 * (-total if sign else total))
-
-
-def parse_subtitles(text: str) -> list[Subtitle | None] | None:
-    """The format is told by content, and None if it is none. A spoilt subtitle is None too."""
+def parse_subtitles(path: Path, text: str) -> list[Caption | None]:
+    """The format is told by content. None stands for a subtitle that is spoilt."""
     head = text[:1000].lstrip().upper()
-    if head.startswith(("[SCRIPT INFO]", "[EVENTS]", "[V4")) or (
-        "-->" not in text and _DIALOGUE.search(text)
-    ):
-        return [_dialogue(fields) for fields in _DIALOGUE.findall(text)]
-    is_vtt = head.startswith("WEBVTT")
-    subtitles = _timed(text, is_vtt)
-    return subtitles if subtitles or (is_vtt and "-->" not in text) else None
+    is_ass = head.startswith(("[SCRIPT INFO]", "[EVENTS]", "[V4")) or not _TIMING.search(text)
+    starts = list(itertools.islice((_DIALOGUE if is_ass else _TIMING).finditer(text), MAX_CUES + 1))
+    if len(starts) > MAX_CUES:
+        raise VidwhenError(f"{path}: has over {MAX_CUES:,} subtitles. Split it.")
+    if not starts and ("-->" in text or not head.startswith(("WEBVTT", "[SCRIPT INFO]"))):
+        raise VidwhenError(f"{path}: has no subtitles that can be read. Save it as SRT.")
+    if is_ass:
+        return [caption for line in starts for caption in _dialogue(line[1])]
+    captions = list[Caption | None]()
+    for timing, following in itertools.zip_longest(starts, starts[1:]):
+        said = text[timing.end() : following.start() if following else None]
+        if head.startswith("WEBVTT"):  # notes and the next cue's name follow an empty line
+            said = re.split(r"(?<=\n\n)(?:NOTE|STYLE|REGION)\s", said, maxsplit=1)[0]
+            said = re.sub(r"(?<=\n\n).+\n\Z", "", said) if following else said
+        if following and (number := _NEXT_NUMBER.search(said[-30:])):
+            is_said = said.endswith("\n\n") and not said[: -len(number[0])].endswith("\n")
+            said = said if is_said else said[: -len(number[0])]
+        start, end = map(_seconds, timing.groups())
+        captions += [None] if start is None or end is None else html_captions(start, end, said)
+    return captions
 
 
-def _timed(text: str, is_vtt: bool) -> list[Subtitle | None]:
-    if is_vtt:
-        text = re.sub(r"\n\n(?:NOTE|STYLE|REGION)(?=\s).*(?:\n(?!.*-->).+)*", "", text)
-    text = re.sub(r"\n{3,}", "\n\n", text)
-    # pysubs2 takes one number off the end of each text, as the next subtitle's. So there must
-    # always be one, in place of a WebVTT cue's name too.
-    text = re.sub(r"\n\n(?:\d+\n\n|(?!.*-->).+\n)?(?=.*\d\s?-->)", "\n\n0\n", text)
-    events = pysubs2.SSAFile()
-    _Timed.from_file(events, io.StringIO(f"{text}\n\n0\n"), "srt", keep_html_tags=True)
-    return [
-        None
-        if _UNREADABLE in (event.start, event.end)
-        else Subtitle(event.start / 1000, event.end / 1000, html_lines(event.text))
-        for event in events
-    ]
+def _seconds(spelling: str) -> float | None:
+    spelling = unicodedata.normalize("NFKC", spelling[:100]).strip()
+    if not (time := _TIME.match(re.sub(r" ?([:,]) ?", r"\1", spelling))):
+        return None
+    sign, hours, minutes, seconds, fraction = time.groups("")
+    # Frames pass for hundredths: the rate is not known, and the error is under a second.
+    total = 3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
+    return round(-total if sign else total, 3)
 
 
-def _dialogue(fields: str) -> Subtitle | None:
+def _dialogue(fields: str) -> list[Caption | None]:
     """One at a time, since pysubs2 gives up a whole file for one bad line or style."""
     if fields.count(",") < _ASS_FIELDS - 1:
-        return None
+        return [None]
     try:
         kind = "ssa" if fields.lstrip().startswith("Marked") else "ass"
         (event,) = pysubs2.SSAFile.from_string(f"Dialogue:{fields}", kind)
     except ValueError:
-        return None
-    return Subtitle(event.start / 1000, event.end / 1000, ass_lines(event.text))
+        return [None]
+    return [*ass_captions(event.start / 1000, event.end / 1000, event.text, event.name)]

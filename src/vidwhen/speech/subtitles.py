@@ -1,4 +1,4 @@
-"""Subtitle files beside a recording: which are its own, and what they say."""
+"""Subtitle files beside a recording: which belong to it, and what they say."""
 
 import math
 import os
@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, warn
-from vidwhen.core.text_files import LEGACY_ENCODINGS, read_text
+from vidwhen.core.text_files import read_text
 from vidwhen.media.kinds import is_recording
-from vidwhen.speech.cues import MAX_CUES, Cue
-from vidwhen.speech.tracks import spoken_cues
+from vidwhen.speech.captions import spoken_cues
+from vidwhen.speech.cues import Cue
 
 # These are listed so that they are reported, and not passed over.
 _UNREAD_ENDINGS = (".sub", ".sup", ".sbv", ".smi", ".scc", ".ttml", ".dfxp", ".itt")
@@ -18,12 +18,6 @@ SUBTITLE_ENDINGS = (".srt", ".vtt", ".ass", ".ssa", *_UNREAD_ENDINGS)
 MAX_BYTES = 32 << 20
 
 _MOST_TAGS = 3  # as in film.en.forced.srt
-# Subtitles come in every language, and have enough of it to tell more code pages apart.
-_ENCODINGS = (
-    *LEGACY_ENCODINGS,
-    *("cp1250", "cp1254", "cp1257", "cp1258", "iso8859-2", "iso8859-5", "iso8859-7"),
-    *("koi8-r", "cp866", "euc-jp"),
-)
 
 
 def match_sidecars(names: Iterable[str]) -> dict[str, list[str]]:
@@ -54,14 +48,14 @@ def sidecars_in(folder: Path) -> dict[str, list[Path]]:
 
 
 def read_sidecars(paths: Iterable[Path], duration: float = math.inf) -> list[Cue]:
-    """A file that cannot be read is named in a warning, and the rest go on."""
-    cues: set[Cue] = set()
+    """Track by track. A file that cannot be read is named in a warning, and the rest go on."""
+    cues: list[Cue] = []
     for path in paths:
         try:
-            cues.update(read_subtitles(path, duration))
+            cues += read_subtitles(path, duration)
         except VidwhenError as error:
             warn(f"{error} Its subtitles were left out.")
-    return sorted(cues)
+    return cues
 
 
 def read_subtitles(path: Path, duration: float = math.inf) -> list[Cue]:
@@ -70,12 +64,9 @@ def read_subtitles(path: Path, duration: float = math.inf) -> list[Cue]:
 
     if path.suffix.lower() in _UNREAD_ENDINGS:
         raise VidwhenError(f"{path}: is in a format that is not read. Save it as SRT.")
-    subtitles = parse_subtitles(read_text(path, MAX_BYTES, _ENCODINGS))
-    if subtitles is None:
-        raise VidwhenError(f"{path}: has no subtitles that can be read. Save it as SRT.")
-    if len(subtitles) > MAX_CUES:
-        raise VidwhenError(f"{path}: has over {MAX_CUES:,} subtitles. Split it.")
-    return spoken_cues(str(path), subtitles, duration)
+    captions = parse_subtitles(path, read_text(path, MAX_BYTES))
+    name = os.fsencode(path.name).decode(errors="replace")  # a library stores it as text
+    return spoken_cues(str(path), name, captions, duration)
 
 
 def _plain(name: str) -> str:

@@ -3,24 +3,29 @@
 import itertools
 import math
 import re
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from vidwhen.core.nms import distinct, shared
 from vidwhen.core.spans import MATCH_SCORE, Moment
-from vidwhen.speech.cues import Cue
-from vidwhen.speech.folding import UNSPACED, spaced
+from vidwhen.speech.cues import Cue, speakers
+from vidwhen.speech.figures import Figures
+from vidwhen.speech.folding import UNSPACED
+from vidwhen.speech.normalizing import spellings
+from vidwhen.speech.stemming import stems as stems
+from vidwhen.speech.stemming import unstemmed
 
-TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
-"""SQLite's, so that `find` and a library's text index agree on what a word is."""
-
+SAME_SHARE = 0.2
+"""Neighbouring subtitles may overlap by this share of the shorter, and be two."""
 MOST_LINES = 3  # a phrase may run across this many subtitles
 _MOST_GAP_SECONDS = 2.0
 _MOST_WORDS = 64
 _LEAST_COVER, MATCH_COVER = 0.5, 0.8
+_OTHER_FIGURES = 0.45  # the most that a line scores with another number or date
 _QUOTED = re.compile(r'["\u201c\u201e\u00ab]([^"\u201c\u201d\u00bb]+)["\u201c\u201d\u00bb]')
 _REPORTED = re.compile(
     r"\b(?:says?|saying|said|mention(?:s|ed|ing)?|discuss(?:es|ed|ing)?|explain(?:s|ed|ing)?"
@@ -34,19 +39,6 @@ _WRITTEN = re.compile(
     r"|headline|logo)s?(?: that| which)? $",
     re.IGNORECASE,
 )
-
-
-def stems(texts: Sequence[str], tokenizer: str = TOKENIZER) -> list[list[str]]:
-    words: list[list[str]] = [[] for _ in texts]
-    with closing(sqlite3.connect(":memory:")) as memory:
-        memory.execute(f'CREATE VIRTUAL TABLE t USING fts5(text, tokenize="{tokenizer}")')
-        memory.execute("CREATE VIRTUAL TABLE v USING fts5vocab(t, instance)")
-        memory.executemany(
-            "INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(map(spaced, texts))
-        )
-        for number, stem in memory.execute("SELECT doc, term FROM v ORDER BY doc, offset"):
-            words[number].append(stem)
-    return words
 
 
 def said_part(sentence: str) -> str | None:
@@ -68,22 +60,23 @@ def shared_words(sentence: str, texts: Sequence[str]) -> list[float]:
     asked, *others = map(set, stems([sentence, *texts]))
     total = sum(map(_weight, asked))
     return [
-        sum(map(_weight, asked & own)) / math.sqrt(total * sum(map(_weight, own)) or 1)
-        for own in others
+        sum(map(_weight, asked & said)) / math.sqrt(total * sum(map(_weight, said)) or 1)
+        for said in others
     ]
 
 
-class Reading:
+class Terms:
     """Some words to look for. `least` is the share of them that is worth scoring."""
 
-    def __init__(self, words: list[str], own_stems: list[str], least: float) -> None:
+    def __init__(self, words: list[str], stemmed: list[str], least: float) -> None:
         self.words, self.least = words, least
-        self._weights = {stem: _weight(stem) for stem in own_stems}
-        self._total, self._pairs = sum(self._weights.values()), set(itertools.pairwise(own_stems))
-        spellings = dict(zip(own_stems, words, strict=True))
-        self.shares = {word: self._weights[stem] / self._total for stem, word in spellings.items()}
+        self._weights = {stem: _weight(stem) for stem in stemmed}
+        self._total, self._pairs = sum(self._weights.values()), set(itertools.pairwise(stemmed))
+        written = dict(zip(stemmed, words, strict=True))
+        self.shares = {word: self._weights[stem] / self._total for stem, word in written.items()}
         """Each distinct word's share of the weight of all."""
-        self._is_unspaced = bool(UNSPACED.fullmatch(own_stems[0]))
+        self._is_unspaced = any(map(UNSPACED.fullmatch, stemmed))
+        self._figures = Figures(stemmed)
 
     def score(self, said: list[str], scattered: bool) -> float:
         """Words in order, and more of them, are less likely chance.
@@ -99,7 +92,15 @@ class Reading:
         if self._is_unspaced:
             cover = (cover + order) / 2  # there, a word is a run of characters
         most = 0.6 if scattered else 0.7 + 0.29 * order * self._total / (self._total + 8)
-        return float(np.interp(cover, (_LEAST_COVER, MATCH_COVER, 1), (0.2, MATCH_SCORE, most)))
+        score = float(np.interp(cover, (_LEAST_COVER, MATCH_COVER, 1), (0.2, MATCH_SCORE, most)))
+        return min(score, _OTHER_FIGURES) if self._figures and self._figures.differ(said) else score
+
+
+class _Candidate(NamedTuple):
+    start: float
+    end: float
+    score: float
+    lines: Sequence[int]
 
 
 class Phrase:
@@ -108,52 +109,62 @@ class Phrase:
     def __init__(self, sentence: str) -> None:
         # Where only a part is said, "he talks about" must not make up for the lack of it.
         inner = said_part(sentence)
-        texts, least = (
-            ([inner, sentence], [_LEAST_COVER, 1]) if inner else ([sentence], [_LEAST_COVER])
-        )
-        whole, stemmed = stems(texts, TOKENIZER.removeprefix("porter ")), stems(texts)
-        self.readings = [
-            Reading(words[:_MOST_WORDS], own[:_MOST_WORDS], cover)
-            for words, own, cover in zip(whole, stemmed, least, strict=True)
-            if own
+        texts = [*spellings(inner or sentence), *([sentence] if inner else [])]
+        stemmed = [words[:_MOST_WORDS] for words in stems(texts)]
+        self.variants = [
+            Terms(words[:_MOST_WORDS], stemmed[number], 1 if number else _LEAST_COVER)
+            for number, words in enumerate(unstemmed(texts))
+            if words and stemmed[number] not in stemmed[:number]
         ]
-        self._stems = {stem for own in stemmed for stem in own[:_MOST_WORDS]}
-        self._pairs = {pair for own in stemmed for pair in itertools.pairwise(own[:_MOST_WORDS])}
+        self._stems = {stem for words in stemmed for stem in words}
+        self._pairs = {pair for words in stemmed for pair in itertools.pairwise(words)}
 
     def is_in(self, text: str) -> bool:
         return self._score(stems([text])[0]) >= MATCH_SCORE
 
     def moments(self, video: str, cues: Sequence[Cue], words: list[list[str]]) -> list[Moment]:
-        """Best first, and none overlapping. `cues` are in order, and `words` are their stems."""
-        options = []
-        for first, own in enumerate(words):
-            if self._stems.isdisjoint(own):
+        """Best first, and each place once. `cues` are in order, and `words` are their stems."""
+        tracks = defaultdict[str, list[int]](list)
+        for number, cue in enumerate(cues):
+            tracks[cue.track].append(number)
+        ranked = sorted(
+            (found for track in tracks.values() for found in self._candidates(track, cues, words)),
+            key=lambda found: (-found.score, len(found.lines), found.start, found.lines[0]),
+        )
+        moments = []
+        for start, end, score, lines in distinct(ranked, _is_same_place):
+            said = [cues[number] for number in lines]
+            quote, speaker = " ".join(cue.text for cue in said), speakers(said)
+            moments.append(Moment(video, start, end, score, "speech", quote, speaker=speaker))
+        return moments
+
+    def _candidates(
+        self, track: list[int], cues: Sequence[Cue], words: list[list[str]]
+    ) -> Iterator[_Candidate]:
+        for place, first in enumerate(track):
+            if self._stems.isdisjoint(words[first]):
                 continue
             said, best, end, runs_on = list[str](), 0.0, cues[first].end, True
-            for last in range(first, min(first + MOST_LINES, len(cues))):
+            for count, last in enumerate(track[place : place + MOST_LINES], 1):
                 if cues[last].start > end + _MOST_GAP_SECONDS:
                     break
                 runs_on = runs_on and (not said or (*said[-1:], *words[last][:1]) in self._pairs)
                 said, end = said + words[last], max(end, cues[last].end)
-                if (score := self._score(said, scattered=not runs_on)) > best:
+                if (score := round(self._score(said, scattered=not runs_on), 6)) > best:
                     best = score
-                    options.append((-score, last - first, first, end))
-        moments, taken = [], set[int]()
-        for negated, more, first, end in sorted(options):
-            # With the lines shown at the same time: another track, or the transcript.
-            start, own_cues = cues[first].start, range(first, first + more + 1)
-            if taken.isdisjoint(own_cues):
-                near = range(max(first - 8, 0), min(own_cues.stop + 8, len(cues)))
-                taken.update(n for n in near if cues[n].start < end and cues[n].end > start)
-                quote = " ".join(cues[number].text for number in own_cues)
-                moments.append(Moment(video, start, end, round(-negated, 6), "speech", quote))
-        return moments
+                    yield _Candidate(cues[first].start, end, score, track[place : place + count])
 
     def _score(self, said: list[str], *, scattered: bool = False) -> float:
-        return max((reading.score(said, scattered) for reading in self.readings), default=0.0)
+        return max((terms.score(said, scattered) for terms in self.variants), default=0.0)
+
+
+def _is_same_place(first: _Candidate, second: _Candidate) -> bool:
+    return shared(first, second) > SAME_SHARE or not set(first.lines).isdisjoint(second.lines)
 
 
 @lru_cache(maxsize=1 << 14)
 def _weight(word: str) -> int:
     """Long words are the rare ones, in any language."""
+    if word[0].isdecimal():
+        return max(min(len(word), 6), 3) ** 2
     return 9 if UNSPACED.fullmatch(word) else min(len(word), 6) ** 2

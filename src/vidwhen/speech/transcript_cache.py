@@ -14,7 +14,7 @@ class TranscriptCache:
     """A folder of numbered files, each with the time that it reaches and its lines."""
 
     def __init__(self, digest: str, language: str | None) -> None:
-        name = f"speech-{short_key(whisper_name())}" + (f"-{language}" if language else "")
+        name = f"transcript-{short_key(whisper_name())}" + (f"-{language}" if language else "")
         self.folder = cache_folder(digest) / name
         self._count, self.reached, self.cues = 0, 0.0, list[Cue]()
         while (saved := read_cues(self._next_path())) is not None:
@@ -39,12 +39,12 @@ class TranscriptCache:
 
 
 def read_cues(path: Path) -> tuple[float, list[Cue]] | None:
-    """None if the file is not there, or is damaged. Release 0.1 wrote no words."""
+    """None if the file is not there, or is damaged."""
     try:
         reached, rows = json.loads(path.read_bytes())
         cues = [
-            Cue(start, end, text, tuple(Word(*word) for word in words))
-            for start, end, text, *words in rows
+            Cue(start, end, text, tuple(Word(*word) for word in words), speaker, track)
+            for start, end, text, words, speaker, track in rows
         ]
         return float(reached), cues
     except (OSError, ValueError, TypeError):
@@ -52,6 +52,6 @@ def read_cues(path: Path) -> tuple[float, list[Cue]] | None:
 
 
 def write_cues(path: Path, reached: float, cues: Sequence[Cue]) -> None:
-    rows = [(cue.start, cue.end, cue.text, *cue.words) for cue in cues]
+    rows = [(cue.start, cue.end, cue.text, cue.words, cue.speaker, cue.track) for cue in cues]
     with atomic_write(path, make_folder=True) as file:
         file.write(json.dumps([reached, rows]).encode())

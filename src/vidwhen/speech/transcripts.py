@@ -1,25 +1,36 @@
 """What is said in a recording, cached by its content."""
 
-import shutil
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vidwhen.core.cache import cache_folder
-from vidwhen.core.files import atomic_write
-from vidwhen.core.progress import Advance, Progress
+from vidwhen.core.progress import Advance, Progress, silent
 from vidwhen.core.video import VideoInfo
-from vidwhen.speech.cues import Cue
+from vidwhen.speech.cues import Cue, Word
+from vidwhen.speech.lines import into_lines, whole_words
 from vidwhen.speech.subtitles import read_sidecars, sidecars_in
+from vidwhen.speech.tracks import one_track
 from vidwhen.speech.transcript_cache import TranscriptCache, read_cues, write_cues
-from vidwhen.speech.voices import SILENCE, STEP, Samples, step_levels
-from vidwhen.speech.whisper import RATE, fetch_whisper, load_whisper
+from vidwhen.speech.voices import (
+    SILENCE,
+    STEP,
+    Samples,
+    distinct_voices,
+    each_line_once,
+    step_levels,
+)
+from vidwhen.speech.whisper import RATE, fetch_whisper
 
-# A block is the unit of caching. It is shorter where many channels would fill the memory.
-_BLOCK_SECONDS, _LEAST_BLOCK_SECONDS, _BLOCK_CHANNEL_SECONDS = 300, 30, 2400
+if TYPE_CHECKING:
+    from vidwhen.speech.recogniser import Whisper
+
+_BLOCK_SECONDS = 30  # Whisper's window, and the unit of caching
 _CUT_STEPS = 80  # a block ends at its quietest instant among this many last steps
 _QUIET_STEPS = 3
 
@@ -31,24 +42,45 @@ def all_cues(
     speech: bool,
     progress: Progress,
     language: str | None = None,
+    *,
+    subtitles: str | None = None,
 ) -> list[Cue]:
-    """Its subtitles, and its transcript if one was made before or `speech` asks for one."""
-    cues = _subtitles_inside(path, digest, info)
-    cues += read_sidecars(sidecars_in(path.parent).get(path.name, []), info.duration)
+    """Its subtitles, and its transcript if one was made before or `speech` asks for one.
+
+    If `subtitles` names a track, the others are left out, and so is an earlier transcript.
+    """
+    cues = all_subtitles(path, digest, info)
+    if subtitles is not None:
+        cues = one_track(path, cues, subtitles)
     if speech:
         return cues + transcript_with_progress(path, digest, info, language, progress)
-    return cues + cached_transcript(digest, info, language)
+    return cues + (cached_transcript(digest, info, language) if subtitles is None else [])
 
 
-def _subtitles_inside(path: Path, digest: str, info: VideoInfo) -> list[Cue]:
-    note = cache_folder(digest) / "subtitles-2.json"
+def all_subtitles(path: Path, digest: str, info: VideoInfo) -> list[Cue]:
+    beside = read_sidecars(sidecars_in(path.parent).get(path.name, []), info.duration)
+    note = cache_folder(digest) / "subtitles-3.json"
     if (saved := read_cues(note)) is not None:
-        return saved[1]
+        return beside + saved[1]
     from vidwhen.speech.embedded import embedded_subtitles  # a cached video never loads FFmpeg
 
-    cues = embedded_subtitles(path, info.origin)
-    write_cues(note, info.duration, cues)
-    return cues
+    inside = embedded_subtitles(path, info.origin)
+    write_cues(note, info.duration, inside)
+    return beside + inside
+
+
+def prepare_whisper(language: str | None, progress: Progress = silent) -> None:
+    """So that a missing extra, a failed download or an unknown language is told before any work."""
+    fetch_whisper(progress)
+    if language:
+        _load_whisper().fixed_language(language)
+
+
+def _load_whisper() -> "Whisper":
+    folder = fetch_whisper()
+    from vidwhen.speech.recogniser import load_whisper
+
+    return load_whisper(folder)
 
 
 def cached_transcript(digest: str, info: VideoInfo, language: str | None) -> list[Cue]:
@@ -78,44 +110,64 @@ def transcribe(
 ) -> list[Cue]:
     """Carries on from the last block that was cached. `advance` counts seconds."""
     from vidwhen.media.sound import read_sound
-    from vidwhen.speech.listener import Listener
 
-    if info.has_audio:
-        _drop_if_one_track_was_heard(path, TranscriptCache(digest, None))
     cache = _cache(digest, info, language)
     advance(min(cache.reached, info.duration))
     if not info.has_audio or cache.reached >= info.duration:
         return cache.cues
-    whisper = load_whisper(fetch_whisper())
+    whisper = _load_whisper()
+    language, likely, start = whisper.fixed_language(language), None, cache.reached
+    jobs = deque[tuple[float, Future[list[Cue]]]]()
+
+    def keep_first() -> float:
+        (end, job), before = jobs[0], cache.reached
+        cache.add(end, job.result())
+        jobs.popleft()
+        return min(end, info.duration) - before
+
     pool = ThreadPoolExecutor(whisper.workers)
     try:
-        listener = Listener(whisper, language, pool)
-        with closing(read_sound(path, info.origin, cache.reached, RATE)) as sound:
+        with closing(read_sound(path, info.origin, start, RATE)) as sound:
             for block in _blocks(sound):
-                lines = listener.hear(block, cache.reached, info.duration, advance)
-                cache.add(cache.reached + block.shape[1] / RATE, lines)
-                if cache.reached >= info.duration:
-                    return cache.cues
+                voices = distinct_voices(block)
+                if voices and not (language or likely):
+                    likely = whisper.main_language(voices[0])
+                job = pool.submit(_hear, whisper, voices, language, likely, start, info.duration)
+                jobs.append((start := start + block.shape[1] / RATE, job))
+                while jobs and (len(jobs) > whisper.workers or jobs[0][1].done()):
+                    advance(keep_first())
+                if start >= info.duration:
+                    break
+        while jobs:
+            advance(keep_first())
     finally:
         pool.shutdown(cancel_futures=True)
-    cache.add(info.duration, [])
+        while jobs and not (jobs[0][1].cancelled() or jobs[0][1].exception()):
+            keep_first()  # a run that is stopped keeps the blocks that it had begun
+    if cache.reached < info.duration:
+        cache.add(info.duration, [])
     return cache.cues
 
 
-def _drop_if_one_track_was_heard(path: Path, cache: TranscriptCache) -> None:
-    """Release 0.1 heard one plain mix of one track. That will do for plain mono or stereo."""
-    mark = cache.folder / "every-channel"
-    if mark.exists():
-        return
-    from vidwhen.media.container import open_media
-    from vidwhen.media.tracks import sound_streams
+def _hear(
+    whisper: "Whisper",
+    voices: list[Samples],
+    language: str | None,
+    likely: str | None,
+    start: float,
+    end: float,
+) -> list[Cue]:
+    """The voices begin at `start`, and the recording ends at `end`."""
 
-    with open_media(path) as container:
-        channels = [stream.codec_context.channels for stream in sound_streams(container)]
-    if cache.reached and not (cache.cues and channels in ([1], [2])):
-        shutil.rmtree(cache.folder, ignore_errors=True)
-    with atomic_write(mark, make_folder=True):
-        pass
+    def lines(voice: Samples) -> list[Cue]:
+        words = [
+            Word(round(start + word.start, 3), round(min(start + word.end, end), 3), word.text)
+            for word in whole_words(whisper.transcribe(voice, language, likely))
+            if start + word.start < end
+        ]
+        return list(into_lines(words))
+
+    return each_line_once(map(lines, voices))
 
 
 def _blocks(sound: Iterator[Samples]) -> Iterator[Samples]:
@@ -124,8 +176,7 @@ def _blocks(sound: Iterator[Samples]) -> Iterator[Samples]:
     for more in sound:
         held.append(more)
         count += more.shape[1]
-        seconds = min(_BLOCK_CHANNEL_SECONDS // len(more), _BLOCK_SECONDS)
-        if count >= (size := max(seconds, _LEAST_BLOCK_SECONDS) * RATE):
+        if count >= (size := _BLOCK_SECONDS * RATE):
             samples, first = np.hstack(held), size - _CUT_STEPS * STEP
             levels = step_levels(samples[:, first:size])
             # A quiet microphone's words count as much as a loud one's.

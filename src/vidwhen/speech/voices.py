@@ -32,9 +32,9 @@ def step_levels(samples: Samples) -> Samples:
 def distinct_voices(channels: Samples) -> list[Samples]:
     """One mix for each group of like channels, the loudest first."""
     levels = step_levels(channels)
-    live = [own for own in np.argsort(-levels.max(axis=1)) if levels[own].max() > SILENCE]
+    live = [n for n in np.argsort(-levels.max(axis=1)) if levels[n].max() > SILENCE]
     # A tone, a hum or a timecode signal never changes its level.
-    varied = [own for own in live if levels[own].max() > _STEADY * np.quantile(levels[own], 0.1)]
+    varied = [n for n in live if levels[n].max() > _STEADY * np.quantile(levels[n], 0.1)]
     groups: list[list[Samples]] = []
     for samples in channels[varied or live]:
         for group in groups:

@@ -1,16 +1,12 @@
 """Which Whisper is chosen, and downloading and preparing it on first use."""
 
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vidwhen.core.extras import require_extra
 from vidwhen.core.progress import Progress, silent
 from vidwhen.runtime.download import WEIGHTS, ModelKind, find_source
 from vidwhen.runtime.integrity import is_intact
-
-if TYPE_CHECKING:
-    from vidwhen.speech.recogniser import Whisper
 
 WHISPER = ModelKind(
     default="openai/whisper-base",
@@ -21,12 +17,12 @@ WHISPER = ModelKind(
     unwanted_files=("model.*.safetensors",),  # large-v3's second copy, in float32
 )
 RATE = 16_000
-FORMAT = 1
+FORMAT = 2
 """Of the prepared folder."""
 
 
 def whisper_name(language: str | None = None) -> str:
-    """What a library records of a transcript's maker. Release 0.1 recorded the same."""
+    """What a library records of a transcript's maker."""
     return find_source(None, WHISPER).fingerprint() + language_suffix(language)
 
 
@@ -53,8 +49,7 @@ def fetch_whisper(progress: Progress = silent) -> Path:
     return folder
 
 
-@lru_cache(maxsize=1)
-def load_whisper(folder: Path) -> "Whisper":
-    from vidwhen.speech.recogniser import Whisper
+def load_whisper(folder: Path):  # type: ignore[no-untyped-def]
+    from vidwhen.speech import recogniser
 
-    return Whisper(folder)
+    return recogniser.load_whisper(folder)

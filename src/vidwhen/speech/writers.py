@@ -12,30 +12,31 @@ from vidwhen.speech.cues import Cue
 
 def cue_json(cue: Cue) -> dict[str, Any]:
     words = [word._asdict() for word in cue.words]
-    return {"start": cue.start, "end": cue.end, "text": cue.text, "words": words}
+    line = {"start": cue.start, "end": cue.end, "text": cue.text}
+    return line | {"words": words, "speaker": cue.speaker}
 
 
 def write_text(video: str, cues: Sequence[Cue]) -> str:
     times = [format_time(cue.start) for cue in cues]
     width = max(map(len, times), default=0)
     lines = zip(times, cues, strict=True)
-    return "".join(f"{time:>{width}}  {_one_line(cue)}\n" for time, cue in lines)
+    return "".join(f"{time:>{width}}  {_with_speaker(cue)}\n" for time, cue in lines)
 
 
 def write_srt(video: str, cues: Sequence[Cue]) -> str:
     return "".join(
-        f"{number}\n{_times(cue).replace('.', ',')}\n{_one_line(cue)}\n\n"
+        f"{number}\n{_times(cue).replace('.', ',')}\n{_with_speaker(cue)}\n\n"
         for number, cue in enumerate(cues, 1)
     )
 
 
 def write_vtt(video: str, cues: Sequence[Cue]) -> str:
-    blocks = (f"{_times(cue)}\n{html.escape(_one_line(cue), quote=False)}\n" for cue in cues)
-    return "\n".join(["WEBVTT\n", *blocks])
+    return "\n".join(["WEBVTT\n", *(f"{_times(cue)}\n{_vtt_text(cue)}\n" for cue in cues)])
 
 
 def write_json(video: str, cues: Sequence[Cue]) -> str:
-    return json.dumps({"video": video, "cues": list(map(cue_json, cues))}, indent=2) + "\n"
+    track, lines = (cues[0].track or None) if cues else None, list(map(cue_json, cues))
+    return json.dumps({"video": video, "subtitles": track, "cues": lines}, indent=2) + "\n"
 
 
 WRITERS: dict[str, Callable[[str, Sequence[Cue]], str]] = {
@@ -47,8 +48,17 @@ WRITERS: dict[str, Callable[[str, Sequence[Cue]], str]] = {
 """By file ending. Each is given the recording's path and its cues."""
 
 
-def _one_line(cue: Cue) -> str:
-    return printable(" ".join(cue.text.split()))
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _with_speaker(cue: Cue) -> str:
+    return _one_line(f"{cue.speaker}: {cue.text}" if cue.speaker else cue.text)
+
+
+def _vtt_text(cue: Cue) -> str:
+    text = html.escape(_one_line(cue.text), quote=False)
+    return f"<v {html.escape(_one_line(cue.speaker), quote=False)}>{text}" if cue.speaker else text
 
 
 def _times(cue: Cue) -> str:

@@ -15,7 +15,8 @@ from vidwhen.features.cache import Chunk
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
-from vidwhen.speech.cues import Cue
+from vidwhen.library.db.transcripts import CUE_COLUMNS, as_cue, stored_cues
+from vidwhen.speech.cues import Cue, speakers
 from vidwhen.speech.meaning import Passages
 
 SPEECH = "speech"
@@ -23,6 +24,12 @@ PER_PART = 32
 
 _SETTING = "passages"
 _HAS_LINES = "EXISTS (SELECT 1 FROM lines WHERE digest = recordings.digest)"
+_ITS_LINES = (
+    f"SELECT json_group_array(json_array({CUE_COLUMNS})) FROM lines "
+    "WHERE lines.digest = encodings.digest AND lines.start BETWEEN frames.start AND passages.end "
+    "AND lines.end <= passages.end AND (instr(passages.text, lines.text) "
+    "OR instr(lines.text, passages.text))"
+)
 
 
 class PassageStore:
@@ -58,12 +65,19 @@ class PassageStore:
         with self._store.reading():
             present, vectors = self._embeddings.vectors(ids)
             rows = self._store.rows(
-                "SELECT digest, start, passages.end, text FROM json_each(?) "
+                f"SELECT digest, start, passages.end, text, ({_ITS_LINES}) FROM json_each(?) "
                 "CROSS JOIN passages ON frame = value CROSS JOIN frames ON frames.id = frame "
                 "CROSS JOIN encodings ON encodings.id = encoding",
                 json.dumps(present.tolist()),
             )
-        return Passages([row[0] for row in rows], [Cue(*row[1:]) for row in rows], list(vectors))
+        cues = []
+        for _, start, end, text, held in rows:
+            lines = [as_cue(*line) for line in json.loads(held)]
+            # A short line of another track may be found in it by chance.
+            track = max(lines, key=lambda line: len(line.text)).track if lines else ""
+            speaker = speakers(line for line in lines if line.track == track)
+            cues.append(Cue(start, end, text, (), speaker, track))
+        return Passages([row[0] for row in rows], cues, list(vectors))
 
     def adopt(self) -> None:
         """From now on, the library's passages are this maker's."""
@@ -92,15 +106,15 @@ class PassageStore:
         """They follow the first `done`, which fill whole parts."""
         with self._store.writing() as db:
             for first in range(0, len(passages), PER_PART):
-                own = passages[first : first + PER_PART]
-                edges = np.array([*(cue.start for cue in own), own[-1].end])
+                part = passages[first : first + PER_PART]
+                edges = np.array([*(cue.start for cue in part), part[-1].end])
                 embedded = vectors[first : first + PER_PART]
-                features = VideoFeatures(edges, edges[:-1], embedded, np.zeros(len(own), "f4"))
+                features = VideoFeatures(edges, edges[:-1], embedded, np.zeros(len(part), "f4"))
                 frame = self._store.setting("next_frame") or 0
                 self._embeddings.add(encoding, (done + first) // PER_PART, Chunk(features, []))
                 db.executemany(
                     "INSERT INTO passages (frame, encoding, end, text) VALUES (?, ?, ?, ?)",
-                    [(frame + n, encoding, cue.end, cue.text) for n, cue in enumerate(own)],
+                    [(frame + n, encoding, cue.end, cue.text) for n, cue in enumerate(part)],
                 )
 
     def finish(self, digest: str, encoding: int) -> None:
@@ -122,9 +136,7 @@ def forget_unspoken(store: Store) -> None:
 
 
 def cues_of(store: Store, digest: str) -> list[Cue]:
-    """Of every track, each once."""
-    query = "SELECT DISTINCT start, end, text FROM lines WHERE digest = ?"
-    return sorted(Cue(*row) for row in store.rows(query, digest))
+    return stored_cues(store, digest)
 
 
 def count_lines(store: Store, digests: Sequence[str], most: int = -1) -> int:

@@ -15,7 +15,7 @@ from vidwhen.library.db.store import Store
 from vidwhen.screen_text.matching import FIXTURE_SCORE, ScreenIndex, ScreenPhrase
 from vidwhen.screen_text.reading import VERSION
 from vidwhen.screen_text.sighting import Box, ScreenText
-from vidwhen.screen_text.spelling import words_of
+from vidwhen.screen_text.spelling import letter_pairs
 
 _MOST_TEXTS = 150  # for each look-up, which bounds the time that a common word takes
 _MOST_FIXTURES = 3  # a channel's logo is in every one of its videos
@@ -38,8 +38,7 @@ def set_screen_texts(store: Store, digest: str, texts: Iterable[ScreenText]) -> 
                 "VALUES (?, ?, ?, ?, ?)",
                 (digest, text.start, text.end, lines, text.is_fixture),
             ).lastrowid
-            letters = "".join(words_of(text.text))
-            pairs = " ".join(letters[place : place + 2] for place in range(len(letters)))
+            pairs = letter_pairs(text.text)
             db.execute("INSERT INTO screen_pairs (rowid, text) VALUES (?, ?)", (number, pairs))
         query = "INSERT OR REPLACE INTO screen_readings (digest, version) VALUES (?, ?)"
         db.execute(query, (digest, VERSION))

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from vidwhen.core.spans import Moment
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
-from vidwhen.speech.cues import Cue
-from vidwhen.speech.text_match import MATCH_COVER, MOST_LINES, Phrase, Reading, stems
+from vidwhen.library.db.transcripts import CUE_COLUMNS, as_cue
+from vidwhen.speech.cues import Cue, in_order
+from vidwhen.speech.stemming import stems
+from vidwhen.speech.text_match import MATCH_COVER, MOST_LINES, Phrase, Terms
 
 Ids = NDArray[np.int64]
 
@@ -25,17 +27,16 @@ _MOST_MATCHES, _MOST_PARTIAL, _COMMON_LINES = 300, 60, 20_000
 
 def spoken_moments(store: Store, sentence: str, scope: Scope, every: bool = False) -> list[Moment]:
     """Best first. Each one's `video` is a digest. With `every`, there is no limit to them."""
-    phrase, by_digest = Phrase(sentence), defaultdict[str, set[Cue]](set)
+    phrase, by_digest = Phrase(sentence), defaultdict[str, list[Cue]](list)
     with store.reading():
         index = _TextIndex(store, scope, every)
-        runs = {run for reading in phrase.readings for run in index.runs(reading)}
+        runs = {run for terms in phrase.variants for run in index.runs(terms)}
         for digest, *cue in store.rows(  # a track's lines have consecutive ids
-            "SELECT digest, start, end, text FROM json_each(?) "
-            "CROSS JOIN lines ON lines.id = value",
+            f"SELECT digest, {CUE_COLUMNS} FROM json_each(?) CROSS JOIN lines ON lines.id = value",
             json.dumps(sorted({number for run in runs for number in run})),
         ):
-            by_digest[digest].add(Cue(*cue))
-    ordered = {digest: sorted(cues) for digest, cues in sorted(by_digest.items())}
+            by_digest[digest].append(as_cue(*cue))
+    ordered = {digest: in_order(cues) for digest, cues in sorted(by_digest.items())}
     words = iter(stems([cue.text for cues in ordered.values() for cue in cues]))
     moments = [
         moment
@@ -58,18 +59,18 @@ class _TextIndex:
             )
             self._values = [*(end or 0 for end in ends), *digests[1]]
 
-    def runs(self, reading: Reading) -> list[range]:
+    def runs(self, terms: Terms) -> list[range]:
         """The ids of the lines worth scoring: single ones, and neighbours that share the words."""
-        quoted = {word: f'"{word}"' for word in reading.shares}
+        quoted = {word: f'"{word}"' for word in terms.shares}
         whole = self._lines(" AND ".join(quoted.values()), _MOST_MATCHES)
         if len(whole) < _MOST_MATCHES or self._every:
-            return [range(n, n + 1) for n in whole.tolist()] + self._partial(reading, quoted)
-        exact = self._lines(f'"{" ".join(reading.words)}"', _MOST_MATCHES)
+            return [range(n, n + 1) for n in whole.tolist()] + self._partial(terms, quoted)
+        exact = self._lines(f'"{" ".join(terms.words)}"', _MOST_MATCHES)
         return [range(n, n + 1) for n in [*exact.tolist(), *whole.tolist()][:_MOST_MATCHES]]
 
-    def _partial(self, reading: Reading, quoted: dict[str, str]) -> list[range]:
+    def _partial(self, terms: Terms, quoted: dict[str, str]) -> list[range]:
         """A word that is too common to list is assumed to be everywhere."""
-        listed = {word: self._lines(own, _COMMON_LINES) for word, own in quoted.items()}
+        listed = {word: self._lines(match, _COMMON_LINES) for word, match in quoted.items()}
         rare = {
             word: ids for word, ids in listed.items() if self._every or len(ids) < _COMMON_LINES
         }
@@ -79,10 +80,10 @@ class _TextIndex:
         alone, together = np.zeros((2, len(lines)))
         for word, ids in rare.items():
             after = np.append(ids, np.iinfo(np.int64).max)[np.searchsorted(ids, lines)] - lines
-            alone += reading.shares[word] * (after == 0)
-            together += reading.shares[word] * (after < MOST_LINES)
-        assumed = 1 - sum(reading.shares[word] for word in rare) + 1e-9
-        worth = np.flatnonzero(together + assumed >= reading.least)
+            alone += terms.shares[word] * (after == 0)
+            together += terms.shares[word] * (after < MOST_LINES)
+        assumed = 1 - sum(terms.shares[word] for word in rare) + 1e-9
+        worth = np.flatnonzero(together + assumed >= terms.least)
         if not self._every:
             worth = worth[np.argsort(-(together + alone / 2)[worth], kind="stable")]
             likely = int((together[worth] >= MATCH_COVER).sum())
