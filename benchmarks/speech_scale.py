@@ -18,9 +18,9 @@ import numpy as np
 from benchmarks.archive import NOISE
 from benchmarks.common import DATA, run
 from vidwhen.core.progress import silent
-from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.passages import PassageStore
 from vidwhen.library.db.store import Store
+from vidwhen.library.db.transcripts import store_cues
 from vidwhen.speech import passages
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import sentence_encoder
@@ -43,7 +43,7 @@ def add_speech(folder):
             noise = random.standard_normal(real[drawn].shape, np.float32) / real.shape[1] ** 0.5
             vectors = real[drawn] + NOISE * noise
             with store.writing():
-                Catalogue(store).set_cues(digest, "inside", None, cues)
+                store_cues(store, digest, "inside", None, cues)
                 encoding, _ = kept.begin(digest, "made")
                 kept.add(encoding, 0, cues, vectors / np.linalg.norm(vectors, axis=1)[:, None])
                 kept.finish(digest, encoding)

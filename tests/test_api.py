@@ -46,8 +46,8 @@ def test_find_and_search_take_the_same_options_and_give_the_same_answers(video, 
         (3, 7),
         (22, 26),
     }
-    by_old_flags = cli("search", "--like", video, "--from", 3, "--to", 7, "--top", 3, "--json")
-    assert spans(by_old_flags.json["moments"]) == alike
+    by_flags = ("--like", video, "--like-from", 3, "--like-to", 7, "--top", 3, "--json")
+    assert spans(cli("search", *by_flags).json["moments"]) == alike
 
 
 def test_predict_gives_what_find_gives_with_subtitles_too(video, tmp_path, tiny, cli):

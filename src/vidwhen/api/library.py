@@ -233,11 +233,24 @@ class Library:
         digests = catalogue.digests(as_text("name", name), count, as_count("offset", offset))
         return list(filter(None, map(catalogue.recording, digests)))
 
-    def transcript(self, id: str, start: Time | None = None, end: Time | None = None) -> list[Cue]:
-        """The recording's stored transcript, or else its subtitles. Nothing is transcribed."""
+    def transcript(
+        self,
+        id: str,
+        start: Time | None = None,
+        end: Time | None = None,
+        *,
+        subtitles: str | None = None,
+    ) -> list[Cue]:
+        """Its stored transcript, or else its subtitles, or those named. Nothing is transcribed."""
         from vidwhen.library.transcripts import transcript_of
 
-        return transcript_of(self._store(), self.recording(id), *as_span(start, end))
+        return transcript_of(self._store(), self.recording(id), *as_span(start, end), subtitles)
+
+    def subtitle_tracks(self, id: str) -> list[str]:
+        """The names that `transcript` takes as `subtitles`."""
+        from vidwhen.library.transcripts import track_names
+
+        return track_names(self._store(), self.recording(id))
 
     def set_recorded_at(self, video: AnyPath, start: AnyStart) -> None:
         """Give the date and time of a file's first frame, in place of what the file says."""

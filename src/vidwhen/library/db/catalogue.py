@@ -14,7 +14,7 @@ from vidwhen.library.db.moves import volume_of
 from vidwhen.library.db.presence import COLUMNS, StoredFile, is_there, sample_of
 from vidwhen.library.db.scope import Scope, path_spellings, under
 from vidwhen.library.db.store import Store
-from vidwhen.library.db.transcripts import set_word_times
+from vidwhen.library.db.transcripts import store_cues
 from vidwhen.library.indexing.scan import Entry
 from vidwhen.media.time_of_day import Stamps, choose_start
 from vidwhen.speech.cues import Cue
@@ -135,15 +135,18 @@ class Catalogue:
     def set_recording(
         self, digest: str, info: VideoInfo, stamps: Stamps, subtitles: list[Cue]
     ) -> None:
-        """Adds it, or renews what an earlier release read."""
-        with self._store.writing():
+        """Adds it, or renews what an earlier release read. That may have stopped short."""
+        with self._store.writing() as db:
+            if (known := self.info(digest)) and info.duration > known.duration:
+                db.execute("DELETE FROM screen_readings WHERE digest = ?", [digest])
+                db.execute("UPDATE recordings SET transcriber = NULL WHERE digest = ?", [digest])
             self._store.rows(
                 "INSERT INTO recordings (digest, info, duration, stamps) VALUES (?1, ?2, ?3, ?4) "
                 "ON CONFLICT (digest) DO UPDATE SET info = ?2, duration = ?3, stamps = ?4",
                 *(digest, json.dumps(info.to_json()), info.duration, stamps.to_json()),
             )
             self.renew_starts(digest)
-            self.set_cues(digest, "inside", None, subtitles)
+            store_cues(self._store, digest, "inside", None, subtitles)
 
     def renew_starts(self, digest: str) -> None:
         """Each copy has its own, since a name or a folder can hold it."""
@@ -178,22 +181,7 @@ class Catalogue:
             )
             query = "SELECT stamps FROM recordings WHERE digest = ?"
             self._set_start(entry.key, self._store.value(query, digest))
-            self.set_cues(digest, "beside", entry.key, sidecars)
-
-    def set_cues(self, digest: str, kind: str, owner: bytes | None, cues: Iterable[Cue]) -> None:
-        with self._store.writing() as db:
-            key = (digest, kind, owner)
-            db.execute("DELETE FROM lines WHERE digest = ? AND kind = ? AND owner IS ?", key)
-            for cue in cues:
-                row = (*key, cue.start, cue.end, cue.text)
-                number = db.execute(
-                    "INSERT INTO lines (digest, kind, owner, start, end, text) "
-                    "VALUES (?, ?, ?, ?, ?, ?)",
-                    row,
-                ).lastrowid
-                db.execute(
-                    "INSERT INTO words(rowid, text) VALUES (?, ?)", (number, spaced(cue.text))
-                )
+            store_cues(self._store, digest, "beside", entry.key, sidecars)
 
     def transcriber(self, digest: str) -> str | None:
         query = "SELECT transcriber FROM recordings WHERE digest = ?"
@@ -202,8 +190,7 @@ class Catalogue:
 
     def set_transcript(self, digest: str, transcriber: str, cues: list[Cue]) -> None:
         with self._store.writing() as db:
-            self.set_cues(digest, "heard", None, cues)
-            set_word_times(self._store, digest, cues)
+            store_cues(self._store, digest, "heard", None, cues)
             db.execute(
                 "UPDATE recordings SET transcriber = ? WHERE digest = ?", (transcriber, digest)
             )

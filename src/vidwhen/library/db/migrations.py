@@ -1,8 +1,8 @@
 """Bringing a library of an earlier format up to today's, a step for each version.
 
 A step is written against the format of its day, so it imports nothing that may change, and is
-never edited once it is released. The exceptions are `spaced` and `choose_start`: words must be
-held as today's searches spell them, and times as today's indexing reads them.
+never edited once it is released. The exceptions are how words are spelled for the text indexes, and
+how a start is chosen: both must be as they are today.
 """
 
 import json
@@ -13,7 +13,8 @@ from datetime import UTC, datetime, time
 from pathlib import Path
 
 from vidwhen.media.time_of_day import Stamps, choose_start
-from vidwhen.speech.folding import spaced
+from vidwhen.screen_text.spelling import letter_pairs
+from vidwhen.speech.normalizing import normalized
 
 
 def _record_streams_and_specs(db: sqlite3.Connection) -> None:
@@ -52,11 +53,8 @@ def _record_streams_and_specs(db: sqlite3.Connection) -> None:
     )
 
 
-def _fold_words(db: sqlite3.Connection) -> None:
-    """2 to 3. Subtitles are read better too, but the media may be away, so that is only noted."""
-    for number, text in db.execute("SELECT id, text FROM lines"):
-        if not text.isascii():  # which the tokenizer has folded already
-            db.execute("UPDATE words SET text = ? WHERE rowid = ?", (spaced(text), number))
+def _note_outdated_subtitles(db: sqlite3.Connection) -> None:
+    """2 to 3. Subtitles are read better, but the media may be away, so that is only noted."""
     db.execute(
         """CREATE TABLE outdated_subtitles (
         path BLOB PRIMARY KEY REFERENCES files ON DELETE CASCADE
@@ -140,8 +138,26 @@ def _add_word_times_and_screen_text(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
+def _renew_times_and_words(db: sqlite3.Connection) -> None:
+    """7 to 8."""
+    _keep_times_as_they_were_shown(db)
+    db.execute("ALTER TABLE lines ADD COLUMN speaker TEXT")
+    db.execute("ALTER TABLE lines ADD COLUMN track TEXT NOT NULL DEFAULT ''")
+    for number, text in db.execute("SELECT id, text FROM lines"):
+        db.execute("UPDATE words SET text = ? WHERE rowid = ?", (normalized(text), number))
+    for number, lines in db.execute("SELECT id, lines FROM screen_texts"):
+        pairs = letter_pairs(" ".join(line[0] for line in json.loads(lines)))
+        db.execute("UPDATE screen_pairs SET text = ? WHERE rowid = ?", (pairs, number))
+    # Release 0.1 heard one sound track only, and timed no words.
+    db.execute(
+        "UPDATE recordings SET transcriber = 'outdated ' || transcriber WHERE digest IN (SELECT "
+        "digest FROM lines LEFT JOIN word_times ON line = id WHERE kind = 'heard' "
+        "GROUP BY digest HAVING count(line) = 0)"
+    )
+
+
 def _keep_times_as_they_were_shown(db: sqlite3.Connection) -> None:
-    """7 to 8. The media may be away, so until the next `index` the old time stands for its stamp.
+    """The media may be away, so until the next `index` the old time stands for its stamp.
 
     That was in seconds since 1970, with a day as its local midnight.
     """
@@ -156,8 +172,6 @@ def _keep_times_as_they_were_shown(db: sqlite3.Connection) -> None:
             stamps TEXT NOT NULL,
             transcriber TEXT
         )""",
-        "ALTER TABLE lines ADD COLUMN speaker TEXT",
-        "ALTER TABLE lines ADD COLUMN track TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE files ADD COLUMN start TEXT",
         "ALTER TABLE files ADD COLUMN start_source TEXT",
         """CREATE TABLE given_starts (
@@ -213,12 +227,12 @@ def _is_some_midnight(seconds: float | None) -> bool:
 
 STEPS: dict[int, Callable[[sqlite3.Connection], None]] = {
     1: _record_streams_and_specs,
-    2: _fold_words,
+    2: _note_outdated_subtitles,
     3: _note_more_of_files,
     4: _add_shards,
     5: _add_passages,
     6: _add_word_times_and_screen_text,
-    7: _keep_times_as_they_were_shown,
+    7: _renew_times_and_words,
 }
 """By the version that each starts from."""
 

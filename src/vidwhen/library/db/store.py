@@ -11,7 +11,6 @@ from typing import Any
 from vidwhen.core.errors import VidwhenError, write_error
 from vidwhen.core.progress import Progress, silent
 from vidwhen.library.db import database, given_starts, label_log, moves, shards
-from vidwhen.library.db.migrations import STEPS, migrate
 from vidwhen.library.db.schema import APPLICATION, DATABASE, FORMAT
 
 _CREATE_LOCK = "create.lock"
@@ -113,12 +112,12 @@ class Store:
             raise LibraryError(
                 f"{self.folder}: has format {version}, from a newer vidwhen. Upgrade to open it."
             )
-        if version not in (*STEPS, FORMAT):
+        if version < 1:
             raise LibraryDamaged(self.folder, f"there is no format {version}")
         if self.read_only:
             if version < FORMAT or moves.moved_uploads(self._connection, self.folder):
                 self._connection = database.private_copy(self._connection)
-                migrate(self._connection)
+                self._migrate()
                 self._follow_uploads()
             self._connection.execute("PRAGMA query_only = ON")
             return
@@ -126,7 +125,7 @@ class Store:
             with self.sole_writer(self._progress):  # an older vidwhen may be indexing
                 if (version := ask("PRAGMA user_version")) < FORMAT:
                     self._back_up(self.folder / f"before-upgrade-format-{version}.sqlite")
-                    migrate(self._connection)
+                    self._migrate()
                     with suppress(LibraryError):  # a full disk can still be searched
                         self.write_shards()
         self._follow_uploads()
@@ -138,6 +137,11 @@ class Store:
             starts := self.rows(given_starts.SELECT)
         ):
             given_starts.append(self.folder, starts)
+
+    def _migrate(self) -> None:
+        from vidwhen.library.db.migrations import migrate  # slow to import, and seldom needed
+
+        migrate(self._connection)
 
     def _back_up(self, target: Path) -> None:
         try:

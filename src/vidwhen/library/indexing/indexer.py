@@ -231,7 +231,8 @@ class _Pass:
                     inside = within(probed.subtitles, 0, info.duration)
                     catalogue.set_recording(digest, info, probed.stamps, inside)
                 catalogue.add_file(entry, digest, within(sidecars, 0, info.duration))
-                spec = self._spec_for(digest)
+                longer = bool(known and info.duration > known.duration)
+                spec = self._spec_for(digest, self._options.refresh or longer)
                 encoding = self._embeddings.begin(digest, spec)
             transcribing = self._transcriber not in (None, catalogue.transcriber(digest))
             reading = self._options.screen_text and not is_read(self._store, digest)
@@ -297,11 +298,11 @@ class _Pass:
     def _new_quality(self) -> Quality:
         return quality_named(self._options.quality or self._store.setting("quality"))
 
-    def _spec_for(self, digest: str) -> FeatureSpec:
+    def _spec_for(self, digest: str, refresh: bool) -> FeatureSpec:
         """A finished encoding stays, even if it is outdated, unless the user asks for another."""
         stored, asked = self._embeddings.searched(digest), self._options.quality
         name = stored and stored.spec.quality and stored.spec.quality.name
-        if stored and stored.complete and asked in (None, name) and not self._options.refresh:
+        if stored and stored.complete and asked in (None, name) and not refresh:
             return stored.spec
         quality = quality_named(asked or name or self._store.setting("quality"))
         return FeatureSpec.of(self._encoder, quality)
@@ -316,7 +317,8 @@ class _Pass:
     ) -> bool:
         damage = self._embeddings.damage_by_chunk(encoding)
         every = chunk_numbers(0, info.duration) if info.has_picture else range(0)
-        missing = [number for number in every if number not in damage]
+        # An outdated encoding cannot be added to.
+        missing = [number for number in every if number not in damage and not spec.is_outdated]
         advance(info.duration * len(damage) / max(len(every), 1))
 
         def keep(encoded: tasks.Encoded) -> None:
