@@ -65,16 +65,19 @@ def server(shared_server):
     yield (server := shared_server)
     for job in server.get("jobs"):
         server.send("DELETE", f"jobs/{job['number']}")
-    for own in server.get("lists")["lists"]:
-        server.send("DELETE", f"lists/{own['key']}")
+    for named in server.get("lists")["lists"]:
+        server.send("DELETE", f"lists/{named['key']}")
+    (server.library / "cameras.json").unlink(missing_ok=True)
     for label in server.get("labels"):
         server.send("DELETE", f"labels/{label['number']}")
     server.send("PUT", "model", {"name": None})
     shutil.rmtree(server.library / "models", ignore_errors=True)
-    for part in ("folders", "unread"):
-        for own in server.get("holdings")[part]:
-            if not own.get("depth") and own["path"] != str(server.footage):
-                server.send("DELETE", "holdings", path=own["path"])
+    for video in server.get("videos", name=server.library / "uploads"):
+        server.send("DELETE", f"videos/{video['id']}")
+    for part in ("folders", "unread", "unreadable"):
+        for held in server.get("holdings")[part]:
+            if not held.get("depth") and held["path"] != str(server.footage):
+                server.send("DELETE", "holdings", path=held["path"])
 
 
 @pytest.fixture(scope="module")
@@ -101,11 +104,13 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("console", lambda note: "Security Policy" in note.text and faults.append(note.text))
-        page.on("request", lambda own: home in own.url or faults.append(own.url))
+        page.on("request", lambda asked: home in asked.url or faults.append(asked.url))
         page.goto(address)
         return page
 
     yield open_tab
+    for page in context.pages:
+        page.unroute_all(behavior="ignoreErrors")
     context.close()
     assert [fault for fault in faults if not str(fault).startswith("data:")] == []
 

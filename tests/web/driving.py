@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from operator import itemgetter
 from pathlib import Path
 
 import httpx
@@ -54,21 +55,20 @@ class Server:
         return finished(self.client, self.client.post("/api/index", json=order))["result"]
 
     def video(self, name):
-        (video,) = [own for own in self.get("videos", top=500) if own["name"] == name]
+        (video,) = [video for video in self.get("videos", top=500) if video["name"] == name]
         return video
 
     def lists(self):
         """Each entry's file and times, by the list's name."""
-        whole = (self.get(f"lists/{own['key']}") for own in self.get("lists")["lists"])
+        whole = (self.get(f"lists/{named['key']}") for named in self.get("lists")["lists"])
         return {
-            own["name"]: [(e["name"], e["start"], e["end"]) for e in own["entries"]]
-            for own in whole
+            named["name"]: [(e["name"], e["start"], e["end"]) for e in named["entries"]]
+            for named in whole
         }
 
     def labels(self):
-        return [
-            (own["number"], own["start"], own["end"], own["text"]) for own in self.get("labels")
-        ]
+        fields = itemgetter("number", "start", "end", "text")
+        return list(map(fields, self.get("labels")))
 
 
 def finished(client, response):
@@ -115,6 +115,17 @@ def add_folder(page, folder):
     enter(page, "#folder", folder)
 
 
+def give_verdicts(page, **changes):
+    """The tiny encoder's scores mean nothing, so the page would otherwise only rank."""
+
+    def answer(route):
+        found = route.fetch().json()
+        moments = [moment | changes for moment in found["moments"]]
+        route.fulfill(json=found | {"calibrated": True, "near_misses": 0, "moments": moments})
+
+    page.route("**/api/search?*", answer)
+
+
 def cards(page):
     return page.locator(".card:not(.waiting)")
 
@@ -145,21 +156,25 @@ def export(page, form):
     """The downloaded file."""
     page.click("#tab-list")
     page.select_option("[name=format]", form)
+    return download(page, page.locator("#do-export"))
+
+
+def download(page, button):
     if page.context.browser.browser_type.name == "firefox":
-        return _exported_blob(page)
-    with page.expect_download() as download:
-        page.click("#do-export")
-    return Path(download.value.path())
+        return _downloaded_blob(page, button)
+    with page.expect_download() as downloading:
+        button.click()
+    return Path(downloading.value.path())
 
 
-def _exported_blob(page):
+def _downloaded_blob(page, button):
     """Playwright hears of no download in a stock Firefox."""
     page.evaluate(
         """() => { window.exported = new Promise((resolve) => {
         URL.createObjectURL = (blob) => (resolve(blob), "data:,");
         }); }"""
     )
-    page.click("#do-export")
+    button.click()
     content = page.evaluate("async () => (await (await exported).bytes()).toBase64()")
     (path := Path(tempfile.mkdtemp(), "export")).write_bytes(base64.b64decode(content))
     return path
@@ -180,6 +195,21 @@ def pixels_on_screen(page, count=1):
         }""",
         count,
     )
+
+
+def drag(page, selector, start, end):
+    """Between two points of an element, in fractions of it."""
+    page.locator(selector).scroll_into_view_if_needed()
+    box = page.locator(selector).bounding_box()
+    for (x, y), button in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=2)
+        button()
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    for part in ("html", "main"):
+        assert page.evaluate("(part) => document.querySelector(part).scrollWidth", part) <= 360
 
 
 def assert_plain_words(page):

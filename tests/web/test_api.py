@@ -111,7 +111,8 @@ def test_limits_and_bad_requests_get_a_clear_error(serving, tmp_path):
 def test_from_an_upload_to_ranges_labels_and_clips(serving, finished, tmp_path):
     data = write_cards(tmp_path / "a.avi", 10, [(2, 4, RED)], codec="mpeg4").read_bytes()
     (folder := tmp_path / "more").mkdir()
-    write_cards(folder / "b.mp4", 130, [], rate=2).rename(folder / os.fsdecode(b"\xe9.mp4"))
+    name = os.fsdecode(b"\xe9.mp4") if sys.platform == "linux" else "é.mp4"  # others refuse it
+    write_cards(folder / "b.mp4", 130, [], rate=2).rename(folder / name)
     with serving() as client:
         uploaded = finished(client, client.put("/api/uploads/..%5C=a.avi", content=data))
         assert uploaded["result"]["indexed"] == 1

@@ -1,7 +1,5 @@
 """Labels and lists hold what people meant."""
 
-import json
-
 from playwright.sync_api import expect
 
 from tests.videos import GREEN, write_cards
@@ -35,31 +33,63 @@ def undo(page):
     page.get_by_role("button", name="Undo").last.click()
 
 
-def test_a_label_is_corrected_in_place(page, server):
+def test_saving_adds_a_label_and_only_correcting_changes_one(page, server):
     (number,) = add_labels(server, "red.mp4", (4, 12, "a read screen"))
     page.click("#tab-labels")
     page.click("#saved .open")
-    expect(page.locator("#save-label")).to_have_text("Correct the label")
-    enter(page, "#label-text", "a red screen")
+    expect(page.locator("#label-note")).to_contain_text("a read screen")
+    page.fill("#label-text", "a red screen")
+    page.click("#correct-label")
     eventually(server.labels, [(number, 4, 12, "a red screen")])
+    expect(page.locator("#saved")).to_contain_text("a red screen")
     mark(page, 6, 8)
-    press(page, "s")
-    expect(page.locator("#saved")).to_contain_text("0:06.0")
-    assert server.labels() == [(number, 6, 8, "a red screen")]
+    page.click("#correct-label")
     expect(page.get_by_role("button", name="Undo")).to_have_count(2)
+    assert server.labels() == [(number, 6, 8, "a red screen")]
     shoot(page, "correcting")
     undo(page)
     eventually(server.labels, [(number, 4, 12, "a red screen")])
 
-    # A new one is corrected too, until another stretch is marked.
-    mark(page, 20, 30)
-    page.click("#save-new-label")
-    expect(page.locator("#label-count")).to_have_text("2")
-    mark(page, 21, 23)
-    press(page, "s")
-    mark(page, 40, 42)
-    press(page, "s")
-    eventually(lambda: [label[1:3] for label in server.labels()], [(4, 12), (21, 23), (40, 42)])
+    def spans():
+        return [label[1:3] for label in server.labels()]
+
+    for span in ((20, 30), (5, 12)):  # another stretch, and then most of the first label
+        mark(page, *span)
+        press(page, "s", "s")
+    expect(page.locator("#label-count")).to_have_text("3")
+    expect(page.locator("#toasts")).to_contain_text("saved already")
+    assert spans() == [(4, 12), (20, 30), (5, 12)]
+    undo(page)
+    eventually(spans, [(4, 12), (20, 30)])
+
+
+def test_a_change_that_fails_stays_in_view_until_it_is_saved(page, server):
+    open_video(page, "red.mp4")
+    mark(page, 10, 20)
+    press(page, "a")
+    open_entry(page, 0, "0:10.000")
+    page.route("**/entries/*", lambda route: route.abort())
+    page.route("**/api/labels", lambda route: route.fulfill(status=503, json={"error": "Full."}))
+    mark(page, 11, 19)  # two trims, of which the second overtakes the first
+    enter(page, "#label-text", "red")
+    rows = page.locator("#unsaved li")
+    expect(rows).to_contain_text(["The trim was not saved. vidwhen is not", "“red” was not saved"])
+    expect(rows).to_have_count(2)
+    rows.last.get_by_role("button", name="Try again").click()
+    expect(rows.last.get_by_role("button", name="Try again")).to_be_enabled()
+    assert (server.lists(), server.labels()) == ({"Selects": [("red.mp4", 10, 20)]}, [])
+    shoot(page, "unsaved")
+
+    page.unroute_all()
+    for left in (1, 0):
+        rows.first.get_by_role("button", name="Try again").click()
+        expect(rows).to_have_count(left)
+    assert server.lists() == {"Selects": [("red.mp4", 11, 19)]}
+    assert [label[1:] for label in server.labels()] == [(11, 19, "red")]
+    page.click("#undo-trim")
+    eventually(server.lists, {"Selects": [("red.mp4", 10, 20)]})
+    enter(page, "#start", ".5")
+    expect(page.locator("#start")).to_have_value("0:00.500")
 
 
 def test_an_entry_follows_a_trim_and_outlasts_another_stretch(page, server):
@@ -82,9 +112,9 @@ def test_an_entry_follows_a_trim_and_outlasts_another_stretch(page, server):
 
 
 def test_named_lists_are_shared_by_tabs_and_commands(page, server, visit, cli, tmp_path):
-    old = {"id": server.video("red.mp4")["id"], "name": "red.mp4", "start": 1, "end": 3}
-    page.evaluate("(old) => localStorage['vidwhen-list-1'] = old", json.dumps([old]))
-    page.reload()  # release 0.1 kept its list in the browser
+    old = {"id": server.video("red.mp4")["id"], "start": 1, "end": 3}
+    key = server.send("POST", "lists", {"name": "Selects"})["key"]
+    server.send("POST", f"lists/{key}/entries", {"moments": [old]})
     open_entry(page, 0, "0:01.000")
 
     other = visit(server.address)
@@ -102,7 +132,7 @@ def test_named_lists_are_shared_by_tabs_and_commands(page, server, visit, cli, t
     enter(page, "#answer", "Días <b>")
     page.click("#new-list")
     enter(page, "#answer", "días <B>")
-    expect(page.locator("#toasts")).to_contain_text("already a list called")
+    expect(page.locator("#unsaved")).to_contain_text("already a list called")
     page.click("#new-list")
     enter(page, "#answer", "Spare")
     expect(page.locator("#list-empty")).to_be_visible()
@@ -117,6 +147,7 @@ def test_named_lists_are_shared_by_tabs_and_commands(page, server, visit, cli, t
     assert cli("lists", *library, "--json").json == {"lists": [{"name": "Días <b>", "count": 2}]}
     assert cli("lists", "días <b>", *library, "--export", tmp_path / "cut.edl").status == 0
     assert (tmp_path / "cut.edl").read_bytes() == export(page, "edl").read_bytes()
+    assert '"name": "Días <b>"' in export(page, "otio").read_text("utf-8").replace("\\u00ed", "í")
     cli("lists", "Spare", *library).assert_refused('no list called "Spare"', "Días <b>")
 
 
@@ -174,14 +205,16 @@ def test_one_gesture_does_one_thing(page, server):
     slow_double_click(page.locator("#train"), lambda: page.wait_for_timeout(100))
 
     open_video(page, "red.mp4")
+    additions = []
+    page.on("request", lambda sent: sent.url.endswith("/entries") and additions.append(1))
     page.dblclick("#collect")
     press(page, "Space")
     expect(page.locator("#play")).to_have_text("Pause")
     page.keyboard.down("a")
     page.keyboard.down("a")  # as when it is held
     page.keyboard.up("a")
-    assert export(page, "csv").read_text().count("red.mp4") == 2
-    assert (len(server.labels()), len(trainings)) == (2, 1)
+    assert export(page, "csv").read_text().count("red.mp4") == 1
+    assert (len(server.labels()), len(trainings), len(additions)) == (2, 1, 2)
 
     page.click("#tab-library")
     video_row(page, "red.mp4").get_by_label("Search only").focus()

@@ -1,9 +1,9 @@
 """The library is managed from the page, and the page keeps up with it."""
 
-import os
+import re
 import shutil
+import wave
 from contextlib import closing
-from datetime import datetime
 
 from playwright.sync_api import expect
 
@@ -30,7 +30,8 @@ def test_folders_are_chosen_followed_and_removed(page, server, tmp_path):
     (inner := tmp_path / "shoot/day 1").mkdir(parents=True)
     files = [write_cards(inner / f"{name}.mp4", 3 + n, []) for n, name in enumerate("abcd")]
     page.route(
-        "**/api/folders?", lambda own: own.continue_(url=f"{own.request.url}path={tmp_path}")
+        "**/api/folders?nearest=true",
+        lambda route: route.continue_(url=f"{route.request.url}&path={tmp_path}"),
     )
     page.click("#choose-folder")  # which would begin in the home folder
     page.locator("#chooser").get_by_role("button", name="shoot").click()
@@ -62,6 +63,11 @@ def test_folders_are_chosen_followed_and_removed(page, server, tmp_path):
     expect(video_row(page, "renamed.mp4")).to_have_count(0)
     expect(names.filter(has_text="renamed.mp4")).to_have_count(0)
     expect(page.locator("#player")).to_be_hidden()
+    page.get_by_label("Look for new and changed files in shoot").click()
+    expect(page.locator("#last-job")).to_contain_text("1 removed earlier and left out")
+    page.click("#left-out summary")
+    expect(page.get_by_label("Add renamed.mp4 again")).to_be_visible()
+    expect(video_row(page, "renamed.mp4")).to_have_count(0)
 
     files.pop(1).unlink()
     write_cards(files[1], 2, [(0, 1, GREEN)])  # another video has taken its name
@@ -77,18 +83,18 @@ def test_folders_are_chosen_followed_and_removed(page, server, tmp_path):
     page.get_by_label("Remove shoot from the library").click()
     agree(page, "Your files stay where they are")
     expect(video_row(page, "d.mp4")).to_have_count(0)
-    expect(cards(page)).to_have_count(0)
+    expect(names.filter(has_text="d.mp4")).to_have_count(0)
+    expect(page.locator("#chips button")).to_have_count(0)
     assert_plain_words(page)
     assert all(file.exists() for file in files)
 
 
 def test_dropped_files(page, server, tmp_path):
     video = write_cards(tmp_path / "talk.mp4", 6, [(1, 2, YELLOW)])
-    os.utime(video, (shot := datetime(2019, 5, 4, 12).timestamp(), shot))
     (subtitles := tmp_path / "English.srt").write_text("1\n0:00:03,0 --> 0:00:05,0\nlunch is ready")
     page.set_input_files("#files", [subtitles, video])
     expect(page.locator("#last-job")).to_contain_text("English.srt")
-    (moment, *_) = server.get("search", text="lunch is ready", until="2019-05-04")["moments"]
+    (moment, *_) = server.get("search", text="lunch is ready")["moments"]
     assert (moment["name"], moment["quote"]) == ("talk.mp4", "lunch is ready")
 
     again = [shutil.copy(video, tmp_path / f"talk {number}.mp4") for number in range(6)]
@@ -99,7 +105,7 @@ def test_dropped_files(page, server, tmp_path):
     expect(page.locator("#earlier-count")).to_contain_text("8 earlier jobs")
     expect(page.locator("#folders li").last).to_be_in_viewport()
     assert page.locator("#jobs").bounding_box()["height"] < 250
-    assert copies(server) == ["talk.English.srt", "talk.mp4"]
+    assert copies(server) == ["talk.mp4", "talk.srt"]
     shoot(page, "dropped")
 
     page.get_by_label("Remove talk.mp4 from the library").click()
@@ -108,16 +114,73 @@ def test_dropped_files(page, server, tmp_path):
     eventually(lambda: list(server.library.glob("uploads/*")), [])
     assert video.exists()
     page.set_input_files("#files", subtitles)
-    expect(page.locator("#toasts")).to_contain_text("not named like any dropped video")
+    expect(page.locator("#toasts")).to_contain_text("named like no video in the library")
+
+
+def test_subtitles_go_with_the_video_that_they_came_with(page, server, tmp_path):
+    clips = []
+    for seconds, card in enumerate("ab", 5):
+        (folder := tmp_path / card / "DCIM").mkdir(parents=True)
+        clips.append(write_cards(folder / "clip.mp4", seconds, [], rate=2))
+    (subtitles := tmp_path / "clip.srt").write_text("1\n0:00:01,0 --> 0:00:03,0\nlunch is ready")
+    (clips[0].parent / "broken.mp4").write_bytes(b"noise")
+    server.index(*(clip.parent for clip in clips))
+    search(page, "lunch is ready")
+    expect(page.locator("#folders")).to_contain_text(re.compile(r"a.DCIM.*b.DCIM"))
+    expect(page.locator("#unreadable")).to_contain_text("broken.mp4 could not be read")
+
+    page.set_input_files("#files", subtitles)
+    expect(page.locator("#toasts")).to_contain_text("is named like 2 videos")
+    page.set_input_files("#files", [clips[0], subtitles])
+    said = cards(page).filter(has_text="lunch is ready")  # the results follow by themselves
+    expect(said.locator("strong")).to_have_attribute("title", str(clips[0]))
+    assert not list(tmp_path.glob("*/DCIM/*.srt"))
+
+
+def test_the_page_follows_files_that_leave_and_come_back(page, server, tmp_path):
+    (folder := tmp_path / "yard").mkdir()
+    video = write_cards(folder / "gate.mp4", 7, [], rate=2)
+    with wave.open(str(folder / "birds.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16_000))
+    (folder / "birds.srt").write_text("1\n0:00:00,0 --> 0:00:01,0\ntweet")
+    server.index(folder)
+    line = {"kind": "line", "name": "gate", "points": [[0.5, 0], [0.5, 1]]}
+    server.send("PATCH", "camera", {"shapes": {"a": line}}, folder=folder)
+    expect(video_row(page, "birds.wav").locator(".picture")).to_have_text("♪")
+
+    video_row(page, "gate.mp4").get_by_label("Search only").click()
+    away = video.rename(tmp_path / "away")
+    search(page, "a gate")
+    expect(cards(page).first).to_contain_text("Missing")
+    expect(page.locator("#missing")).to_be_visible()
+    away.rename(video)
+    expect(cards(page).first.locator("img")).to_be_visible()
+
+    renamed = folder.rename(tmp_path / "garden")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    page.get_by_label("Locate yard").click()
+    page.locator("#chooser").get_by_role("button", name="garden").click()
+    expect(page.locator("#chooser-path")).to_have_text(str(renamed))
+    page.click("#choose")
+    expect(page.locator("#toasts")).to_contain_text("Found 2 files again")
+    expect(cards(page).first.locator("strong")).to_have_attribute("title", re.compile("garden"))
+    assert server.get("camera", folder=renamed)["shapes"] == {"a": line}
+
+    page.get_by_label("Remove gate.mp4 from the library").click()
+    agree(page, "Your file stays")
+    expect(page.locator("#chips button")).to_have_count(0)
+    expect(cards(page).first).not_to_contain_text("gate.mp4")
+    expect(page.locator("#verdict")).not_to_contain_text("failed")
 
 
 def test_interrupted_indexing_is_shown_and_goes_on(page, server, tmp_path):
     server.index(write_cards(tmp_path / "long.mp4", 70, [], rate=1))
     long = server.video("long.mp4")
     with closing(Store(server.library)) as store:  # as a kill leaves it
-        own = "SELECT id FROM encodings WHERE digest = ? AND stream = 'picture'"
-        store.rows(f"DELETE FROM parts WHERE number > 0 AND encoding IN ({own})", long["id"])
-        store.rows(f"UPDATE encodings SET complete = 0 WHERE id IN ({own})", long["id"])
+        encodings = "SELECT id FROM encodings WHERE digest = ? AND stream = 'picture'"
+        store.rows(f"DELETE FROM parts WHERE number > 0 AND encoding IN ({encodings})", long["id"])
+        store.rows(f"UPDATE encodings SET complete = 0 WHERE id IN ({encodings})", long["id"])
     expect(video_row(page, "long.mp4")).to_contain_text("partly indexed")
 
     with sole_writer(server.library):  # so that the drop is still waiting when the server stops

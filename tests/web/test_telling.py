@@ -1,13 +1,14 @@
 """The page says what is so, and can be found again."""
 
-import json
 import re
 
 from playwright.sync_api import expect
 
 from tests.web.driving import (
+    assert_fits_a_phone,
     assert_plain_words,
     cards,
+    give_verdicts,
     open_video,
     press,
     search,
@@ -16,16 +17,8 @@ from tests.web.driving import (
 )
 
 
-def only_guesses(route):
-    """The tiny encoder's scores mean nothing, and these tests are of what a miss says."""
-    answer = route.fetch().json()
-    for moment in answer["moments"]:
-        moment |= {"verdict": "guess", "found": False}
-    route.fulfill(content_type="application/json", body=json.dumps(answer))
-
-
 def test_a_miss_counts_only_what_was_searched(page, server):
-    page.route("**/api/search?*", only_guesses)
+    give_verdicts(page, verdict="guess", found=False)
     verdict, chips = page.locator("#verdict"), page.locator("#chips button")
     page.click("#show-filters")
     page.select_option("[name=folder]", str(server.footage / "cards"))
@@ -44,9 +37,7 @@ def test_a_miss_counts_only_what_was_searched(page, server):
     }
     assert "is not in" in server.client.get("/api/search", params=both).json()["error"]
 
-    page.locator("#filters [name=until]").evaluate(
-        "(own) => own.value = own.type === 'date' ? '2001-01-01' : '2001-01-01T00:00'"
-    )
+    page.fill("[name=until]", "2001-01-01")
     page.get_by_role("button", name="Apply").click()
     expect(verdict).to_contain_text("The filters leave out every video")
 
@@ -100,6 +91,10 @@ def test_the_panel_is_in_reach_at_any_width(page):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("document.querySelector('main').scrollWidth") <= width
         shoot(page, f"width-{width}")
+    name = page.locator("#player-name")
+    name.evaluate("(name) => name.textContent = 'Front door, 2026-03-01 22.15.00 (copy).mp4'")
+    assert_fits_a_phone(page)
+    assert name.evaluate("(name) => name.scrollWidth <= name.clientWidth")
 
 
 def test_copying_says_what_it_does_to_the_ends(page):

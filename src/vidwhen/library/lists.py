@@ -5,18 +5,22 @@ Each is a small file in the library's folder, so that it outlasts damage to the 
 
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.errors import NotInLibrary, VidwhenError, warn, write_error
 from vidwhen.core.files import atomic_write, caseless
 from vidwhen.core.sentence import printable, quote
-from vidwhen.core.spans import Moment, Span
+from vidwhen.core.spans import Moment, Span, iou
+from vidwhen.core.start import later
 from vidwhen.core.text_files import JSON_FAULTS, read_text
 from vidwhen.core.timeparse import MAX_SECONDS
+from vidwhen.core.video import Recording
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.store import LibraryError, Store, sole_writer
 
@@ -26,18 +30,29 @@ MAX_LISTS, MAX_ENTRIES, MAX_NAME_CHARACTERS = 500, 1000, 200
 _FILES = "[!.]*.json"
 _MAX_BYTES = 256 << 20  # a full list of the longest sentences and quotes
 _SLACK_SECONDS = 0.1
+_SAME_IOU, _MERGED_IOU = 0.9999, 0.5
+_REQUIRED = ("id", "video", "start", "end", "score", "matched", "quote")
+# What a search said of a moment, each with its reader. Its time of day is always looked up.
+_OPTIONAL: dict[str, Callable[[Any], Any]] = {
+    "min_score": float,
+    "speaker": str,
+    "track": int,
+    "box": lambda sides: Box(*map(float, sides)),
+    **dict.fromkeys(("verified", "rough", "continues"), bool),
+    **dict.fromkeys(("shows", "lacks"), lambda names: tuple(map(str, names))),
+}
 
 
 @dataclass(frozen=True)
 class ListEntry:
-    """A moment in a list, and the sentence that found it. `key` is its own, and never changes."""
+    """A moment in a list, and the sentence that found it. Its `key` never changes."""
 
     key: str
     text: str
     moment: Moment
 
     def to_json(self) -> dict[str, Any]:
-        names = ("id", "video", "start", "end", "score", "matched", "quote")
+        names = (*_REQUIRED, *_OPTIONAL)
         return {"key": self.key, "text": self.text} | {n: getattr(self.moment, n) for n in names}
 
     @classmethod
@@ -47,7 +62,9 @@ class ListEntry:
             raise ValueError("a time or a score is out of range")
         said = None if fields["quote"] is None else str(fields["quote"])
         about = (str(fields["video"]), start, end, score, str(fields["matched"]), said)
-        return cls(str(fields["key"]), str(fields["text"]), Moment(*about, id=str(fields["id"])))
+        rest = {n: read(fields[n]) for n, read in _OPTIONAL.items() if fields.get(n) is not None}
+        moment = Moment(*about, id=str(fields["id"]), **rest)
+        return cls(str(fields["key"]), str(fields["text"]), moment)
 
 
 @dataclass
@@ -83,23 +100,16 @@ class ListStore:
     def located(self, stored: NamedList) -> NamedList:
         """With its videos where they are now."""
         catalogue = Catalogue(self._store)
-        found = {
-            own: catalogue.recording(str(own)) for own in {e.moment.id for e in stored.entries}
-        }
-
-        def locate(moment: Moment) -> Moment:
-            if now := found[moment.id]:
-                return replace(moment, video=now.path, missing=now.missing)
-            return replace(moment, missing=True)
-
-        entries = [replace(entry, moment=locate(entry.moment)) for entry in stored.entries]
+        ids = {entry.moment.id for entry in stored.entries}
+        found = {id: catalogue.recording(str(id)) for id in ids}
+        entries = [replace(e, moment=as_now(e.moment, found[e.moment.id])) for e in stored.entries]
         return replace(stored, entries=entries)
 
     def version(self) -> int:
         """Changes whenever a list does."""
         with self._turn():
             files = (path.stat() for path in sorted(self._root.glob(_FILES)))
-            return hash(tuple((own.st_ino, own.st_size, own.st_mtime_ns) for own in files))
+            return hash(tuple((file.st_ino, file.st_size, file.st_mtime_ns) for file in files))
 
     def create(self, name: str) -> NamedList:
         with self._turn(writing=True):
@@ -110,7 +120,7 @@ class ListStore:
 
     def rename(self, key: str, name: str) -> None:
         with self._changing(key) as changed:
-            changed.name = _free_name(name, [own for own in self._all() if own.key != key])
+            changed.name = _free_name(name, [other for other in self._all() if other.key != key])
 
     def delete(self, key: str) -> None:
         with self._turn(writing=True):
@@ -119,10 +129,21 @@ class ListStore:
             except OSError as error:
                 raise write_error(self._path(key), error) from error
 
-    def add(self, key: str, moments: Sequence[tuple[str, Moment]], place: int | None) -> None:
-        """At the end, unless there is a `place`."""
+    def add(
+        self,
+        key: str,
+        moments: Sequence[tuple[str, Moment]],
+        place: int | None,
+        *,
+        merge: bool = False,
+    ) -> None:
+        """At the end, unless there is a `place`. What the list has already is not added again.
+
+        With `merge`, that includes a moment that it has with other ends.
+        """
         added = [ListEntry(_new_key(), text, self._checked(moment)) for text, moment in moments]
         with self._changing(key) as changed:
+            added = _new(added, changed.entries, _MERGED_IOU if merge else _SAME_IOU)
             if len(changed.entries) + len(added) > MAX_ENTRIES:
                 raise VidwhenError(f"A list holds at most {MAX_ENTRIES:,} moments. Begin another.")
             place = len(changed.entries) if place is None else place
@@ -131,7 +152,7 @@ class ListStore:
     def trim(self, key: str, entry: str, span: Span) -> None:
         with self._changing(key) as changed:
             old = changed.entries[place := changed.place_of(entry)]
-            moment = self._checked(replace(old.moment, start=span[0], end=span[1]))
+            moment = self._checked(replace(old.moment, start=span[0], end=span[1], box=None))
             changed.entries[place] = replace(old, moment=moment)
 
     def move(self, key: str, entry: str, place: int) -> None:
@@ -175,7 +196,7 @@ class ListStore:
                 lists.append(self._read(path.stem))
             except VidwhenError as error:
                 warn(str(error))
-        return sorted(lists, key=lambda own: (caseless(own.name), own.key))
+        return sorted(lists, key=lambda named: (caseless(named.name), named.key))
 
     def _path(self, key: str) -> Path:
         return self._root / f"{key}.json"
@@ -199,6 +220,35 @@ class ListStore:
         fields = {"vidwhen_list": FORMAT, "name": changed.name, "entries": entries}
         with atomic_write(self._path(changed.key), make_folder=True) as file:
             file.write(json.dumps(fields, indent=1).encode())
+
+
+def as_now(moment: Moment, recording: Recording | None) -> Moment:
+    """With its video where it is now, and its time of day. None stands for one that has left."""
+    if not recording:
+        return replace(moment, missing=True)
+    return replace(
+        moment,
+        video=recording.path,
+        missing=recording.missing,
+        recorded_at=later(recording.recorded_at, moment.start),
+        recorded_source=recording.recorded_source,
+    )
+
+
+def _new(offered: list[ListEntry], held: list[ListEntry], least_iou: float) -> list[ListEntry]:
+    """An entry stands for one offered moment at most, since two things may pass together."""
+    spans = defaultdict[tuple[str | None, str], list[Span]](list)
+    for entry in held:
+        spans[entry.moment.id, entry.text].append((entry.moment.start, entry.moment.end))
+    fresh = []
+    for entry in offered:
+        alike = spans[entry.moment.id, entry.text]
+        overlaps = iou((entry.moment.start, entry.moment.end), alike) if alike else None
+        if overlaps is not None and overlaps.max() >= least_iou:
+            del alike[overlaps.argmax()]
+        else:
+            fresh.append(entry)
+    return fresh
 
 
 def _new_key() -> str:

@@ -17,7 +17,16 @@ from vidwhen.core.errors import NotInLibrary, VidwhenError
 from vidwhen.library.db.store import LibraryDamaged, LibraryError
 from vidwhen.web.abandoning import DropAbandoned
 from vidwhen.web.guard import Guard
-from vidwhen.web.routes import exports, indexing, learning, lists, managing, searching, videos
+from vidwhen.web.routes import (
+    cameras,
+    exports,
+    indexing,
+    learning,
+    lists,
+    managing,
+    searching,
+    videos,
+)
 from vidwhen.web.schemas import Json
 from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
@@ -44,7 +53,7 @@ def make_app(workspace: Workspace, token: str) -> FastAPI:
         telemetry=_NO_TELEMETRY,
     )
     app.state.workspace = workspace
-    for module in (searching, videos, indexing, managing, lists, exports, learning):
+    for module in (searching, videos, indexing, managing, lists, exports, cameras, learning):
         app.include_router(module.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -32,9 +32,9 @@ def seek_times(recording: Recording, first: int) -> list[float | None]:
     covered = [starts[0], *itertools.accumulate(ends, max)]
     times: list[float | None] = []
     for middle in middles:
-        own = max(bisect_right(starts, middle) - 1, 0)
-        low = max(starts[own], covered[own])
-        high = min(ends[own], starts[own + 1]) if own + 1 < len(starts) else ends[own]
+        shown = max(bisect_right(starts, middle) - 1, 0)
+        low = max(starts[shown], covered[shown])
+        high = min(ends[shown], starts[shown + 1]) if shown + 1 < len(starts) else ends[shown]
         times.append(round((low + high) / 2, 6) if high - low > _NARROWEST_SECONDS else None)
     return times
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,11 @@ from vidwhen.api.library import _as_scope
 from vidwhen.api.video import Curve
 from vidwhen.core.progress import Advance
 from vidwhen.core.video import CHUNK_SECONDS
+from vidwhen.library.cameras import CameraStore
 from vidwhen.library.db import holdings
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.fingerprint import fingerprint
 from vidwhen.library.db.labels import LabelStore
 from vidwhen.library.lists import ListStore
 
@@ -31,6 +32,16 @@ class PageLibrary(Library):
     def list_store(self) -> ListStore:
         return ListStore(self._store())
 
+    @property
+    def camera_store(self) -> CameraStore:
+        return CameraStore(self._store())
+
+    def fingerprint(self) -> str:
+        return fingerprint(self._store())
+
+    def left_out(self) -> list[str]:
+        return holdings.left_out(self._store())
+
     def version(self) -> str:
         """Changes whenever its videos, labels or choice of model do, in any process."""
         return "{}.{}".format(*self._store().version())
@@ -41,7 +52,7 @@ class PageLibrary(Library):
     def find_recording(self, id: str, folder: str | None = None) -> Recording | None:
         return Catalogue(self._store()).recording(id, folder)
 
-    def count_videos(self, folder: str | None, since: date | None, until: date | None) -> int:
+    def count_videos(self, folder: str | None, since: str | None, until: str | None) -> int:
         return holdings.count_videos(self._store(), _as_scope(folder, since, until))
 
     def paths_of(self, id: str) -> list[str]:

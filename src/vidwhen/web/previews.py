@@ -10,8 +10,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from vidwhen import still
+from vidwhen.core.boxes import Box
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress
@@ -22,7 +24,6 @@ from vidwhen.exports.edit import ExportItem, assemble
 from vidwhen.exports.render import FOR_PREVIEW, render
 from vidwhen.media.container import open_media
 from vidwhen.media.source import MediaSource, read_source
-from vidwhen.media.stills import still_at
 from vidwhen.media.tracks import sound_streams
 
 MAX_SECONDS = 300
@@ -32,6 +33,7 @@ _TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/mp4", ".webm"
 _TYPES |= {".m4a": "audio/mp4", ".mp3": "audio/mpeg", ".wav": "audio/wav", ".flac": "audio/flac"}
 _CODECS = {"h264", "hevc", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac", "pcm_s16le"}
 _SAME_CLOCK_SECONDS = 0.03
+_CROP_SHAPE, _CROP_MARGIN, _LEAST_CROP, _OUTLINE = 4 / 3, 1.3, 0.15, "#3ef0ff"
 
 
 def media_type(recording: Recording) -> str:
@@ -57,13 +59,36 @@ def may_play(recording: Recording) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def jpeg_at(recording: Recording, time: float, height: int) -> bytes:
+def jpeg_at(recording: Recording, time: float, height: int, box: Box | None) -> bytes:
     info = recording.info
     height = max(min(height, 4 * height * info.height // info.width), 1)  # a panorama stays small
+    return _jpeg(Image.fromarray(still(recording, time, height, box=box)))
+
+
+@lru_cache(maxsize=1024)
+def crop_at(recording: Recording, time: float, height: int, box: Box) -> bytes:
+    """The thing in the box, with enough round it to know it by. It is 4 by 3 where that fits."""
+    info = recording.info
+    needed = max(box.height, box.width * info.width / info.height / _CROP_SHAPE)
+    share = min(max(_CROP_MARGIN * needed, _LEAST_CROP), 1)
+    lines = min(round(height / share), info.height)
+    picture = Image.fromarray(still(recording, time, lines))
+    down = share * picture.height
+    across = min(_CROP_SHAPE * down, picture.width)
+    left = min(max(box.centre[0] * picture.width - across / 2, 0), picture.width - across)
+    top = min(max(box.centre[1] * picture.height - down / 2, 0), picture.height - down)
+    size = (max(round(height * across / down), 1), height)
+    crop = picture.resize(size, Image.Resampling.BICUBIC, (left, top, left + across, top + down))
+    # In a crowd, the crop alone does not say who is meant.
+    sides = zip(box, picture.size * 2, (left, top) * 2, strict=True)
+    outline = [(side * length - origin) * height / down for side, length, origin in sides]
+    ImageDraw.Draw(crop).rectangle(outline, outline=_OUTLINE)
+    return _jpeg(crop)
+
+
+def _jpeg(picture: Image.Image) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(still_at(Path(recording.path), info, time, height)).save(
-        file, "JPEG", quality=82
-    )
+    picture.save(file, "JPEG", quality=82)
     return file.getvalue()
 
 
@@ -92,7 +117,7 @@ class Previews:
             preview = self._made.setdefault(path, _Preview())
             preview.users += 1
             self._made.move_to_end(path)
-            for old in [own for own in list(self._made)[:-_KEPT] if not self._made[own].users]:
+            for old in [file for file in list(self._made)[:-_KEPT] if not self._made[file].users]:
                 del self._made[old]
                 old.unlink(missing_ok=True)
         try:

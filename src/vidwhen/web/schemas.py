@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from vidwhen.core.files import absolute
 from vidwhen.core.sentence import MAX_CHARACTERS
-from vidwhen.core.spans import Moment
+from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.web.workspace import Workspace
 
@@ -44,6 +44,12 @@ UntilSent = Annotated[ExitStack, Depends(_until_sent)]
 
 WorkspaceDep = Annotated[Workspace, Depends(_workspace)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+Share = Annotated[float, Field(ge=0, le=1)]
+BoxSides = Annotated[
+    tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat],
+    Field(description="Left, top, right and bottom, in fractions of the picture"),
+]
+WhenText = Annotated[str, Field(max_length=100, description="A day, a time of day, or both")]
 Sentence = Annotated[str, Field(max_length=MAX_CHARACTERS)]
 VideoId = Annotated[str, Field(pattern="^[0-9a-f]{64}$", description="The file's SHA-256")]
 LocalPath = Annotated[
@@ -61,16 +67,27 @@ class SpanRequest(BaseModel):
 
 
 class ListedMoment(SpanRequest):
-    """A moment to list or to export. `video` names its file if that has left the library."""
+    """A moment to list or to export, as a search gave it. With no score, it is a match.
 
-    score: Annotated[float, Field(ge=0, le=1)] = 1
+    `video` names its file if that has left the library.
+    """
+
+    score: Share = 1
+    min_score: Share = MATCH_SCORE
     matched: Literal["picture", "speech", "screen-text"] = "picture"
     quote: Sentence | None = None
+    speaker: Sentence | None = None
+    verified: bool = False
+    rough: bool = False
+    continues: bool = False
+    shows: tuple[Sentence, ...] = ()
+    lacks: tuple[Sentence, ...] = ()
+    box: BoxSides | None = None
+    track: int | None = None
     video: LocalPath | None = None
 
     def to_moment(self) -> Moment:
-        about = (self.start, self.end, self.score, self.matched, self.quote)
-        return Moment(self.video or "", *about, id=self.id)
+        return Moment(self.video or "", **self.model_dump(exclude={"text", "video"}))
 
 
 @dataclass(frozen=True)

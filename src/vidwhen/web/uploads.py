@@ -88,6 +88,10 @@ class Uploads:
         path = self._kept.get(digest)
         return path if path and path.is_file() else None
 
+    def waiting(self) -> dict[str, Path]:
+        """Those that were kept since the server began, by digest. Some may not be indexed yet."""
+        return dict(self._kept)
+
     def all(self) -> list[Path]:
         """Newest first."""
         copies = (path for path in self.root.glob("*/*") if self.holds(path))
@@ -108,10 +112,6 @@ class Uploads:
         )
         folder.mkdir(parents=True, exist_ok=True)
         received.path.replace(folder / name)
-
-    def owner_of(self, subtitles: str) -> Path | None:
-        """The newest copy that a subtitle file of this name belongs to."""
-        return next((path for path in self.all() if match_sidecars([path.name, subtitles])), None)
 
     def delete(self, paths: Iterable[str | Path]) -> None:
         """Those of `paths` that are our copies, with their subtitles."""

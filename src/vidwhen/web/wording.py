@@ -1,6 +1,12 @@
 """The library's messages are written for the command line. These name the page's own controls."""
 
 _REWORDED = {
+    "Leave out --copy, or add --keep-location.": (
+        "Untick “Copy without encoding”, or tick “Keep the place of shooting”."
+    ),
+    "Add --keep-location": "Tick “Keep the place of shooting”",
+    "Transcribe it with --speech.": "Tick “Transcribe speech too”, and add it again.",
+    ", or name its code page, as in --encoding cp1252": "",
     "Leave out --copy.": "Untick “Copy without encoding”.",
     "add --editor final-cut": "choose Final Cut Pro as the Editor",
     "Index it with --speech": "Tick “Transcribe speech too” and add it again,",

@@ -13,11 +13,12 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 import vidwhen
-from vidwhen.core.errors import VidwhenError, collecting_warnings, write_error
+from vidwhen.core.errors import VidwhenError, collecting_warnings, warn, write_error
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import MAX_TOP, Moment
 from vidwhen.core.unfinished import scratch_folder
 from vidwhen.exports.editors import Editor
+from vidwhen.library.lists import MAX_NAME_CHARACTERS, as_now
 from vidwhen.web.schemas import ListedMoment, LocalPath, Seconds, UntilSent, WorkspaceDep
 from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
@@ -25,13 +26,17 @@ from vidwhen.web.workspace import Workspace
 router = APIRouter(tags=["Export"])
 
 _MOST_WARNINGS, _WARNING_CHARACTERS = 4, 300  # they travel in a header
+_TABLES, _MOST_ROWS = ("csv", "tsv", "json"), 5_000
 
 
 class ExportRequest(BaseModel):
-    """Moments, and the format to write them in."""
+    """Moments, and the format to write them in. Those that are no match need `guesses`."""
 
-    format: Literal["otio", "fcpxml", "xml", "edl", "vtt", "csv", "json", "mp4", "clips"]
-    moments: Annotated[list[ListedMoment], Field(min_length=1, max_length=MAX_TOP)]
+    format: Literal["otio", "fcpxml", "xml", "edl", "vtt", "csv", "tsv", "json", "mp4", "clips"]
+    moments: Annotated[list[ListedMoment], Field(min_length=1, max_length=_MOST_ROWS)]
+    name: Annotated[str | None, Field(max_length=MAX_NAME_CHARACTERS)] = None
+    guesses: bool = False
+    keep_location: bool = False
     pad: Seconds = 0
     stream_copy: bool = False
     originals: LocalPath | None = None
@@ -44,16 +49,21 @@ def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileR
 
     The header `Vidwhen-Warnings` holds a JSON list of anything to know about it.
     """
-    items = [(listed.text, _located(work, listed)) for listed in request.moments]
-    if all(moment.missing for _, moment in items) and request.format not in ("csv", "json"):
+    if len(request.moments) > MAX_TOP and request.format not in _TABLES:
+        raise VidwhenError(f"Only a table can hold more than {MAX_TOP:,} moments.")
+    given = [(listed.text, _located(work, listed)) for listed in request.moments]
+    if not (items := [item for item in given if request.guesses or item[1].found]):
+        raise VidwhenError("None of these moments is a match. To export them, include guesses.")
+    if all(moment.missing for _, moment in items) and request.format not in _TABLES:
         names = list(dict.fromkeys(moment.video for _, moment in items))
         raise VidwhenError(f"There is nothing to export, because {_some(names)} cannot be found.")
     clips, folder = request.format == "clips", kept.enter_context(scratch_folder())
-    write = partial(
-        vidwhen.export, items, pad=request.pad, originals=request.originals, editor=request.editor
-    )
+    options = {"name", "guesses", "keep_location", "pad", "originals", "editor"}
+    write = partial(vidwhen.export, items, **request.model_dump(include=options))
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     with collecting_warnings() as warnings:
+        if left_out := len(given) - len(items):
+            warn("1 guess was left out." if left_out == 1 else f"{left_out} guesses were left out.")
         try:
             if clips:
                 files = write(clips=folder, copy=request.stream_copy, progress=work.progress)
@@ -76,13 +86,13 @@ def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileR
 def _located(work: Workspace, listed: ListedMoment) -> Moment:
     """One whose video has left the library is missing, like any other that has gone."""
     if listed.video and not work.library.find_recording(listed.id):
-        return replace(listed.to_moment(), missing=True)
+        return as_now(listed.to_moment(), None)
     recording = work.library.recording(listed.id)
     if listed.start >= (end := min(listed.end, recording.info.duration)):
         raise VidwhenError(
             f"{recording.path}: has no moment from {listed.start:g} to {listed.end:g} s."
         )
-    return replace(listed.to_moment(), video=recording.path, end=end, missing=recording.missing)
+    return as_now(replace(listed.to_moment(), end=end), recording)
 
 
 def _some(names: list[str]) -> str:

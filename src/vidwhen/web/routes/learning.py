@@ -14,6 +14,7 @@ from vidwhen.core.spans import Label
 from vidwhen.exports.lists import table
 from vidwhen.library.models import Model
 from vidwhen.localize.trained.manifest import REPORT
+from vidwhen.localize.trained.private import beside
 from vidwhen.web.jobs import Job
 from vidwhen.web.schemas import Json, SpanRequest, WorkspaceDep
 
@@ -110,7 +111,9 @@ def choose_model(work: WorkspaceDep, choice: ModelChoice) -> None:
 @router.get("/models/{name}/report", response_class=FileResponse)
 def report(work: WorkspaceDep, name: str) -> FileResponse:
     """The page that training wrote."""
-    paths = (Path(model.folder, REPORT) for model in work.library.models() if model.name == name)
+    folders = [Path(model.folder) for model in work.library.models() if model.name == name]
+    # The one beside the folder has the frames of the worst misses as well.
+    paths = (path for folder in folders for path in (beside(folder, REPORT), folder / REPORT))
     if not (path := next(filter(Path.is_file, paths), None)):
         raise HTTPException(404, "The library has no report of such a model.")
     return FileResponse(path, headers={"Content-Security-Policy": _REPORT_POLICY})

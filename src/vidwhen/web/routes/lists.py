@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.library.lists import MAX_ENTRIES, MAX_NAME_CHARACTERS, NamedList
 from vidwhen.web.schemas import Json, ListedMoment, Seconds, WorkspaceDep
+from vidwhen.web.workspace import Workspace
 
 router = APIRouter(tags=["Lists"])
 
@@ -24,10 +25,15 @@ class ListName(BaseModel):
 
 
 class Additions(BaseModel):
-    """Moments to put at `place`, which counts from 0, or else at the end."""
+    """Moments to put at `place`, which counts from 0, or else at the end.
+
+    One that the list has already is not added again. With `merge`, nor is one that it has with
+    other ends.
+    """
 
     moments: Annotated[list[ListedMoment], Field(max_length=MAX_ENTRIES)]
     place: Place | None = None
+    merge: bool = False
 
 
 class EntryChange(BaseModel):
@@ -61,21 +67,14 @@ class Lists:
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(ListedMoment):
     """A moment in a list."""
 
     key: str
-    id: str
-    video: str
     name: str
-    start: float
-    end: float
-    text: str
-    score: float
-    matched: str
-    quote: str | None
+    found: bool
     missing: bool
+    has_picture: bool
 
 
 @dataclass(frozen=True)
@@ -87,12 +86,17 @@ class WholeList:
     entries: list[Entry]
 
 
-def _whole(named: NamedList, status: int = 200) -> Json:
+def _whole(work: Workspace, named: NamedList, status: int = 200) -> Json:
+    ids = {str(entry.moment.id) for entry in named.entries}
+    videos = filter(None, map(work.library.find_recording, ids))
+    sound_only = {video.digest for video in videos if not video.info.has_picture}
     entries = [
-        Entry(**own.to_json(), name=os.path.basename(own.moment.video), missing=own.moment.missing)
-        for own in named.entries
+        entry.to_json()
+        | {"name": os.path.basename(entry.moment.video), "found": entry.moment.found}
+        | {"missing": entry.moment.missing, "has_picture": entry.moment.id not in sound_only}
+        for entry in named.entries
     ]
-    return Json(asdict(WholeList(named.key, named.name, entries)), status)
+    return Json({"key": named.key, "name": named.name, "entries": entries}, status)
 
 
 @router.get("/lists", response_model=Lists)
@@ -109,13 +113,13 @@ def list_lists(work: WorkspaceDep) -> Json:
 def create_list(work: WorkspaceDep, named: ListName) -> Json:
     """Begin an empty list."""
     with collecting_warnings():  # of other lists, which the listing gives
-        return _whole(work.library.list_store.create(named.name), 201)
+        return _whole(work, work.library.list_store.create(named.name), 201)
 
 
 @router.get("/lists/{key}", response_model=WholeList)
 def read_list(work: WorkspaceDep, key: Key) -> Json:
     """A list's entries, which `POST /api/export` takes as its moments."""
-    return _whole(work.library.list_store.get(key))
+    return _whole(work, work.library.list_store.get(key))
 
 
 @router.patch("/lists/{key}", status_code=204)
@@ -135,7 +139,7 @@ def delete_list(work: WorkspaceDep, key: Key) -> None:
 def add_entries(work: WorkspaceDep, key: Key, additions: Additions) -> None:
     """Add moments to a list."""
     moments = [(listed.text, listed.to_moment()) for listed in additions.moments]
-    work.library.list_store.add(key, moments, additions.place)
+    work.library.list_store.add(key, moments, additions.place, merge=additions.merge)
 
 
 @router.patch("/lists/{key}/entries/{entry}", status_code=204)

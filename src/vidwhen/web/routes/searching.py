@@ -1,8 +1,7 @@
 """Searching."""
 
 import os
-from dataclasses import asdict, dataclass
-from datetime import date
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -15,7 +14,17 @@ from vidwhen.core.files import absolute
 from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, MAX_TOP
 from vidwhen.core.verdict import describe_parts, verdict_of
 from vidwhen.verifier.load import is_prepared
-from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, VideoId, WorkspaceDep
+from vidwhen.web.schemas import (
+    BoxSides,
+    Json,
+    LocalPath,
+    Seconds,
+    Sentence,
+    Share,
+    VideoId,
+    WhenText,
+    WorkspaceDep,
+)
 from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
 
@@ -43,10 +52,15 @@ class MomentResult:
     shows: tuple[str, ...]
     lacks: tuple[str, ...]
     recorded_at: str | None
+    recorded_source: str | None
     min_score: float
     rough: bool
+    speaker: str | None
+    box: BoxSides | None
+    track: int | None
+    continues: bool
     verdict: str
-    """How sure the score is: "match", "possibly" or "guess"."""
+    """It is "match" if `found`, and otherwise "guess"."""
     note: str | None
     """Which parts of the sentence fit, such as "a bottle, but no cat"."""
 
@@ -58,7 +72,16 @@ class SearchResult:
     query: str | None
     found: bool
     moments: list[MomentResult]
+    matches: int
     more: bool
+    """Whether matches were left off the end."""
+    next_offset: int | None
+    """The `offset` of the next page, which may hold only guesses. Null after the last."""
+    near_misses: int
+    uncounted: int
+    calibrated: bool
+    undated: int
+    """How many videos `since` or `until` left out, because their start is not known."""
     warnings: list[str]
     incomplete: int
     """How many of the videos searched are not fully indexed."""
@@ -91,15 +114,15 @@ def search(
     offset: Annotated[int, Field(ge=0, le=MAX_OFFSET)] = 0,
     video: VideoId | None = None,
     folder: LocalPath | None = None,
-    since: date | None = None,
-    until: date | None = None,
+    since: WhenText | None = None,
+    until: WhenText | None = None,
     without: Sentence | None = None,
     like: VideoId | None = None,
     start: Seconds = 0,
     end: Seconds = 0,
     verify: bool = False,
     all: bool = False,
-    min_score: Annotated[float, Field(ge=0, le=1)] = MATCH_SCORE,
+    min_score: Share = MATCH_SCORE,
     region: Annotated[str | None, Field(max_length=100)] = None,
     quick: bool = False,
 ) -> Json:
@@ -107,7 +130,8 @@ def search(
 
     `video` or `folder` narrows the search. Sentences go to the model in use. With `verify`, a
     vision-language model checks the moments; the first such search waits for its 2.0 GB download.
-    `all`, `min_score`, `region` and `quick` are as on the command line.
+    The other options are as on the command line. `more` says whether matches were left off the
+    end, and `next_offset` where the next page begins.
     """
     library = work.library
     model = None if like else library.chosen_model()
@@ -131,22 +155,25 @@ def search(
         )
     unfinished = set(library.unfinished().values())
     results = [
-        MomentResult(
-            name=os.path.basename(moment.video),
-            verdict=verdict_of(moment.score, min_score),
-            note=describe_parts(moment),
-            has_picture=library.recording(str(moment.id)).info.has_picture,
-            incomplete=moment.id in unfinished,
-            **moment.to_json(),
-        )
+        moment.to_json()
+        | {
+            "name": os.path.basename(moment.video),
+            "verdict": verdict_of(moment.score, min_score),
+            "note": describe_parts(moment),
+            "has_picture": library.recording(str(moment.id)).info.has_picture,
+            "incomplete": moment.id in unfinished,
+        }
         for moment in moments
     ]
-    found = any(result.found for result in results)
-    more = not all and len(moments) == top and offset + top <= MAX_OFFSET
-    incomplete = library.incomplete(folder=within, since=since, until=until)
-    searched, told = library.count_videos(within, since, until), list(map(for_page, warnings))
-    totals = (incomplete, searched, moments.total_seconds)
-    return Json(asdict(SearchResult(text, found, results, more, told, *totals)))
+    goes_on = not all and len(moments) == top and offset + top <= MAX_OFFSET
+    about = {
+        "moments": results,
+        "next_offset": offset + top if goes_on else None,
+        "warnings": list(map(for_page, warnings)),
+        "incomplete": library.incomplete(folder=within, since=since, until=until),
+        "searched": library.count_videos(within, since, until),
+    }
+    return Json({"query": text} | moments.to_json() | about)
 
 
 def _within(work: Workspace, video: str | None, folder: str | None) -> str | None:

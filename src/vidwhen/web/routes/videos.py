@@ -11,6 +11,7 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import FileResponse, Response
 from pydantic import Field
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
@@ -31,6 +32,9 @@ router = APIRouter(tags=["Videos"])
 
 _LASTING = {"Cache-Control": "private, max-age=86400, immutable"}  # an id is the content's hash
 _MOST_LISTED, _MOST_LINES = 500, 1080
+
+_Side = Annotated[float, Field(ge=-1, le=2)]  # a thing may reach past the picture's edge
+BoxQuery = Annotated[list[_Side] | None, Query(min_length=4, max_length=4)]
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Line:
 
     start: float
     end: float
+    speaker: str | None
     words: list[TimedWord]
 
 
@@ -73,11 +78,18 @@ class Transcript:
 
 def _describe(work: Workspace, recordings: Iterable[Recording]) -> Iterator[dict[str, Any]]:
     unfinished = set(work.library.unfinished().values())
-    for own in recordings:
-        place = (own.digest, own.path, os.path.basename(own.path))
-        size = (own.info.duration, own.info.width, own.info.height)
-        state = (own.missing, own.digest in unfinished, work.uploads.holds(own.path))
+    for video in recordings:
+        place = (video.digest, video.path, os.path.basename(video.path))
+        size = (video.info.duration, video.info.width, video.info.height)
+        state = (video.missing, video.digest in unfinished, work.uploads.holds(video.path))
         yield asdict(VideoSummary(*place, *size, *state))
+
+
+def _as_box(sides: list[float]) -> Box:
+    box = Box(*(min(max(side, 0), 1) for side in sides))
+    if min(box.width, box.height) < 0:
+        raise VidwhenError("A box is its left, top, right and bottom, in that order.")
+    return box
 
 
 def _decoders(request: Request, kind: str) -> CapacityLimiter:
@@ -140,7 +152,8 @@ def transcript(work: WorkspaceDep, id: VideoId) -> Json:
 
 def _line(cue: Cue) -> dict[str, Any]:
     words = cue.words or [Word(cue.start, cue.end, cue.text)]
-    return {"start": cue.start, "end": cue.end, "words": [word._asdict() for word in words]}
+    about = {"start": cue.start, "end": cue.end, "speaker": getattr(cue, "speaker", None)}
+    return about | {"words": [word._asdict() for word in words]}
 
 
 @router.get("/videos/{id}/media", response_class=FileResponse)
@@ -173,13 +186,21 @@ async def still(
     id: VideoId,
     time: Seconds,
     height: Annotated[int, Field(ge=16, le=_MOST_LINES)] = 180,
+    box: BoxQuery = None,
+    crop: BoxQuery = None,
 ) -> Response:
-    """The frame on screen at `time`, as a JPEG."""
+    """The frame on screen at `time`, as a JPEG, with a `box` drawn on it or cut to a `crop`.
+
+    Each of those is given four times: left, top, right and bottom.
+    """
 
     def draw() -> bytes:
         if not (recording := work.present_recording(id)).info.has_picture:
             raise HTTPException(404, "That recording has only sound.")
-        return previews.jpeg_at(recording, min(time, recording.info.duration - 1e-3), height)
+        shown = min(time, recording.info.duration - 1e-3)
+        if crop:
+            return previews.crop_at(recording, shown, height, _as_box(crop))
+        return previews.jpeg_at(recording, shown, height, _as_box(box) if box else None)
 
     async with _decoders(request, "drawers"):
         if await request.is_disconnected():  # scrolled past, or a new search

@@ -7,8 +7,8 @@ const dialog = $("chooser");
 const ask = latest();
 let shown = null;
 
-async function show(path) {
-  const listing = await ask("folders", { path }).catch((error) => {
+async function show(path, nearest = false) {
+  const listing = await ask("folders", { path, nearest }).catch((error) => {
     if (error.name !== "AbortError") Object.assign($("chooser-note"), { textContent: error.message, className: "bad" });
   });
   if (!listing) return;
@@ -16,7 +16,7 @@ async function show(path) {
   const button = (words, to, className) => make("button", { type: "button", className, title: to, onclick: () => show(to) }, words);
   $("chooser-path").textContent = shown.path;
   $("chooser-places").replaceChildren(...shown.places.map((place, number) => button(number ? place : "Home", place, "")));
-  const rows = [shown.parent && button("↑ Up one folder", shown.parent, "open"), ...shown.folders.map((own) => button(fileName(own), own, "open"))];
+  const rows = [shown.parent && button("↑ Up one folder", shown.parent, "open"), ...shown.folders.map((path) => button(fileName(path), path, "open"))];
   $("chooser-folders").replaceChildren(...rows.filter(Boolean).map((row) => make("li", {}, row)));
   $("chooser-folders").scrollTop = 0;
   const inside = `${counted(shown.folders.length, "folder")}${shown.more ? ", and more that are not listed" : ""}`;
@@ -26,10 +26,10 @@ async function show(path) {
 }
 
 /** Resolves to a path, or to null. */
-export function chooseFolder(action) {
+export function chooseFolder(action, near = shown?.parent) {
   Object.assign($("choose"), { textContent: action, disabled: true });
   dialog.returnValue = "";
   dialog.showModal();
-  show(shown?.parent);
+  show(near, true);
   return new Promise((done) => (dialog.onclose = () => done(dialog.returnValue ? shown.path : null)));
 }

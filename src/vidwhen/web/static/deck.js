@@ -124,14 +124,14 @@ export class Deck {
     const first = this.frame - (this.frame % TIMES_AT_ONCE);
     if (this.#asking?.first === first) return;
     this.#asking?.abort();
-    const own = (this.#asking = Object.assign(new AbortController(), { first }));
+    const asking = (this.#asking = Object.assign(new AbortController(), { first }));
     try {
-      const times = await get(`videos/${this.#details.id}/frames`, { first }, own.signal);
+      const times = await get(`videos/${this.#details.id}/frames`, { first }, { signal: asking.signal });
       times.forEach((time, number) => this.#times.set(first + number, time));
       const isShown = Math.abs(this.#times.get(this.frame) - this.#middle()) < 0.1 / this.#rate;
       if (!this.speed && !isShown) this.seek(this.frame);
     } finally {
-      if (this.#asking === own) this.#asking = null;
+      if (this.#asking === asking) this.#asking = null;
       this.#showBusy();
     }
   }

@@ -7,12 +7,12 @@ const api = await (await fetch("/openapi.json")).json();
 
 function outline(schema, indent = "") {
   if (schema.$ref) return outline(api.components.schemas[schema.$ref.split("/").at(-1)], indent);
-  if (schema.anyOf) return schema.anyOf.map((own) => outline(own, indent)).join(" | ");
+  if (schema.anyOf) return schema.anyOf.map((choice) => outline(choice, indent)).join(" | ");
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
   if (schema.type === "array") return `[${outline(schema.items, indent)}]`;
   if (!schema.properties) return schema.format ?? schema.type ?? "any";
-  const fields = Object.entries(schema.properties).map(([name, own]) =>
-    `${indent}  ${name}${schema.required?.includes(name) ? "" : "?"}: ${outline(own, `${indent}  `)}`);
+  const fields = Object.entries(schema.properties).map(([name, field]) =>
+    `${indent}  ${name}${schema.required?.includes(name) ? "" : "?"}: ${outline(field, `${indent}  `)}`);
   return `{\n${fields.join("\n")}\n${indent}}`;
 }
 
@@ -25,7 +25,7 @@ for (const [path, methods] of Object.entries(api.paths)) {
   for (const [method, route] of Object.entries(methods)) {
     if (route.tags[0] !== heading) $("manual").append(make("h2", {}, (heading = route.tags[0])));
     const [first, ...rest] = route.description.split("\n\n");
-    const parameters = (route.parameters ?? []).map((own) => `  ${own.name}${own.required ? "" : "?"}: ${outline(own.schema)}`);
+    const parameters = (route.parameters ?? []).map(({ name, required, schema }) => `  ${name}${required ? "" : "?"}: ${outline(schema)}`);
     const [status, success] = Object.entries(route.responses)[0];
     $("manual").append(make("details", {},
       make("summary", {}, make("code", {}, `${method.toUpperCase()} ${path}`), ` ${first}`),

@@ -8,6 +8,12 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+export function makeSvg(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
 export function iconButton(symbol, label, onclick, disabled = false) {
   const properties = { className: "quiet", title: label, ariaLabel: label, onclick, disabled };
   return make("button", properties, symbol);
@@ -43,8 +49,8 @@ export function ask(title, text, action, value = null) {
 
 /** A form's named controls that have a value. A ticked box is true. */
 export function formValues(form) {
-  const given = [...form.elements].filter((own) => own.name && !own.disabled && (own.type === "checkbox" ? own.checked : own.value));
-  return Object.fromEntries(given.map((own) => [own.name, own.type === "checkbox" || own.value]));
+  const given = [...form.elements].filter(({ name, disabled, type, checked, value }) => name && !disabled && (type === "checkbox" ? checked : value.trim()));
+  return Object.fromEntries(given.map(({ name, type, value }) => [name, type === "checkbox" || value]));
 }
 
 /** While an async action runs, asking for it again does nothing. */
@@ -73,13 +79,18 @@ export function formatTime(seconds, decimals = 1) {
 }
 
 export function parseTime(text) {
-  if (!/^(\d+:){0,2}\d+([.,]\d*)?$/.test(text.trim())) return null;
+  if (!/^(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)$/.test(text.trim())) return null;
   return text.replace(",", ".").split(":").reduce((total, part) => 60 * total + Number(part), 0);
 }
 
 export const formatSpan = ({ start, end }) => `${formatTime(start)} – ${formatTime(end)}`;
+/** As the recording's own clock had it, whatever the browser's zone. */
+export const formatInstant = (recordedAt) => recordedAt.slice(0, 19).replace("T", " ");
+export const later = (recordedAt, seconds) => recordedAt && new Date(Date.parse(`${recordedAt.slice(0, 23)}Z`) + 1000 * seconds).toISOString();
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 export const fileName = (path) => path.split(/[\\/]/).filter(Boolean).at(-1) ?? path;
+export const isInFolder = (path, folder) => ["/", "\\"].some((slash) => path.startsWith(folder.replace(/[\\/]$/, "") + slash));
+export const commaList = (text) => [...new Set(text.split(/[,;，、]/).map((part) => part.trim()).filter(Boolean))];
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 // The panels of the page talk through these, and do not import each other.

@@ -1,36 +1,42 @@
-// Exporting the list on show.
+// Exporting the list on show, or a listing.
 
-import { send } from "./api.js";
+import { download, send } from "./api.js";
 import { chooseFolder } from "./chooser.js";
-import { $, counted, make, oneAtATime, toast } from "./dom.js";
+import { $, counted, make, on, oneAtATime, toast } from "./dom.js";
 import { currentList } from "./list.js";
+import { patiently } from "./working.js";
 
-const KEEP_MISSING = ["csv", "json"];
+const TABLES = ["csv", "tsv", "json"]; // these keep a moment whose video is missing
 const form = $("export");
 
 function showOptions() {
   for (const part of form.querySelectorAll("[data-for]")) part.hidden = !part.dataset.for.split(" ").includes(form.format.value);
 }
 
-const applies = (control) => !control.closest("[data-for]").hidden;
+const applies = (control) => !control.closest("[data-for], #with-guesses").hidden;
+
+/** Resolves to what there is to know about the file. */
+async function exportMoments(name, moments, options) {
+  const response = await patiently(new AbortController(), (asking) => send("POST", "export", { name, moments, ...options }, asking));
+  await download(response, name);
+  const isWritten = ({ missing, found }) => (found || options.guesses) && (!missing || TABLES.includes(options.format));
+  const count = moments.filter(isWritten).length;
+  toast(`Exported ${count < moments.length ? `${count} of ` : ""}${counted(moments.length, "moment")}.`);
+  return JSON.parse(response.headers.get("Vidwhen-Warnings"));
+}
 
 async function exportList() {
   const { name, entries } = await currentList();
-  const format = form.format.value;
-  const response = await send("POST", "export", {
-    format,
+  const notes = await exportMoments(name, entries, {
+    format: form.format.value,
     pad: Number(form.pad.value),
+    guesses: applies(form.guesses) && form.guesses.checked,
+    keep_location: applies(form.keep_location) && form.keep_location.checked,
     stream_copy: applies(form.copy) && form.copy.checked,
     originals: (applies(form.originals) && form.originals.value.trim()) || null,
     editor: (applies(form.editor) && form.editor.value) || null,
-    moments: entries,
   });
-  const href = URL.createObjectURL(await response.blob());
-  make("a", { href, download: `${name}.${format === "clips" ? "zip" : format}` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  const count = entries.filter(({ missing }) => !missing || KEEP_MISSING.includes(format)).length;
-  toast(`Exported ${count < entries.length ? `${count} of ` : ""}${counted(entries.length, "moment")}.`);
-  $("export-notes").replaceChildren(...JSON.parse(response.headers.get("Vidwhen-Warnings")).map((note) => make("p", {}, note)));
+  $("export-notes").replaceChildren(...notes.map((note) => make("p", {}, note)));
   $("export-notes").scrollIntoView({ block: "nearest" });
 }
 
@@ -44,4 +50,12 @@ form.format.onchange = showOptions;
 form.onsubmit = (event) => (event.preventDefault(), exportOnce());
 $("list-name").addEventListener("change", () => $("export-notes").replaceChildren());
 $("choose-originals").onclick = async () => (form.originals.value = (await chooseFolder("Use this folder")) ?? form.originals.value);
+on("listed", (entries) => {
+  const guesses = entries.filter(({ found }) => !found).length;
+  [form.hidden, $("with-guesses").hidden] = [!entries.length, !guesses];
+  $("guess-count").textContent = `Include ${guesses === 1 ? "the guess" : `the ${guesses} guesses`}`;
+});
+on("download", async ({ name, moments }) => {
+  for (const note of await exportMoments(name, moments, { format: "csv" })) toast(note, { bad: true });
+});
 showOptions();

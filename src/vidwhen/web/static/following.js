@@ -15,15 +15,16 @@ export class Following {
 
   /** Points that leave the moment mark another. The step on the way there was no trim either. */
   follow(marked) {
-    this.isAway = !overlap(marked, this.#history[0]);
+    this.isAway = !overlap(marked, this.opened);
     if (!this.isAway) this.#history.push(marked);
-    else while (overlap(marked, this.#history.at(-1))) this.#history.pop();
-    const { start, end } = this.#history.at(-1);
-    return { start, end };
+    else while (overlap(marked, this.span)) this.#history.pop();
   }
 
   get opened() {
-    const { start, end } = this.#history[0];
-    return { start, end };
+    return this.#history[0];
+  }
+
+  get span() {
+    return this.#history.at(-1);
   }
 }

@@ -1,13 +1,10 @@
 // Following indexing and training. Only the job in hand and the last to end take up room.
 
 import { latest, send } from "./api.js";
-import { $, announce, counted, formatTime, iconButton, make, on, showRows } from "./dom.js";
+import { $, announce, counted, iconButton, make, on, showRows } from "./dom.js";
+import { showHeadway } from "./working.js";
 
 const POLL_MS = 500;
-const PLAIN_STEPS = [
-  [/^(Preparing the encoder|Embedding everyday)/, "Getting ready, for the first time only"],
-  [/^Waiting for another indexer/, "Waiting for another vidwhen to finish indexing"],
-];
 const ask = latest();
 let jobs = null;
 let timer = null;
@@ -30,7 +27,7 @@ function outcome({ kind, state, error, result }) {
   if (state === "failed") return error;
   if (state === "stopped") return "Stopped. What was done is kept.";
   if (kind === "train") return result.trained ? `${result.name} is ready, under Labels.` : "Training did not clearly help. See Labels.";
-  const parts = [result.indexed && `${result.indexed} indexed`, result.unchanged && `${result.unchanged} already in the library`].filter(Boolean);
+  const parts = [result.indexed && `${result.indexed} indexed`, result.unchanged && `${result.unchanged} already in the library`, result.passed_over.removed && `${result.passed_over.removed} removed earlier and left out`].filter(Boolean);
   return parts.length ? `Done: ${parts.join(", ")}.` : result.failures ? "Nothing was added." : "There are no videos there.";
 }
 
@@ -51,13 +48,9 @@ function showActive([job, ...waiting]) {
   $("waiting-count").textContent = `${waiting.length} more waiting`;
   $("stop-waiting").onclick = () => dismiss(...waiting);
   if (!job) return;
-  const bar = $("active-job").querySelector("progress");
-  if (job.share) bar.value = job.share;
-  else bar.removeAttribute("value");
-  const step = job.kind === "train" ? "Training" : (PLAIN_STEPS.find(([pattern]) => pattern.test(job.step))?.[1] ?? job.step);
   // Training has many steps, and the time left is only that of one.
-  const left = job.seconds_left === null || job.kind === "train" ? "" : `, ${formatTime(job.seconds_left, 0)} left`;
-  $("active-job").querySelector("p").textContent = (step || "Starting") + left;
+  const headway = job.kind === "train" ? { ...job, step: "Training", seconds_left: null } : job;
+  showHeadway($("active-job").querySelector("progress"), $("active-job").querySelector("p"), headway);
 }
 
 function showEnded([last, ...earlier]) {

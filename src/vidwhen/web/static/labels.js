@@ -1,64 +1,54 @@
-// Saving, correcting and deleting labels.
+// Saving, correcting and deleting labels. Saving always adds: only Correct changes a label.
 
-import { get, momentButton, send } from "./api.js";
-import { $, announce, fileName, iconButton, make, on, oneAtATime, showRows, toast } from "./dom.js";
-import { overlap, sameSpan } from "./following.js";
+import { latest, post, send } from "./api.js";
+import { $, announce, fileName, formatSpan, iconButton, make, on, showRows, toast } from "./dom.js";
+import { momentButton } from "./pictures.js";
+import { save } from "./saving.js";
 
 const SHOWN = 200;
+const ask = latest();
 let labels = [];
-let [asked, answered] = [0, 0]; // answers may arrive out of order
-let queue = Promise.resolve();
-let opened = null; // the number of the label that was opened in the player
-let lastSaved = null; // the number of the one that was saved last
-let marked = null; // what the player shows
+let inHand = null; // the number of the label that was last opened in the player, or saved from it
 
 const numbered = (number) => labels.find((label) => label.number === number);
 const fieldsOf = ({ id, start, end, text }) => ({ id, start, end, text });
+const change = (what, action, key) => save(what, action, { key, then: showLabels });
+const named = ({ text }) => `The label “${text.slice(0, 60)}”`;
 
-/** The last label, if this differs from it only by a trim or only by its words. */
-function amended(moment) {
-  const last = numbered(lastSaved);
-  if (last?.id !== moment.id) return null;
-  return sameSpan(last, moment) || (last.text === moment.text && overlap(last, moment)) ? last : null;
+function add(moment, onSaved = () => {}) {
+  change(named(moment), async () => {
+    const label = await post("labels", fieldsOf(moment));
+    onSaved(label);
+    if (numbered(label.number)) return toast("That label is saved already.");
+    labels = [...labels, label]; // so that a second press knows of the first
+    toast("Saved as a new label.", { undo: () => remove(label) });
+  }, JSON.stringify(fieldsOf(moment)));
 }
 
-const toCorrect = (moment) => numbered(opened) ?? amended(moment);
-
-async function write(moment, number) {
-  const response = await (number ? send("PUT", `labels/${number}`, fieldsOf(moment)) : send("POST", "labels", fieldsOf(moment)));
-  lastSaved = (await response.json()).number;
-  await showLabels();
+function correct(old, moment) {
+  change(`The correction of “${old.text.slice(0, 60)}”`, async () => {
+    await send("PUT", `labels/${old.number}`, fieldsOf(moment));
+    toast("The label was corrected.", { undo: () => correct({ ...old, ...fieldsOf(moment) }, old) });
+  }, `label ${old.number}`);
 }
 
-/** One after another, so that a second press knows of the first. */
-function save(moment, pick) {
-  const done = queue.then(async () => {
-    const old = pick(moment);
-    await write(moment, old?.number);
-    if (old) toast("The label was corrected.", { undo: () => write(old, old.number) });
-    else toast("Saved as a label.");
-  });
-  queue = done.catch(() => {});
-  return done;
+function remove(label) {
+  const restore = () => change(named(label), () => send("POST", `labels/${label.number}/restore`), `label ${label.number}`);
+  change(`The deletion of “${label.text.slice(0, 60)}”`, async () => {
+    await send("DELETE", `labels/${label.number}`);
+    toast("The label was deleted.", { undo: restore });
+  }, `label ${label.number}`);
 }
 
 function labelRow(label) {
   const moment = { ...label, name: fileName(label.video) };
-  const remove = oneAtATime(async () => {
-    await send("DELETE", `labels/${label.number}`);
-    toast("The label was deleted.", { undo: () => send("POST", `labels/${label.number}/restore`).then(showLabels) });
-    await showLabels();
-  });
   return make("li", {},
     momentButton(moment, () => announce("open", { moment, source: { label: label.number } })),
-    iconButton("✕", "Delete this label", remove));
+    iconButton("✕", "Delete this label", () => remove(label)));
 }
 
 async function showLabels() {
-  const own = ++asked;
-  const answer = await get("labels");
-  if (own < answered) return;
-  [labels, answered] = [answer, own];
+  labels = await ask("labels");
   $("label-count").textContent = labels.length || "";
   $("labels-empty").hidden = labels.length >= 20;
   $("label-actions").hidden = !labels.length;
@@ -68,21 +58,16 @@ async function showLabels() {
 }
 
 function showButtons() {
-  const corrects = Boolean(marked && toCorrect(marked));
-  $("save-label").textContent = corrects ? "Correct the label" : "Save as label";
-  $("save-new-label").hidden = !corrects;
+  const label = numbered(inHand);
+  $("save-label").textContent = label ? "Save as new label" : "Save as label";
+  $("correct-label").hidden = !label;
+  $("label-note").textContent = label ? `“Correct the label” replaces “${label.text.slice(0, 60)}”, ${formatSpan(label)}.` : "";
 }
 
-on("opened", ({ moment, source }) => {
-  [opened, marked] = [source.label, moment];
-  if (numbered(lastSaved)?.text !== moment.text) lastSaved = null; // another search found this
-  showButtons();
+on("opened", ({ source }) => ((inHand = source.label), showButtons()));
+on("label-marked", ({ moment, correcting }) => {
+  if (correcting) correct(numbered(inHand), moment);
+  else add(moment, (label) => (inHand = label.number));
 });
-on("marked", (moment) => ((marked = moment), showButtons()));
-on("label-marked", ({ moment, asNew }) => {
-  if (asNew) opened = null;
-  save(moment, asNew ? () => null : toCorrect);
-});
-// A card's words cannot be edited, so other words at the same times are another label.
-on("label", (moment) => save({ ...moment }, (own) => (amended(own)?.text === own.text ? amended(own) : null)));
+on("label", add);
 on("library", showLabels);

@@ -1,17 +1,22 @@
 // The Library panel: its folders and videos, and adding and removing them.
 
-import { address, latest, request, send, smallPicture } from "./api.js";
+import { address, get, latest, post, request, send } from "./api.js";
 import { chooseFolder } from "./chooser.js";
-import { $, announce, ask, counted, fileName, formValues, formatTime, iconButton, make, on, oneAtATime, showRows, toast } from "./dom.js";
+import { $, announce, ask, counted, formValues, formatTime, iconButton, make, on, oneAtATime, showRows, toast } from "./dom.js";
+import { smallPicture } from "./pictures.js";
 
 const SHOWN = 100;
+const WHILE_MISSING_MS = 4000;
+const NARROWING = { search: ["Search", "Search only"], events: ["Events", "What happened in"], count: ["Count", "Count in"] };
 const KEPT = "Labels and lists are kept.";
 const [askStatus, askHoldings, askVideos] = [latest(), latest(), latest()];
 let content = null; // changes whenever a search could give other results
+let view = "search";
 let listed = [];
 let missing = 0;
 let unfinished = 0;
 let indexing = false;
+let timer = null;
 
 async function showLibrary() {
   const [status, holdings] = await Promise.all([askStatus("status"), askHoldings("holdings"), showVideos()]);
@@ -21,10 +26,25 @@ async function showLibrary() {
   showFaults();
   showRows($("folders"), holdings.folders.filter(({ depth }) => !depth), folderRow);
   showRows($("unread"), holdings.unread, unreadRow);
+  showRows($("unreadable"), holdings.unreadable, unreadableRow);
+  showRows($("left-out-files"), holdings.left_out, leftOutRow);
+  $("left-out").hidden = !holdings.left_out.length;
   offerFolders(holdings.folders);
   const before = content;
-  content = `${status.videos} ${status.seconds} ${status.incomplete}`;
-  announce("holdings", { ...status, changed: before !== null && before !== content });
+  content = `${holdings.fingerprint} ${status.missing}`;
+  announce("holdings", { ...status, folders: holdings.folders, allFolders: !holdings.more, changed: before !== null && before !== content });
+  awaitReturn();
+}
+
+/** A file comes back without the library knowing. */
+function awaitReturn() {
+  clearTimeout(timer);
+  if (!missing) return;
+  timer = setTimeout(async () => {
+    const status = !document.hidden && (await get("status").catch(() => null));
+    if (status && status.missing !== missing) announce("stale");
+    else awaitReturn();
+  }, WHILE_MISSING_MS);
 }
 
 function showFaults() {
@@ -34,37 +54,34 @@ function showFaults() {
   $("unfinished-count").textContent = `${counted(unfinished, "video")} not fully indexed`;
 }
 
-const folderName = ({ path, dropped }) => (dropped ? "Dropped files" : fileName(path));
-
 function offerFolders(folders) {
   const select = $("filters").elements.folder;
   if (select.shown === (select.shown = JSON.stringify(folders))) return;
   const [chosen] = select.selectedOptions;
   const options = folders.map((folder) => {
-    const option = make("option", { value: folder.path, title: folder.path }, `${"\u2003".repeat(folder.depth)}${folderName(folder)} (${folder.videos})`);
-    option.dataset.name = folderName(folder);
+    const option = make("option", { value: folder.path, title: folder.path }, `${"\u2003".repeat(folder.depth)}${folder.name} (${folder.videos})`);
+    option.dataset.name = folder.name;
     return option;
   });
   if (chosen.value && !folders.some(({ path }) => path === chosen.value)) options.push(chosen);
   select.replaceChildren(select.options[0], ...options);
   select.value = chosen.value;
-  announce("folders-listed");
 }
 
 const twoLines = (name, about, className = "hint") =>
   make("span", { className: "grow" }, make("span", { className: "cut" }, name), make("span", { className: `cut ${className}` }, about));
 
 function folderRow(folder) {
-  const name = folderName(folder);
-  const fate = folder.dropped ? "The library's copies are deleted." : "Your files stay where they are.";
+  const { name } = folder;
   return make("li", {},
-    make("button", { className: "open", title: `Search only ${folder.path}`, onclick: () => announce("scope-folder", folder.path) },
-      make("span", { className: "picture folder" }), twoLines(name, counted(folder.videos, "video"))),
-    iconButton("↻", `Look for new and changed files in ${name}`, () => addFolder(folder.path)),
-    iconButton("✕", `Remove ${name} from the library`, () => remove(`${name}, with ${counted(folder.videos, "video")}`, fate, address("holdings", { path: folder.path }))));
+    make("button", { className: "open", title: `Only ${folder.path}`, onclick: () => announce("scope-folder", folder.path) },
+      make("span", { className: "picture folder" }), twoLines(name, `${counted(folder.videos, "video")}${folder.missing ? " · missing" : ""}`, folder.missing ? "hint bad" : "hint")),
+    folder.missing ? iconButton("Locate", `Locate ${name}`, () => locate(folder)) : iconButton("↻", `Look for new and changed files in ${name}`, () => addFolder(folder.path)),
+    // Dropped files may be the only copies, so they go one at a time.
+    !folder.dropped && iconButton("✕", `Remove ${name} from the library`, () => remove(`${name}, with ${counted(folder.videos, "video")}`, "Your files stay where they are.", address("holdings", { path: folder.path }))));
 }
 
-const fateOf = ({ dropped }) => (dropped ? "It was dropped here, so the library's copy of it is deleted." : "Your file stays where it is.");
+const fateOf = ({ dropped }) => (dropped ? "It was dropped here, so the library's copy of it is deleted." : "Your file stays where it is, and stays out until you add it again.");
 
 function unreadRow(file) {
   return make("li", {},
@@ -72,20 +89,40 @@ function unreadRow(file) {
     iconButton("✕", `Remove ${file.name} from the library`, () => remove(file.name, fateOf(file), address("holdings", { path: file.path }))));
 }
 
-function videoRow(video) {
+function unreadableRow(file) {
+  return make("li", {},
+    make("details", { className: "grow" }, make("summary", { className: "cut bad", title: file.path }, `${file.name} could not be read`), make("p", { className: "hint" }, file.error)),
+    iconButton("✕", `Forget ${file.name}`, () => request(address("holdings", { path: file.path }), { method: "DELETE" }).finally(() => announce("stale"))));
+}
+
+function leftOutRow({ path, name }) {
+  return make("li", {}, make("span", { className: "grow cut", title: path }, name), iconButton("Add again", `Add ${name} again`, () => addFolder(path)));
+}
+
+async function locate({ path, name }) {
+  const to = await chooseFolder(`This is ${name} now`, path);
+  if (!to) return;
+  const { found, missing: lost } = await post("locate", { path, to }).finally(() => announce("stale"));
+  toast(`Found ${counted(found, "file")} again.${lost ? ` ${lost} still missing.` : ""}`);
+}
+
+function videoRow({ video, view }) {
+  const [narrow, narrowTo] = NARROWING[view];
   const moment = { id: video.id, name: video.name, start: 0, end: video.duration };
   const faults = [video.missing && "missing", video.incomplete && "partly indexed"].filter(Boolean);
   return make("li", {},
     make("button", { className: "open", title: video.video, onclick: () => announce("open", { moment, play: false }) },
-      smallPicture(video, Math.min(video.duration / 2, 5)),
+      smallPicture({ ...video, has_picture: video.width > 0 }, Math.min(video.duration / 2, 5)),
       twoLines(video.name, [formatTime(video.duration, 0), ...faults].join(" · "), faults.length ? "hint bad" : "hint")),
-    iconButton("Search", `Search only ${video.name}`, () => announce("scope", { ...video })),
+    Object.assign(iconButton(narrow, `${narrowTo} ${video.name}`, () => announce("scope", { ...video })), { className: "quiet narrow" }),
     iconButton("✕", `Remove ${video.name} from the library`, () => remove(video.name, fateOf(video), `/api/videos/${video.id}`)));
 }
 
+const showVideoRows = () => showRows($("videos"), listed.slice(0, SHOWN).map((video) => ({ video, view })), videoRow);
+
 async function showVideos() {
   listed = await askVideos("videos", { name: $("video-filter").value.trim(), top: SHOWN + 1 });
-  showRows($("videos"), listed.slice(0, SHOWN), videoRow);
+  showVideoRows();
   const none = $("video-filter").value && !listed.length;
   Object.assign($("videos-note"), { hidden: !none && listed.length <= SHOWN, textContent: none ? "No video has such a name." : "Type a name to find the rest." });
 }
@@ -96,9 +133,9 @@ async function remove(name, fate, url) {
 }
 
 async function forgetMissing() {
-  const advice = "If one was only renamed or moved, press ↻ beside its folder instead, and it need not be indexed again.";
+  const advice = "If a folder was renamed or moved, press Locate beside it instead. If a file was, press ↻ beside its folder. Neither is indexed again.";
   if (!(await ask(`Forget ${counted(missing, "missing video")}?`, `${advice} ${KEPT}`, "Forget"))) return;
-  const prune = async (unplugged) => (await send("POST", "prune", { unplugged }).finally(() => announce("stale"))).json();
+  const prune = (unplugged) => post("prune", { unplugged }).finally(() => announce("stale"));
   let { removed, kept } = await prune(false);
   const away = "Their whole drive or folder is away. If it is only unplugged, they come back with it.";
   if (kept && (await ask(`Forget ${counted(kept, "file")} that may come back?`, away, "Forget"))) removed += (await prune(true)).removed;
@@ -126,12 +163,13 @@ $("forget-missing").onclick = forgetMissing;
 $("resume").onclick = resume;
 on("resume", resume);
 on("library", showLibrary);
+on("camera-asked", (asked) => ((view = asked.view), showVideoRows()));
 on("jobs", (active) => {
   indexing = active.some((job) => job.kind === "index");
   showFaults();
 });
 // A search looks at the files afresh, so it may be the first to learn that one has gone or is back.
-on("answer", ({ answer }) => {
+on("answer", (answer) => {
   const differs = ({ id, missing }) => (listed.find((video) => video.id === id)?.missing ?? missing) !== missing;
   if (answer.moments.some(differs) || (!missing && answer.moments.some((moment) => moment.missing))) announce("stale");
 });

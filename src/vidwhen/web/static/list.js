@@ -1,41 +1,39 @@
 // The lists of moments to export. The library keeps them, and every change names only its own entry.
 
-import { get, momentButton, send } from "./api.js";
+import { get, post, send } from "./api.js";
 import { $, announce, ask, counted, iconButton, make, on, showRows, toast } from "./dom.js";
-import { Following, sameSpan } from "./following.js";
+import { momentButton } from "./pictures.js";
+import { save, settled } from "./saving.js";
 
 const FIRST_NAME = "Selects";
-const IN_BROWSER = "vidwhen-list-1"; // where release 0.1 kept its one list
 const told = new Set();
 let lists = [];
 let shown = null; // {key, name, entries}
 let chosen = localStorage["vidwhen-chosen-list"];
-let queue = Promise.resolve();
+let loading = Promise.resolve();
 let dragged = null;
-let editing = null; // the entry in the player: {list, key, span, following}
+let editing = null; // the entry in the player: {list, key}
 
-const entriesOf = (list) => `lists/${encodeURIComponent(list.key)}/entries`;
-const toListed = ({ id, start, end, text, score, matched, quote, video, name }) => ({ id, start, end, text, score, matched, quote, video: video ?? name });
-const addTo = (list, moments, place) => send("POST", entriesOf(list), { moments: moments.map(toListed), place });
-const patch = (list, key, fields) => send("PATCH", `${entriesOf(list)}/${key}`, fields);
+const pathOf = (list) => `lists/${encodeURIComponent(list.key)}`;
+const addTo = (list, moments, more) => send("POST", `${pathOf(list)}/entries`, { moments, ...more });
+const patch = (list, key, fields) => send("PATCH", `${pathOf(list)}/entries/${key}`, fields);
 
-/** Changes go to the library in the order in which they were made, and the panel then shows it. */
-function change(action = () => {}) {
-  const done = queue.then(action).finally(load);
-  queue = done.catch(() => {});
-  return done;
-}
+/** One after another, so that an older answer never has the last word. */
+const reload = () => (loading = loading.then(load, load));
+
+const change = (what, action, key) => save(what, action, { key, then: reload }).then(() => loading.catch(() => {}));
 
 /** The list on show, once every change so far is in it. */
-export const currentList = () => change().then(() => shown);
+export const currentList = () => settled().then(reload).then(() => shown);
 
 async function load() {
   const answer = await get("lists");
   lists = answer.lists;
   for (const warning of answer.warnings) if (!told.has(warning)) told.add(warning), toast(warning, { bad: true });
-  const key = (lists.find((list) => list.key === chosen) ?? lists[0])?.key;
-  shown = key && (await get(`lists/${encodeURIComponent(key)}`));
-  chosen = key;
+  const wanted = lists.find((list) => list.key === chosen) ?? lists[0];
+  shown = wanted && (await get(pathOf(wanted)));
+  const holdsEdited = ({ key }) => key === editing.list.key && (key !== shown.key || placeOf(editing) >= 0);
+  if (editing && !lists.some(holdsEdited)) announce("release");
   show();
 }
 
@@ -44,7 +42,7 @@ function choose(key) {
 }
 
 async function create(name) {
-  const list = await (await send("POST", "lists", { name })).json();
+  const list = await post("lists", { name });
   choose(list.key);
   return list;
 }
@@ -52,8 +50,8 @@ async function create(name) {
 function freeName(name) {
   const taken = new Set(lists.map((list) => list.name.toLowerCase()));
   for (let number = 1; ; number++) {
-    const own = number > 1 ? `${name} ${number}` : name;
-    if (!taken.has(own.toLowerCase())) return own;
+    const numbered = number > 1 ? `${name} ${number}` : name;
+    if (!taken.has(numbered.toLowerCase())) return numbered;
   }
 }
 
@@ -64,16 +62,17 @@ function show() {
   $("list-name").hidden = $("rename-list").hidden = $("delete-list").hidden = !shown;
   $("list-count").textContent = entries.length || "";
   $("list-empty").hidden = entries.length > 0;
-  $("export").hidden = !entries.length;
   const list = shown && { key: shown.key, name: shown.name };
   showRows($("listed"), entries.map((entry, place) => ({ list, entry, first: !place, last: place === entries.length - 1 })), entryRow);
+  announce("listed", entries);
 }
 
 const placeOf = ({ key }) => shown.entries.findIndex((entry) => entry.key === key);
+const moveTo = (list, { key }, place) => change("The list's order", () => patch(list, key, { place }), `place ${key}`);
 
 function entryRow({ list, entry, first, last }) {
   const move = async (step, { detail }) => {
-    await change(() => patch(list, entry.key, { place: Math.max(placeOf(entry) + step, 0) }));
+    await moveTo(list, entry, Math.max(placeOf(entry) + step, 0));
     const [open, up, down] = $("listed").children[placeOf(entry)]?.children ?? [];
     if (!detail) [step < 0 ? up : down, open].find((button) => !button?.disabled)?.focus();
   };
@@ -81,10 +80,7 @@ function entryRow({ list, entry, first, last }) {
     draggable: true,
     ondragstart: () => (dragged = entry),
     ondragend: () => (dragged = null),
-    ondrop: () => {
-      const [key, place] = [dragged?.key, placeOf(entry)];
-      if (key) change(() => patch(list, key, { place }));
-    },
+    ondrop: () => dragged && moveTo(list, dragged, placeOf(entry)),
   };
   return make("li", dragging,
     momentButton(entry, () => announce("open", { moment: entry, source: { entry: { list, key: entry.key } } })),
@@ -93,81 +89,55 @@ function entryRow({ list, entry, first, last }) {
     iconButton("✕", "Remove from the list", () => remove(list, [entry], "Removed from the list.")));
 }
 
-async function remove(list, entries, message) {
+function remove(list, entries, message) {
   const place = Math.max(placeOf(entries[0]), 0);
-  await change(() => send("POST", `lists/${encodeURIComponent(list.key)}/removals`, { keys: entries.map(({ key }) => key) }));
-  if (entries.some(({ key }) => key === editing?.key)) stopEditing();
-  toast(message, { undo: () => change(() => addTo(list, entries, place)) });
+  change("The removal", async () => {
+    await send("POST", `${pathOf(list)}/removals`, { keys: entries.map(({ key }) => key) });
+    toast(message, { undo: () => change("The undoing", () => addTo(list, entries, { place })) });
+  });
 }
 
-async function collect(moments) {
+/** With `merge`, a moment that the list has with other ends is not added either. */
+async function collect(moments, merge = false) {
   announce("tab", "list");
-  await change(async () => {
-    await load(); // another tab may have made or deleted the list
-    await addTo(shown ?? (await create(FIRST_NAME)), moments);
+  await change(moments.length > 1 ? `The addition of ${moments.length} moments` : "The list's new moment", async () => {
+    await reload(); // another tab may have made or deleted the list
+    const list = shown ?? (await create(FIRST_NAME));
+    await addTo(list, moments, { merge });
+    const added = (await get(pathOf(list))).entries.length - list.entries.length;
+    if (added < moments.length) toast(added > 0 ? `Added ${counted(added, "moment")}. The list had the rest.` : `The list has ${moments.length > 1 ? "those" : "that"} already.`);
   });
   $("listed").lastChild?.scrollIntoView({ block: "nearest" });
 }
 
-function trim(span) {
-  const { list, key } = editing;
-  if (!sameSpan(span, editing.span)) change(() => patch(list, key, span));
-  editing.span = span;
+function showEditing({ source, isAway, isTrimmed }) {
+  editing = source.entry;
+  const words = isAway ? "This is another stretch. The list's entry stays as it was." : `Trimming changes this entry of “${editing?.list.name}”.`;
+  $("entry-note").textContent = editing ? words : "";
+  $("undo-trim").hidden = !(editing && isTrimmed);
 }
 
-function showEditing() {
-  const away = "This is another stretch. The list's entry stays as it was.";
-  $("entry-note").textContent = !editing ? "" : editing.following.isAway ? away : `Trimming changes this entry of “${editing.list.name}”.`;
-}
-
-function stopEditing() {
-  editing = null;
-  showEditing();
-}
-
-async function adoptFromBrowser() {
-  const moments = JSON.parse(localStorage[IN_BROWSER] ?? "[]");
-  if (!moments.length) return;
-  await load();
-  const list = await create(freeName(FIRST_NAME));
-  await addTo(list, moments).catch(async (error) => {
-    await send("DELETE", `lists/${list.key}`);
-    throw new Error(`The list in this browser could not be moved into the library. ${error.message}`);
-  });
-  localStorage.removeItem(IN_BROWSER);
-}
-
-$("list-name").onchange = ({ target: { value } }) => change(() => choose(value));
+$("list-name").onchange = ({ target: { value } }) => (choose(value), reload());
 $("new-list").onclick = async () => {
   const name = await ask("Name the new list", "", "Create", freeName(FIRST_NAME));
-  if (name) await change(() => create(name));
+  if (name) change("The new list", () => create(name), "new list");
 };
 $("rename-list").onclick = async () => {
-  const { key } = shown;
-  const name = await ask("Rename this list", "", "Rename", shown.name);
-  if (name) await change(() => send("PATCH", `lists/${encodeURIComponent(key)}`, { name }));
+  const list = shown;
+  const name = await ask("Rename this list", "", "Rename", list.name);
+  if (name) change("The list's name", () => send("PATCH", pathOf(list), { name }), `name ${list.key}`);
 };
 $("delete-list").onclick = async () => {
-  const { key, name, entries } = await currentList();
-  if (entries.length && !(await ask(`Delete “${name}”?`, `It holds ${counted(entries.length, "moment")}. The videos are not touched.`, "Delete"))) return;
-  await change(() => send("DELETE", `lists/${encodeURIComponent(key)}`));
-  if (editing?.list.key === key) stopEditing();
+  const list = await currentList();
+  const agreed = !list.entries.length || (await ask(`Delete “${list.name}”?`, `It holds ${counted(list.entries.length, "moment")}. The videos are not touched.`, "Delete"));
+  if (agreed) change("The list's deletion", () => send("DELETE", pathOf(list)));
 };
 $("clear-list").onclick = () => remove(shown, shown.entries, "The list was emptied.");
 
-on("collect", (moments) => collect([moments].flat().map((moment) => ({ ...moment }))));
-on("collect-marked", (moment) => {
-  // Adding never costs the entry that was opened, so that goes back to what it was.
-  if (editing && !editing.following.isAway) trim(editing.following.opened);
-  stopEditing();
-  return collect([moment]);
-});
-on("opened", ({ moment, source }) => {
-  editing = source.entry && { ...source.entry, span: moment, following: new Following(moment) };
-  showEditing();
-});
-on("marked", (marked) => editing && (trim(editing.following.follow(marked)), showEditing()));
-on("closed", stopEditing);
-on("begin", () => change(adoptFromBrowser));
-on("lists", () => change());
-on("library", () => change());
+on("collect", (moment) => collect([moment]));
+on("collect-all", (moments) => collect(moments, true));
+on("trimmed", ({ source: { entry }, span }) => entry && change("The trim", () => patch(entry.list, entry.key, span), `trim ${entry.key}`));
+on("marked", showEditing);
+on("closed", () => (editing = null));
+on("lists", reload);
+on("library", reload);

@@ -1,6 +1,9 @@
 // The frame of the page: its theme, its tabs, its clicks, and errors that nothing else has shown.
 
 import { $, announce, on, toast } from "./dom.js";
+import "./boxes.js";
+import "./count.js";
+import "./events.js";
 import "./export.js";
 import "./labels.js";
 import "./library.js";
@@ -45,6 +48,12 @@ tabs.forEach((tab, number) => {
 });
 showTab(tabs[0]);
 on("tab", (name) => showTab($(`tab-${name}`)));
+on("choose-camera", () => {
+  showTab(tabs[0]);
+  document.body.classList.add("drawer-open");
+  (document.querySelector("#folders button, #videos .narrow") ?? $("choose-folder")).focus();
+});
+for (const chosen of ["scope", "scope-folder", "opened"]) on(chosen, () => document.body.classList.remove("drawer-open"));
 
 addEventListener("click", (event) => {
   // The second half of a double click would land on whatever the first put in its place.
@@ -63,7 +72,7 @@ addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && 
 
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  if (event.reason?.name !== "AbortError") toast(event.reason?.message ?? "That failed.", { bad: true });
+  if (!["AbortError", "StoppedError"].includes(event.reason?.name)) toast(event.reason?.message ?? "That failed.", { bad: true });
 });
 
 announce("begin");

@@ -3,9 +3,11 @@
 import { get } from "./api.js";
 import { Deck } from "./deck.js";
 import { $, announce, clamp, formatTime, on, parseTime, toast } from "./dom.js";
+import { Following, sameSpan } from "./following.js";
 import { Timeline } from "./timeline.js";
 
-let current = null; // {details, moment, points}. The points are frames, and the end is one past the last.
+// {details, moment, source, following, points}. Points are frames, and the end is one past the last.
+let current = null;
 let opening = null;
 let opener = null;
 let holdingK = false;
@@ -14,7 +16,14 @@ let shownFrame = null;
 const rate = () => current.details.frame_rate;
 const secondsAt = (frame) => Number((frame / rate()).toFixed(6));
 const span = () => ({ start: secondsAt(current.points.start), end: Math.min(secondsAt(current.points.end), current.details.duration) });
-const marked = () => ({ ...current.moment, ...span(), text: $("label-text").value.trim() });
+
+/** A score, a quote and a box are of the stretch and the words that were found, and of no others. */
+function marked() {
+  const { details: { id, name, video }, moment, following } = current;
+  const text = $("label-text").value.trim();
+  const isSame = !following.isAway && text === (moment.text ?? "");
+  return { ...(isSame && moment), id, name, video, ...span(), text };
+}
 
 const deck = new Deck(show);
 const timeline = new Timeline({
@@ -34,24 +43,30 @@ function setPoints({ start, end }) {
   current.points = { start: first, end: clamp(nearestEdge(end), first + 1, current.details.frames) };
 }
 
-/** `source` says what was opened: a `card`, a list's `entry` or a `label`, for those who keep them. */
-async function open({ moment, others = [], play = true, source = {} }) {
+/** `source` says what the moment is: a `card` or a list's `entry`, which follow trims, or a `label`. */
+function hold(moment, source) {
+  setPoints(moment);
+  Object.assign(current, { moment, source, following: new Following(span()) });
+  $("label-text").value = moment.text ?? "";
+}
+
+async function open({ moment, play = true, source = {} }) {
   opening?.abort();
   const { signal } = (opening = new AbortController());
   opener = document.activeElement;
-  const details = await get(`videos/${moment.id}`, {}, signal).catch((error) => {
+  const details = await get(`videos/${moment.id}`, {}, { signal }).catch((error) => {
     if (!signal.aborted) announce("stale"); // its file has probably gone
     throw error;
   });
-  [current, shownFrame] = [{ details, moment: { ...moment } }, null];
-  setPoints(moment);
+  [current, shownFrame] = [{ details }, null];
+  hold(moment, source);
   $("player").hidden = false;
   showName(details);
-  $("label-text").value = moment.text ?? "";
   $("save-label").disabled = $("more-like").disabled = !details.width;
-  timeline.open(details, moment, others);
+  timeline.open(details, moment);
   deck.open(details);
-  announce("opened", { details, moment: marked(), source });
+  announce("opened", { details, moment, source });
+  announceMarked();
   showPoints();
   if (play) playMoment();
   else deck.seek(current.points.start);
@@ -88,7 +103,34 @@ function showPoints() {
 }
 
 function announceMarked() {
-  if (current) announce("marked", marked());
+  if (!current) return;
+  const { source, following } = current;
+  const before = following.span;
+  following.follow(span());
+  if (!sameSpan(before, following.span)) announce("trimmed", { source, span: following.span });
+  announce("marked", { source, isAway: following.isAway, isTrimmed: !sameSpan(following.span, following.opened) });
+}
+
+/** The points are then nobody's, so that moving them changes nothing that is kept. */
+function release() {
+  if (!current) return;
+  current.source = {};
+  announceMarked();
+}
+
+function collect() {
+  const { source, following } = current;
+  // Adding never costs the entry that was opened, so that goes back to what it was.
+  if (source.entry && !following.isAway && !sameSpan(following.span, following.opened)) announce("trimmed", { source, span: following.opened });
+  const isAsOpened = !following.isAway && sameSpan(span(), following.opened);
+  announce("collect", { ...marked(), ...(isAsOpened && { start: current.moment.start, end: current.moment.end }) });
+  if (source.entry) release();
+}
+
+function showMark() {
+  showPoints();
+  stopAt(current.points.start);
+  announceMarked();
 }
 
 function stopAt(frame) {
@@ -201,24 +243,20 @@ $("replay").onclick = playMoment;
 $("zoom-in").onclick = () => zoom(0.5);
 $("zoom-out").onclick = () => zoom(2);
 $("close-player").onclick = dismiss;
-$("only-here").onclick = () => announce("scope", current.details);
+$("only-here").onclick = () => announce("search-in", current.details);
 $("more-like").onclick = () => announce("like", marked());
-$("collect").onclick = () => announce("collect-marked", marked());
-$("label-text").oninput = announceMarked;
+$("collect").onclick = collect;
+$("undo-trim").onclick = () => (setPoints(current.following.opened), showMark());
 $("label-form").onsubmit = (event) => {
   event.preventDefault();
-  announce("label-marked", { moment: marked(), asNew: event.submitter === $("save-new-label") });
+  announce("label-marked", { moment: marked(), correcting: event.submitter === $("correct-label") });
 };
 on("open", open);
 on("close", close);
 on("seek", (time) => current && deck.seek(Math.floor(time * rate() + 1e-3)));
-on("mark", (wanted) => {
-  if (!current) return;
-  setPoints(wanted);
-  showPoints();
-  stopAt(current.points.start);
-  announceMarked();
-});
+on("mark-words", (words) => current && (hold({ ...words, matched: "speech", quote: words.text }, {}), showMark()));
+on("release", release);
+on("results", (results) => timeline.showResults(results));
 on("model", () => current && timeline.drawCurve());
 on("library", async () => {
   if (!current) return;

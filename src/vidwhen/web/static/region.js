@@ -1,14 +1,21 @@
 // Drawing the part of the picture that is searched, and showing it.
 
-import { $, announce, clamp, on } from "./dom.js";
+import { $, announce, clamp, isInFolder, on } from "./dom.js";
 
 const LEAST_SIDE = 0.02;
 const [canvas, box, button] = [$("region-canvas"), $("region-box"), $("draw-region")];
 let details = null; // the video in the player
-let region = null; // [x, y, width, height], in fractions of the picture
+let filters = {};
 let corner = null; // where the drag began
 
 const isDrawing = () => button.ariaPressed === "true";
+const inFolder = () => Boolean(filters.folder && details && isInFolder(details.video, filters.folder));
+
+/** [x, y, width, height] in fractions of the picture, if the region is this video's. */
+function region() {
+  const sides = (filters.video === details?.id || inFolder()) && filters.region?.split(",").map(Number);
+  return sides?.length === 4 && sides.every(Number.isFinite) ? sides : null;
+}
 
 /** The canvas covers the picture alone, and not the bars beside it. */
 function fit() {
@@ -18,7 +25,7 @@ function fit() {
   Object.assign(canvas.style, { width: `${scale * details.width}px`, height: `${scale * details.height}px` });
 }
 
-function show(sides = region) {
+function show(sides = region()) {
   box.hidden = !sides;
   const [left, top, width, height] = (sides ?? []).map((side) => `${100 * side}%`);
   Object.assign(box.style, { left, top, width, height });
@@ -53,7 +60,7 @@ canvas.onpointerup = (event) => {
   const sides = corner && dragged(event);
   if (!sides || Math.min(...sides.slice(2)) < LEAST_SIDE) return setDrawing(true);
   setDrawing(false);
-  announce("region", { video: details, region: sides.join(",") });
+  announce("region", { video: details, region: sides.join(","), inFolder: inFolder() });
 };
 addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || !isDrawing()) return;
@@ -69,8 +76,4 @@ on("opened", (opened) => {
   fit();
 });
 on("closed", () => setDrawing(false));
-on("filters", (values) => {
-  const sides = values.region?.split(",").map(Number);
-  region = sides?.length === 4 && sides.every(Number.isFinite) ? sides : null;
-  show();
-});
+on("filters", (values) => ((filters = values), show()));

@@ -1,182 +1,183 @@
-// The list of results: fetching it a page at a time, and keeping it true.
+// The results. All that is shown is worked out afresh from the server's answer and the user's trims.
 
 import { get } from "./api.js";
 import { makeCard, showCard } from "./card.js";
-import { $, announce, make, on } from "./dom.js";
-import { say, showVerdict, welcome } from "./verdict.js";
+import { $, announce, later, make, on } from "./dom.js";
+import { say, sayFailure } from "./heading.js";
+import { showVerdict, welcome } from "./verdict.js";
+import { patiently } from "./working.js";
 
 const FIRST_PAGE = 10;
 const PAGE = 20;
+const MOST_AT_ONCE = 1000;
 const RERANKED = 5; // the server checks these together
 const CHECKED_AT_ONCE = 2;
 const SKELETON_AFTER_MS = 250;
-const IDS_AT_ONCE = 100;
 
+const divider = make("li", { className: "divider" }, "Guesses");
+const waiting = Array.from({ length: 4 }, () => make("li", { className: "card waiting" }));
 let query = null; // {values, text, verify, scope}
-let stop = new AbortController(); // ends all that was begun for that query
-let answer = null; // the latest page
-let results = []; // in the order of the unverified ranking
-let cards = new Map(); // by keyOf, each {moment, card}
-let warnings = new Set();
-let rough = false; // whether the results are from the index alone, and a close look is under way
-let verifying = false;
-let checked = 0; // how many of the results the verifier is done with
+let stop = new AbortController(); // ends all that was begun for it
+let answer = null; // {...the latest page, moments: those of every page, warnings, rough, checked}
+let trims = new Map(); // by keyOf, each a span
+let verdicts = new Map(); // by keyOf, what the verifier made of it
+let cards = new Map(); // by keyOf
+let opened = null; // the key of the one in the player
 let outdated = false; // whether more has been indexed since
+let indexing = false;
 
-const keyOf = ({ id, start, matched }) => `${id} ${start} ${matched}`;
-const moments = () => [...cards.values()].map(({ moment }) => moment);
-const search = (page) => get("search", { ...query.values, ...page }, stop.signal);
-const divider = () => make("li", { className: "divider" }, "Less likely");
-const isLikely = (moment) => moment.verdict !== "guess";
+const keyOf = ({ id, start, end, matched, track }) => `${id} ${start} ${end} ${matched} ${track}`;
+const search = (page) => patiently(stop, (options) => get("search", { ...query.values, ...page }, options));
+const isLikely = (moment) => moment.found;
+const checksEach = () => query.verify && !query.values.all;
 
-function start(asked) {
-  stop.abort();
-  [query, stop, answer, results, cards, warnings] = [asked, new AbortController(), null, [], new Map(), new Set()];
-  [rough, verifying, checked, outdated] = [false, false, 0, false];
-  // Or the old thumbnails would hold the browser's few connections.
-  for (const image of $("cards").querySelectorAll("img")) image.removeAttribute("src");
-  $("cards").replaceChildren();
-  $("more").hidden = true;
-  if (!query) return welcome();
-  const { all, region } = query.values;
-  say("", all ? "Looking for every match…" : "Searching…", region && "A new region has to be watched once, which takes about as long as indexing.");
-  loadPage();
+const trimmed = (moment, span) => span && { ...span, box: null, recorded_at: later(moment.recorded_at, span.start - moment.start) };
+
+function results() {
+  // While indexing goes on, a later page can repeat a moment.
+  const distinct = new Map(answer?.moments.map((moment) => [keyOf(moment), moment]));
+  const check = checksEach() ? (answer?.checked < answer?.moments.length ? "checking" : "unchecked") : null;
+  const shown = [...distinct].map(([key, moment]) => ({ ...moment, key, text: query.text, calibrated: answer.calibrated, check, ...verdicts.get(key), ...trimmed(moment, trims.get(key)) }));
+  return verdicts.size ? shown.sort((a, b) => b.score - a.score) : shown;
 }
 
-async function loadPage() {
-  const { signal } = stop;
-  const waiting = Array.from({ length: 4 }, () => make("li", { className: "card waiting" }));
-  const timer = setTimeout(() => $("cards").append(...waiting), SKELETON_AFTER_MS);
+function show() {
+  const shown = query ? results() : [];
+  const before = cards;
+  cards = new Map(shown.map(({ key }) => [key, before.get(key) ?? makeCard()]));
+  // Or the old thumbnails would hold the browser's few connections.
+  for (const [key, card] of before) if (!cards.has(key)) card.querySelector("img")?.removeAttribute("src");
+  const items = shown.map((moment) => showCard(cards.get(moment.key), moment, moment.key === opened));
+  const likely = shown.findIndex((moment) => !isLikely(moment));
+  if (likely > 0 && answer.calibrated) items.splice(likely, 0, divider);
+  if (items.length !== $("cards").children.length || items.some((item, place) => item !== $("cards").children[place])) {
+    const focused = document.activeElement;
+    $("cards").replaceChildren(...items);
+    focused.focus({ preventScroll: true });
+  }
+  $("more").hidden = !answer || answer.rough || answer.next_offset === null;
+  if (!query) welcome();
+  else if (answer) showVerdict({ query, answer, results, notes: [checkingNote(), ...answer.warnings], outdated });
+  announce("results", shown);
+}
+
+function start(asked) {
+  if (JSON.stringify(asked?.values) !== JSON.stringify(query?.values)) [trims, opened] = [new Map(), null];
+  [query, answer] = [asked, null];
+  restart();
+  show();
+  if (!query) return;
+  say($("verdict"), "", query.values.all ? "Looking for every match…" : "Searching…");
+  load(async () => {
+    if (query.values.all) return take(await search({ verify: query.verify }));
+    const first = await search({ top: FIRST_PAGE, quick: true });
+    const rough = first.moments.some((moment) => moment.rough && !moment.missing);
+    take({ ...first, rough });
+    if (rough) take(await search({ top: FIRST_PAGE }));
+  });
+}
+
+function restart() {
+  stop.abort();
+  [stop, verdicts, outdated] = [new AbortController(), new Map(), false];
+}
+
+/** Asks again for as many as are on show, which stay there meanwhile. */
+function refresh() {
+  if (!answer) return start(query);
+  const top = Math.min(Math.max(answer.moments.length, FIRST_PAGE), MOST_AT_ONCE);
+  restart();
+  load(async () => take(await search(query.values.all ? { verify: query.verify } : { top })));
+}
+
+function loadMore() {
+  load(async () => {
+    const page = await search({ top: PAGE, offset: answer.next_offset });
+    const warnings = [...new Set([...answer.warnings, ...page.warnings])];
+    take({ ...answer, ...page, warnings, moments: [...answer.moments, ...page.moments] });
+  });
+}
+
+async function load(work) {
+  const begun = stop;
+  const timer = setTimeout(() => answer || begun !== stop || $("cards").append(...waiting), SKELETON_AFTER_MS);
   $("more").hidden = true;
   try {
-    if (results.length) return takePage(await search({ top: PAGE, offset: results.length }));
-    if (query.values.all) return takePage(await search({ verify: query.verify }));
-    const first = await search({ top: FIRST_PAGE, quick: true });
-    clearTimeout(timer);
-    waiting.forEach((card) => card.remove());
-    rough = first.moments.some((moment) => moment.rough && !moment.missing);
-    takePage(first);
-    if (rough) replaceRough(await search({ top: FIRST_PAGE }));
+    await work();
   } catch (error) {
-    if (signal.aborted) return;
-    say("error", "The search failed", error.message, make("button", { onclick: () => announce("search-again") }, "Try again"));
+    if (begun !== stop) return;
+    waiting.forEach((card) => card.remove());
+    sayFailure($("verdict"), "The search", error, () => announce("search-again"));
   } finally {
     clearTimeout(timer);
-    waiting.forEach((card) => card.remove());
   }
 }
 
-function takePage(page) {
-  answer = page;
-  for (const moment of answer.moments) addCard({ ...moment, text: query.text });
-  $("more").hidden = rough || !answer.more;
-  answer.warnings.forEach((warning) => warnings.add(warning));
-  if (query.verify && !rough && !query.values.all) verifyResults();
-  showHeading();
-  announce("answer", { answer, results: moments() });
-}
-
-/** The player is left as it is, since someone may be trimming there. */
-function replaceRough(page) {
-  [rough, results, cards] = [false, [], new Map()];
-  $("cards").replaceChildren();
-  takePage(page);
-}
-
-function addCard(moment) {
-  if (!isLikely(moment) && results.length && isLikely(results.at(-1)) && !$("cards").querySelector(".divider")) $("cards").append(divider());
-  results.push(moment);
-  // While indexing goes on, a later page can repeat a moment.
-  if (cards.has(keyOf(moment))) return;
-  if (query.verify && !query.values.all) moment.check = "checking";
-  const card = makeCard(moment, () => moments().filter((other) => other.id === moment.id));
-  cards.set(keyOf(moment), { moment, card });
-  $("cards").append(card);
+function take(given) {
+  answer = { checked: 0, verifying: false, ...given };
+  if (checksEach() && !answer.rough && !answer.verifying) verifyResults();
+  show();
+  announce("answer", answer);
 }
 
 // Results are on show already. Each is confirmed or demoted as the verifier gets to it.
 async function verifyResults() {
-  if (verifying) return;
-  const { signal } = stop;
-  verifying = true;
+  const begun = stop;
+  answer.verifying = true;
   try {
-    while (checked < results.length) {
-      const top = Math.min(checked ? CHECKED_AT_ONCE : RERANKED, results.length - checked);
-      const verified = await search({ top, offset: checked, verify: true });
-      checked += top;
-      verified.warnings.forEach((warning) => warnings.add(warning));
-      verified.moments.forEach(takeVerdict);
-      if (verified.moments.some((moment) => moment.verified)) $("verify-size").hidden = true;
-      showInOrder();
+    while (answer.checked < answer.moments.length) {
+      const top = Math.min(answer.checked ? CHECKED_AT_ONCE : RERANKED, answer.moments.length - answer.checked);
+      const page = await search({ top, offset: answer.checked, verify: true });
+      answer.checked += top;
+      answer.warnings = [...new Set([...answer.warnings, ...page.warnings])];
+      page.moments.forEach(takeVerdict);
+      if (page.moments.some((moment) => moment.verified)) $("verify-size").hidden = true;
+      show();
     }
   } catch (error) {
-    if (signal.aborted) return;
-    warnings.add(`Verifying failed: ${error.message}`);
-    checked = results.length;
+    if (begun !== stop) return;
+    answer.warnings.push(`Verifying did not finish. ${error.message}`);
+    answer.checked = answer.moments.length;
+    if (stop.signal.aborted) stop = new AbortController(); // later pages can still be had
   }
-  for (const moment of moments()) if (moment.check === "checking") moment.check = "unchecked";
-  verifying = false;
-  showInOrder();
+  answer.verifying = false;
+  show();
 }
 
 function takeVerdict(judged) {
-  const { moment } = cards.get(keyOf(judged)) ?? {};
-  if (!moment) return;
+  const before = answer.moments.find((moment) => keyOf(moment) === keyOf(judged));
   const { found, score, verified, verdict, note } = judged;
-  const outcome = verdict === "match" ? "confirmed" : moment.found && !found ? "demoted" : "checked";
-  Object.assign(moment, { found, score, verified, verdict, note, check: verified ? outcome : "unchecked" });
-}
-
-function showInOrder() {
-  const sorted = [...cards.values()].sort((a, b) => b.moment.score - a.moment.score);
-  const items = sorted.map(({ moment, card }) => (showCard(card, moment), card));
-  const matches = sorted.filter(({ moment }) => isLikely(moment)).length;
-  if (matches && matches < items.length) items.splice(matches, 0, divider());
-  const focused = document.activeElement;
-  $("cards").replaceChildren(...items);
-  focused.focus({ preventScroll: true });
-  showHeading();
+  const outcome = found ? "confirmed" : before?.found ? "demoted" : "checked";
+  verdicts.set(keyOf(judged), { found, score, verified, verdict, note, check: verified ? outcome : "unchecked" });
 }
 
 function checkingNote() {
-  if (rough) return "Looking closely, for better ends and for brief or small things…";
-  if (!verifying) return null;
-  if (!checked && !$("verify-size").hidden) return "Downloading the verifier (2.0 GB, once), then checking these…";
-  return `Verifying: ${checked} of ${results.length} checked…`;
-}
-
-function showHeading() {
-  showVerdict({ query, answer, results: moments(), rough, notes: [checkingNote(), ...warnings], outdated });
-}
-
-/** Cards follow their videos through a renaming. A removal changes the ranking, so it is made again. */
-async function followVideos() {
-  const { signal } = stop;
-  const ids = [...new Set(moments().map((moment) => moment.id))];
-  for (let first = 0; first < ids.length; first += IDS_AT_ONCE) {
-    const some = ids.slice(first, first + IDS_AT_ONCE);
-    const videos = new Map((await get("videos", { id: some }, signal)).map((video) => [video.id, video]));
-    if (videos.size < some.length) return announce("search-again");
-    for (const { moment, card } of cards.values()) {
-      const { name, video, missing, incomplete } = videos.get(moment.id) ?? moment;
-      showCard(card, Object.assign(moment, { name, video, missing, incomplete }));
-    }
-  }
+  if (answer.rough) return "Looking closely, for better ends and for brief or small things…";
+  if (!answer.verifying) return null;
+  if (!answer.checked && !$("verify-size").hidden) return "Downloading the verifier (2.0 GB, once), then checking these…";
+  return `Verifying: ${answer.checked} of ${answer.moments.length} checked…`;
 }
 
 get("verifier").then(({ prepared }) => ($("verify-size").hidden = prepared));
-$("more").onclick = loadPage;
+$("more").onclick = loadMore;
 new IntersectionObserver((seen) => {
-  if (seen.at(-1).isIntersecting && !$("more").hidden && document.activeElement !== $("more")) loadPage();
+  if (seen.at(-1).isIntersecting && !$("more").hidden && document.activeElement !== $("more")) loadMore();
 }).observe($("more"));
 
 on("asked", start);
-on("library", followVideos);
+on("trimmed", ({ source, span }) => cards.has(source.card) && (trims.set(source.card, span), show()));
+on("marked", ({ source }) => opened !== (opened = source.card ?? null) && show());
+on("closed", () => opened && ((opened = null), show()));
 on("holdings", ({ changed }) => {
   if (!query) return welcome();
-  if (!changed || !answer) return;
-  // Results that someone may be working with are not taken away unasked.
-  if (!moments().some(isLikely) && $("player").hidden) return announce("search-again");
+  if (!changed) return;
+  // Indexing changes the library all the time, and cards must not jump under the pointer.
+  if (!indexing || (answer && !answer.moments.some(isLikely) && !query.values.region)) return refresh();
   outdated = true;
-  showHeading();
+  show();
+});
+on("jobs", (active) => {
+  if (indexing === (indexing = active.some((job) => job.kind === "index")) || !answer) return;
+  if (outdated && !indexing) refresh();
+  else show();
 });

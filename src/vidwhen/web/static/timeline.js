@@ -1,8 +1,9 @@
 // The strip of frames, the curve, the spans, and the in and out handles.
 
-import { get, still } from "./api.js";
+import { get } from "./api.js";
 import { $, clamp, formatTime, make } from "./dom.js";
 import { overlap } from "./following.js";
+import { still } from "./pictures.js";
 
 const LEAST_SECONDS = 2;
 const MOST_SECONDS = 4 * 3600;
@@ -11,6 +12,7 @@ const ROUNDING_SECONDS = 0.003;
 export class Timeline {
   #view = null;
   #subject = null;
+  #results = [];
   #drawing = null;
   #held = null;
   dragging = false;
@@ -39,8 +41,8 @@ export class Timeline {
     };
   }
 
-  open(details, moment, others) {
-    this.#subject = { details, text: moment.text, others };
+  open(details, moment) {
+    this.#subject = { details, text: moment.text };
     const length = Math.max(3 * (moment.end - moment.start), 40);
     this.#frame((moment.start + moment.end) / 2, length);
   }
@@ -70,7 +72,7 @@ export class Timeline {
   }
 
   #frame(middle, length) {
-    const { details, others } = this.#subject;
+    const { details } = this.#subject;
     length = Math.min(clamp(length, LEAST_SECONDS, MOST_SECONDS - 1), details.duration);
     const start = clamp(middle - length / 2, 0, details.duration - length);
     this.#view = { start, end: start + length };
@@ -80,8 +82,15 @@ export class Timeline {
     $("strip").replaceChildren(...frames);
     const decimals = length < 20 ? 1 : 0;
     $("ticks").replaceChildren(...[0, 0.25, 0.5, 0.75, 1].map((share) => make("span", {}, formatTime(this.#timeAt(share), decimals))));
-    $("spans").replaceChildren(...others.filter((other) => overlap(other, this.#view)).map((other) => this.#place(make("div", { className: other.found ? "match" : "" }), other)));
+    this.showResults();
     this.drawCurve();
+  }
+
+  /** Marks those of them that are in view. */
+  showResults(results = this.#results) {
+    this.#results = results;
+    const inView = results.filter((result) => result.id === this.#subject?.details.id && overlap(result, this.#view));
+    $("spans").replaceChildren(...inView.map((result) => this.#place(make("div", { className: result.found ? "match" : "" }), result)));
   }
 
   async drawCurve() {
@@ -90,7 +99,7 @@ export class Timeline {
     $("curve").firstChild.removeAttribute("d");
     if (!text || !details.width) return;
     const { signal } = (this.#drawing = new AbortController());
-    const { edges, values } = await get(`videos/${details.id}/curve`, { text, ...this.#view }, signal);
+    const { edges, values } = await get(`videos/${details.id}/curve`, { text, ...this.#view }, { signal });
     const low = Math.min(...values);
     const range = Math.max(Math.max(...values) - low, 0.03); // noise is not blown up into peaks
     const x = (number) => 10 * this.#percent(edges[number]);

@@ -1,17 +1,28 @@
 // What is said, beside the player. It follows playback, and selecting words sets in and out.
 
-import { get } from "./api.js";
+import { latest } from "./api.js";
 import { $, announce, formatTime, make, on } from "./dom.js";
 
+const MOST_CHARACTERS = 10_000; // of a sentence
 const panel = $("transcript");
+const ask = latest();
 let lines = []; // each {start, end, element}, in time order
 let current = null;
-let loading = null;
+let video = null;
+let playhead = 0;
 
-function makeLine({ start, end, words }) {
-  const spans = words.map((word) => make("span", { word }, word.text));
-  const time = make("button", { className: "quiet time", title: "Set in and out to this line", onclick: () => announce("mark", { start, end }) }, formatTime(start, 0));
-  return { start, end, element: make("li", {}, time, make("p", { dir: "auto" }, ...spans)) };
+/** A line whose words have no times of their own comes as one piece, and is selected whole. */
+function makeLine({ start, end, speaker, words }) {
+  const spans = words.map((word, place) => make("span", { word, opensLine: !place }, word.text));
+  const time = make("button", { className: "quiet time", title: "Set in and out to this line", onclick: () => mark(spans, { start, end }) }, formatTime(start, 0));
+  return { start, end, element: make("li", {}, time, make("p", { dir: "auto" }, speaker && make("b", {}, `${speaker}: `), ...spans)) };
+}
+
+/** The selection is widened to what was taken, so that it shows what will be cut. */
+function mark(spans, { start, end }) {
+  getSelection().setBaseAndExtent(spans[0], 0, spans.at(-1), 1);
+  const text = spans.map(({ word, opensLine }) => (opensLine ? ` ${word.text}` : word.text)).join("");
+  announce("mark-words", { start, end, text: text.replace(/\s+/g, " ").trim().slice(0, MOST_CHARACTERS) });
 }
 
 function follow(time) {
@@ -27,8 +38,8 @@ function follow(time) {
   if (!panel.matches(":hover")) $("beside").scrollTop = current.offsetTop - $("beside").clientHeight / 3;
 }
 
-/** Those of which at least one letter is selected. */
-function selectedWords() {
+/** The words of which at least one letter is selected. */
+function selectedSpans() {
   const selection = getSelection();
   if (selection.isCollapsed || !panel.contains(selection.anchorNode)) return [];
   const range = selection.getRangeAt(0);
@@ -37,28 +48,34 @@ function selectedWords() {
     return range.intersectsNode(text) && text.data.slice(from, to).trim();
   };
   const touched = lines.filter(({ element }) => range.intersectsNode(element));
-  return touched.flatMap(({ element }) => [...element.querySelectorAll("span")].filter(isSelected)).map(({ word }) => word);
+  return touched.flatMap(({ element }) => [...element.querySelectorAll("span")].filter(isSelected));
 }
 
 panel.onpointerdown = ({ target }) => {
   if (target.closest("button")) return;
   const choose = () => {
-    const words = selectedWords();
-    if (words.length) announce("mark", { start: words[0].start, end: Math.max(...words.slice(-50).map(({ end }) => end)) });
+    const spans = selectedSpans();
+    if (spans.length) mark(spans, { start: spans[0].word.start, end: Math.max(...spans.slice(-50).map(({ word }) => word.end)) });
     else if (target.word) announce("seek", target.word.start);
   };
   addEventListener("pointerup", () => setTimeout(choose), { once: true });
 };
 
-on("opened", async ({ details, moment }) => {
-  loading?.abort();
-  [lines, current, panel.hidden] = [[], null, true];
-  const answer = await get(`videos/${details.id}/transcript`, {}, (loading = new AbortController()).signal);
-  lines = answer.lines.map(makeLine);
+async function load() {
+  const answer = await ask(`videos/${video.id}/transcript`);
+  if (panel.shown === (panel.shown = JSON.stringify(answer))) return;
+  [lines, current] = [answer.lines.map(makeLine), null];
   const all = document.createDocumentFragment();
   for (const { element } of lines) all.append(element);
   panel.replaceChildren(all);
   panel.hidden = !lines.length;
-  follow(moment.start);
+  follow(playhead);
+}
+
+on("opened", ({ details, moment }) => {
+  [video, playhead, lines, panel.hidden, panel.shown] = [details, moment.start, [], true, null];
+  return load();
 });
-on("time", follow);
+on("closed", () => (video = null));
+on("holdings", ({ changed }) => changed && video && load().catch(() => {})); // it may have been removed
+on("time", (time) => follow((playhead = time)));

@@ -7,18 +7,24 @@ import { jobRow } from "./jobs.js";
 const isSubtitles = ({ name }) => /\.(srt|vtt|ass|ssa)$/i.test(name);
 const stemOf = ({ name }) => name.replace(/\.[^.]*$/, "");
 
-/** Subtitles go last, since each is put beside the video that it is named after. */
-function inOrder(files) {
-  const videos = files.filter((file) => !isSubtitles(file));
-  const fitted = ({ name }) => (videos.length !== 1 || name.startsWith(`${stemOf(videos[0])}.`) ? name : `${stemOf(videos[0])}.${name}`);
-  return [...videos.map((file) => [file, file.name]), ...files.filter(isSubtitles).map((file) => [file, fitted(file)])];
+/** The video that subtitles were dropped with: the only one, or the one that they are named after. */
+function companion(subtitles, videos) {
+  const fits = (video) => subtitles.name.toLowerCase().startsWith(`${stemOf(video).toLowerCase()}.`);
+  return videos.length === 1 ? videos[0] : videos.filter(fits).sort((a, b) => stemOf(b).length - stemOf(a).length)[0];
 }
 
 async function upload(files) {
   announce("tab", "library");
   let stopped = false;
-  for (const [number, [file, name]] of inOrder(files).entries()) {
+  const videos = files.filter((file) => !isSubtitles(file));
+  const ids = new Map(); // of the videos that were taken
+  for (const [number, file] of [...videos, ...files.filter(isSubtitles)].entries()) {
     if (stopped) break;
+    const owner = isSubtitles(file) && companion(file, videos);
+    if (owner && !ids.get(owner)) {
+      toast(`${file.name} was left out, since its video was.`, { bad: true });
+      continue;
+    }
     const transfer = new XMLHttpRequest(); // fetch reports no progress on the way up
     const title = `Copying in ${file.name}${files.length > 1 ? ` (${number + 1} of ${files.length})` : ""}`;
     const bar = make("progress", { ariaLabel: title });
@@ -27,7 +33,7 @@ async function upload(files) {
     $("jobs").hidden = false;
     transfer.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
     const modified = Math.max(file.lastModified / 1000, 0);
-    transfer.open("PUT", address(`uploads/${encodeURIComponent(name)}`, { ...formValues($("index-options")), modified }));
+    transfer.open("PUT", address(`uploads/${encodeURIComponent(file.name)}`, { ...formValues($("index-options")), modified, video: ids.get(owner) }));
     transfer.responseType = "json";
     transfer.onerror = () => toast(`${file.name} could not be copied in. If it is a folder, use “Choose a folder”.`, { bad: true });
     transfer.onload = () => transfer.status < 300 || toast(transfer.response?.error ?? "The upload failed.", { bad: true });
@@ -35,6 +41,7 @@ async function upload(files) {
       transfer.onloadend = done;
       transfer.send(file);
     });
+    ids.set(file, transfer.response?.id);
     row.remove();
     announce("job");
   }

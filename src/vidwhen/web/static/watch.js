@@ -22,10 +22,8 @@ export async function watch() {
   if (versions.library !== seen.library && !(indexing && Date.now() - reloaded < WHILE_INDEXING_MS)) {
     [seen, reloaded] = [versions, Date.now()];
     announce("library");
-  } else if (versions.lists !== seen.lists) {
-    seen.lists = versions.lists;
-    announce("lists");
   }
+  for (const part of ["lists", "cameras"]) if (seen[part] !== (seen[part] = versions[part])) announce(part);
   announce("job");
 }
 
