@@ -14,6 +14,7 @@ _NAMES = {
     "duration": "duration videoduration videolength",
     "split": "split subset",
     "fold": "fold",
+    "qid": "qid",
 }
 _RANKED = {
     name: (column, rank)

@@ -35,6 +35,8 @@ class Example:
     fold: str | None = None
     stretch: Span | None = None
     """If only this much of the video is labelled, and so is to be searched."""
+    qid: str | None = None
+    """Its number in a benchmark, which names the file of its sentence's features."""
 
 
 @dataclass

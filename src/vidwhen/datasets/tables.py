@@ -112,7 +112,10 @@ def add_examples(labels: Labels, records: list[tuple[str, Cells]], timed: bool) 
                 start, end = (_seconds(cells, name, decimal_comma) for name in ("start", "end"))
                 spans = [checked_span(start, end, duration)]
             groups = (scene or None, split or None, fold or None)
-            labels.examples.append(Example(video, text, tuple(spans), place, duration, *groups))
+            qid = cells.get("qid", ("",))[0] or None
+            labels.examples.append(
+                Example(video, text, tuple(spans), place, duration, *groups, qid=qid)
+            )
     return labels
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, warn
@@ -44,6 +45,7 @@ class Location:
     encoder: str | None = None
     quality: str | None = None
     skips_missing: bool = False
+    skips_bad_rows: bool = False
     """Whether the labels of videos that have no features are left out, and not refused."""
 
 
@@ -102,7 +104,7 @@ def is_catch_all(scene: str | None) -> bool:
 def load_data(location: Location, paper: str, progress: Progress) -> Data:
     folder = location.data if location.data.is_dir() else location.data.parent
     features = location.features or next(filter(Path.is_dir, [folder / "features"]), None)
-    parts = _read_parts(location.data, paper)
+    parts = _read_parts(location.data, paper, location.skips_bad_rows)
     kind = parts[0].kind if parts[0] else ""
     examples: list[list[Example] | None] = []
     for labels in parts:
@@ -135,22 +137,23 @@ def _with_features(
     for split, left in zip(splits, kept, strict=True):
         if split and not left:
             source.key(split[0])  # it says what is missing
-    before, after = (sum(len(split or []) for split in own) for own in (splits, kept))
+    before, after = (sum(len(split or []) for split in every) for every in (splits, kept))
     if after < before:
         warn(f"{before - after} of {before} labels are left out: their videos have no features.")
     return kept
 
 
-def _read_parts(path: Path, paper: str) -> list[Labels | None]:
+def _read_parts(path: Path, paper: str, skip_bad_rows: bool) -> list[Labels | None]:
     """Train, validation and test. Charades-CD has a second test split, which is not shifted."""
+    read = partial(read_labels, skip_bad_rows=skip_bad_rows)
     if not path.is_dir():
-        return _divide(read_labels(path))
+        return _divide(read(path))
 
     def first(*names: str) -> Labels | None:
         files = (
             path / f"{name}{suffix}" for name in names for suffix in (*_TABLE_SUFFIXES, ".txt")
         )
-        return next((read_labels(file) for file in files if file.is_file()), None)
+        return next((read(file) for file in files if file.is_file()), None)
 
     if train := first("charades_sta_train", "charades_train", "train"):
         if train.kind == "activitynet":

@@ -15,6 +15,7 @@ def read(path: Path, records: Iterable[tuple[str, Any]], timed: bool) -> Labels:
             duration = positive(record, ["duration"])
             if not isinstance(video := record.get("vid"), str):
                 raise ValueError("it names no video")
-            example = Example(video, record.get("query"), (), place, duration)
+            qid = str(record["qid"]) if "qid" in record else None
+            example = Example(video, record.get("query"), (), place, duration, qid=qid)
             add_example(labels, example, record.get("relevant_windows"), timed)
     return labels
