@@ -18,7 +18,6 @@ JSON_FAULTS = (ValueError, LookupError, TypeError, AttributeError, OverflowError
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _LINE_END = re.compile("\r(?<!\r\r)\r*\n|\r|\n")
 _encoding = ContextVar("encoding", default="utf-8")
-LEGACY_ENCODINGS: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -47,7 +46,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise read_error(path, error) from error
 
 
-def read_text(path: Path, limit: int = MAX_BYTES, legacy: object = ()) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     return decode_text(path, read_bytes(path, limit))
 
 
