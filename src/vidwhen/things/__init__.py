@@ -1,0 +1,1 @@
+"""Matching a sentence against the things that were tracked in continuous footage."""

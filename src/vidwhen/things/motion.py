@@ -1,0 +1,189 @@
+"""When a track does what a sentence says: goes some way, enters, leaves, stops, runs or turns.
+
+Distances are in the thing's own size, so that they mean the same near the camera and far from it.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.blocks import TICKS_PER_SECOND
+from vidwhen.core.boxes import centres, sizes
+from vidwhen.core.numeric import Floats
+from vidwhen.core.spans import Span
+from vidwhen.core.track import Track
+
+SURE = 4.0
+"""The logit of what a path plainly shows."""
+
+_ASPECT, _FOCAL_LENGTH = 1.6, 1.25  # of an ordinary camera, in heights of the picture
+_FORESHORTENING = 2.0  # ground that slopes away from the camera, against ground across the picture
+_HALF_TRUSTED_SIZE = 0.2  # the growth of a smaller box is mostly noise
+_SMOOTHING_SECONDS, _PAUSE_SECONDS, _LEAST_SECONDS = 0.6, 1.5, 0.5
+_PASSAGE_SECONDS = 1.6  # entering, leaving and stopping each take about this long
+_STAY_SECONDS = 2.0
+_MOVING, _RUNNING = 0.15, 1.5  # sizes a second; a person walks at about 0.8
+_SOME_WAY = 0.5  # sizes
+_ON_COURSE = math.cos(math.radians(60))
+_TOUCHING, _NEAR_EDGE = 0.01, 0.08
+_PLACE = 1 / 3
+_EDGES = {"left": 0, "top": 1, "right": 2, "bottom": 3}
+_HEADINGS = {"right": (0, 1), "left": (0, -1), "down": (1, 1), "up": (1, -1)}
+_HEADINGS |= {"towards": (2, 1), "away": (2, -1)}
+
+
+class Motion(NamedTuple):
+    """What a path must show. With no verb, being there is enough."""
+
+    verb: str = ""
+    """"moves", "runs", "turns", "enters", "leaves", "stops" or "stays"."""
+    heading: str = ""
+    edge: str = ""
+    """The side of the picture by which it enters or leaves."""
+    place: tuple[int, int] | None = None
+    """Across and down, each -1, 0 or 1."""
+
+    @property
+    def happens(self) -> bool:
+        return self.verb not in ("", "stays")
+
+
+class Stint(NamedTuple):
+    """A span in which a track does it, and the logit that it really does."""
+
+    start: float
+    end: float
+    logit: float
+
+
+class Path:
+    """A track's place and velocity at even steps. `watched` is the take that holds it."""
+
+    def __init__(self, track: Track, watched: Span) -> None:
+        self.track, self._watched = track, watched
+        self.start, self.end = max(track.start, watched[0]), min(track.end, watched[1])
+        steps = max(round((self.end - self.start) * TICKS_PER_SECOND), 1)
+        self._edges = np.linspace(self.start, self.end, steps + 1)
+        self._step = (self.end - self.start) / steps
+        times = (self._edges[:-1] + self._edges[1:]) / 2
+        self._places = centres(track.boxes_at(times))
+        earlier = np.maximum(times - _SMOOTHING_SECONDS, track.start)
+        later = np.minimum(times + _SMOOTHING_SECONDS, track.end)
+        self._velocity = _travel(track.boxes_at(earlier), track.boxes_at(later))
+        """[steps, 3] right, down and towards the camera."""
+        self._velocity *= track.moves / (later - earlier)[:, None]
+        across, down, towards = self._velocity.T
+        self._speed = np.hypot(across, np.maximum(abs(down), abs(towards)))
+
+    def stints(self, motion: Motion) -> Iterator[Stint]:
+        there = self._is_in(motion.place)
+        if motion.verb in ("enters", "leaves"):
+            yield from self._passage(motion, there)
+        elif motion.verb == "stops":
+            yield from self._stops(there)
+        elif motion.verb == "turns":
+            yield from self._turns(motion.heading)
+        elif motion.happens:
+            yield from self._journeys(motion, there)
+        elif motion.verb == "stays":
+            for steps in self._runs(there & (self._speed < 2 * _MOVING)):
+                yield self._stint(steps, self._seconds(steps) / _STAY_SECONDS)
+        else:
+            yield from (self._stint(steps, math.inf) for steps in self._runs(there))
+
+    def _journeys(self, motion: Motion, there: NDArray[np.bool_]) -> Iterator[Stint]:
+        progress = self._speed
+        if motion.heading:
+            axis, sign = _HEADINGS[motion.heading]
+            progress = sign * self._velocity[:, axis]
+            # Up and down are in the picture, where the others are on the ground.
+            speed = np.hypot(*self._velocity[:, :2].T) if axis == 1 else self._speed
+            there = there & (progress >= _ON_COURSE * speed)
+        pace = _RUNNING if motion.verb == "runs" else _MOVING
+        for steps in self._runs(there & (progress >= pace)):
+            way = np.abs(self._velocity[steps].sum(axis=0)).max() * self._step
+            if motion.verb == "runs":
+                yield self._stint(steps, min(way / _RUNNING, self._seconds(steps)))
+            else:
+                yield self._stint(steps, max(way, progress[steps].sum() * self._step / 3) / _SOME_WAY)
+
+    def _passage(self, motion: Motion, there: NDArray[np.bool_]) -> Iterator[Stint]:
+        """What is there as the take begins did not enter, and may only have been hidden since."""
+        track, enters = self.track, motion.verb == "enters"
+        time, limit = (track.start, self._watched[0]) if enters else (track.end, self._watched[1])
+        inside = time - limit if enters else limit - time
+        if not track.moves or inside < _LEAST_SECONDS or not there[0 if enters else -1]:
+            return
+        box = np.array(track.box_at(time))
+        gaps = np.r_[box[:2], 1 - box[2:]]
+        gap = gaps[_EDGES[motion.edge]] if motion.edge else gaps.min()
+        logit = SURE * np.clip(1 - gap / _NEAR_EDGE, -1, 1)
+        if not motion.edge:  # a door or a gate can be anywhere
+            logit = max(logit, 1 if track.individual == track.id or not enters else -1)
+        way = np.abs(self._velocity.cumsum(axis=0)).max() * self._step
+        seconds = min(_PASSAGE_SECONDS, self.end - self.start)
+        start = self.start if enters else self.end - seconds
+        yield Stint(start, start + seconds, min(float(logit), _plainness(way / _SOME_WAY)))
+
+    def _stops(self, there: NDArray[np.bool_]) -> Iterator[Stint]:
+        for steps in self._runs(there & (self._speed < _MOVING)):
+            way = self._speed[: steps.start][-4 * TICKS_PER_SECOND :].sum() * self._step
+            plain = min(way / _SOME_WAY, self._seconds(steps) / _STAY_SECONDS)
+            time = float(self._edges[steps.start])
+            start, end = time - _PASSAGE_SECONDS, time + _PASSAGE_SECONDS
+            yield Stint(max(start, self.start), min(end, self.end), _plainness(plain))
+
+    def _turns(self, heading: str) -> Iterator[Stint]:
+        """To its own left or right. Seen from above, left is against the clock."""
+        for steps in self._runs(self._speed >= 2 * _MOVING):
+            across, down, _ = self._velocity[steps].T
+            angles = np.unwrap(np.arctan2(-_FORESHORTENING * down, across))
+            swing = {"left": angles[-1] - angles[0], "right": angles[0] - angles[-1]}
+            yield self._stint(steps, swing.get(heading, np.ptp(angles)) / math.radians(35))
+
+    def _is_in(self, place: tuple[int, int] | None) -> NDArray[np.bool_]:
+        if place is None:
+            return np.ones(len(self._places), bool)
+        thirds = np.sign(np.trunc((self._places - 0.5) / (0.5 - _PLACE)))
+        named = np.flatnonzero(place) if any(place) else [0, 1]
+        return np.asarray((thirds == place)[:, named].all(axis=1))
+
+    def _runs(self, holds: NDArray[np.bool_]) -> Iterator[slice]:
+        """A brief pause does not end one."""
+        runs = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+        apart = (runs[1:, 0] - runs[:-1, 1]) * self._step >= _PAUSE_SECONDS
+        for group in np.split(runs, np.flatnonzero(apart) + 1) if len(runs) else ():
+            steps = slice(group[0, 0], group[-1, 1])
+            if self._seconds(steps) >= min(_LEAST_SECONDS, (self.end - self.start) / 2):
+                yield steps
+
+    def _seconds(self, steps: slice) -> float:
+        return float((steps.stop - steps.start) * self._step)
+
+    def _stint(self, steps: slice, plain: float) -> Stint:
+        start, end = self._edges[[steps.start, steps.stop]].tolist()
+        return Stint(start, end, _plainness(plain))
+
+
+def _plainness(ratio: float) -> float:
+    """A logit, from how many times over a measure reaches the least that counts."""
+    return float(np.clip(3 * math.log(max(ratio, 1e-3)), -SURE, SURE))
+
+
+def _travel(before: NDArray[np.float32], after: NDArray[np.float32]) -> Floats:
+    """[n, 3] how far right, down and towards the camera each box went."""
+    scale = np.array([_ASPECT, 1])
+    extents = np.maximum(np.stack([sizes(before), sizes(after)]) * scale, 1e-3)
+    size = extents.max(axis=(0, 2))
+    across, down = ((centres(after) - centres(before)) * scale / size[:, None]).T
+    # A box that the picture's edge cuts grows as it comes in, though it comes no nearer.
+    both = np.stack([before, after])
+    is_whole = ((both[..., :2] > _TOUCHING) & (both[..., 2:] < 1 - _TOUCHING)).all(axis=0)
+    widening, heightening = np.log(extents[1] / extents[0]).T
+    growth = np.where(is_whole[:, 1], heightening, widening * is_whole[:, 0])
+    trust = size / (size + _HALF_TRUSTED_SIZE)
+    towards = trust * growth * _FOCAL_LENGTH / size + (1 - trust) * _FORESHORTENING * down
+    return np.column_stack([across, down, towards])

@@ -1,0 +1,42 @@
+"""Whether a track is what a sentence's subject says: its kind, its colour and what it has with it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from vidwhen.core.numeric import Floats
+from vidwhen.core.progress import Progress, silent
+from vidwhen.core.track import Track
+from vidwhen.encoders.base import Encoder
+from vidwhen.localize.zero_shot.concepts import shipped_embeddings, spellings
+from vidwhen.things.request import Request
+from vidwhen.tracking.kinds import ANIMAL, PERSON, VEHICLE, in_group, read_wanted, with_article
+from vidwhen.tracking.naming import Namer
+
+_MOVERS = in_group(PERSON, VEHICLE, ANIMAL) | read_wanted("bicycle")[0].kinds
+_NEIGHBOURS = 5
+
+
+class SubjectScorer:
+    def __init__(self, encoder: Encoder, vocabulary: str, progress: Progress = silent) -> None:
+        self._encoder, self._vocabulary, self._progress = encoder, vocabulary, progress
+        self._concepts = shipped_embeddings(vocabulary)
+
+    @cached_property
+    def _namer(self) -> Namer:
+        return Namer(self._encoder, self._progress)
+
+    def is_tracked(self, request: Request) -> bool:
+        """Whether the subject is a being or a vehicle, or another thing that is said to move."""
+        wanted = read_wanted(request.noun)
+        if all(one.kinds and not one.says_more for one in wanted):
+            return request.motion.happens or all(one.kinds & _MOVERS for one in wanted)
+        # A word that is not listed, such as "woodpecker", goes by its neighbours among those that are.
+        things, meanings = self._concepts.things, spellings(self._vocabulary).values()
+        subjects = sorted({c.row for each in meanings for c in each if c.kind == "subject"})
+        centred = things - (centre := things.mean(axis=0))
+        name = self._encoder.embed_text(with_article(request.noun)) - centre
+        fits = centred @ name / np.linalg.norm(centred, axis=1)
+        nearest = [np.sort(part)[-_NEIGHBOURS:] for part in (fits[subjects], np.delete(fits, subjects))]
+        return bool(nearest[0].mean() > nearest[1].mean())
