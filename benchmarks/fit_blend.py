@@ -14,10 +14,11 @@ from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import quality_named
 from vidwhen.search.options import choose_models
+from vidwhen.search.pipeline import candidates
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.verify import Blend, Verification, logit_of
-from vidwhen.search.video import VideoRetriever
+from vidwhen.search.verify import Blend, log_odds, logit_of
+from vidwhen.search.video import VideoFootage
 
 CASES_A_SET = 44
 # Each of these is taken whole and counts as much as all other sets together. Actions are what the
@@ -28,10 +29,9 @@ WHOLE = ("home video", "near misses")
 def terms(case, encoder, models):
     """Of the best hit alone, which gives much the same weights as all five at a third the cost."""
     video = encode_video(case.video, encoder, quality_named(None), *case.span)
-    retriever = VideoRetriever(video.recording, video.features)
-    (hit,) = retriever.hits(QueryPlan(Query(case.text), models), 1)
-    (log_odds,) = Verification(encoder, retriever.features_of, silent).log_odds([hit], case.text)
-    return 1, logit_of(hit.score), log_odds
+    footage = VideoFootage(video.recording, video.features)
+    hit = next(candidates(footage, QueryPlan(Query(case.text), models)))
+    return 1, logit_of(hit.score), *log_odds([hit], footage, encoder, case.text)
 
 
 def fit(rows, present, sets):

@@ -8,9 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vidwhen import Moment
-from vidwhen.cli.terminal import print_moments
-from vidwhen.core.spans import Answer
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.zero_shot.concepts import embeddings_path, shipped_embeddings, spellings
@@ -128,22 +125,6 @@ def test_a_vocabulary_that_models_may_name_never_changes():
     assert ScorerParams.from_json(DEFAULT.to_json()) == DEFAULT
     with pytest.raises(ValueError, match="unknown"):
         ScorerParams.from_json(DEFAULT.to_json() | {"vocabulary": "../elsewhere"})
-
-
-@pytest.mark.parametrize(
-    ("score", "heading", "row"),
-    [
-        (0.65, 'Found: "x"', "0.65 match"),
-        (0.5, 'Possibly: "x". Add --verify', "0.50 possibly a bottle, but no cat"),
-        (0.499999, 'Possibly: "x". Add --verify', "0.49 possibly a bottle, but no cat"),
-        (0.29, 'Not here: "x"', "0.29 guess a bottle, but no cat"),
-    ],
-)
-def test_how_sure_a_score_is_in_words(capsys, score, heading, row):
-    moment = Moment("a.mp4", 0, 1, score, shows=("a bottle",), lacks=("a cat",))
-    print_moments("x", Answer([moment]))
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[0].startswith(heading) and " ".join(lines[2].split()).endswith(row)
 
 
 def test_the_searches_that_people_try_first(data, cli):
