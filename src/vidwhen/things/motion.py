@@ -54,6 +54,7 @@ class Motion(NamedTuple):
 class Stint(NamedTuple):
     """A span in which a track does it, and the logit that it really does."""
 
+    track: Track
     start: float
     end: float
     logit: float
@@ -108,7 +109,9 @@ class Path:
             if motion.verb == "runs":
                 yield self._stint(steps, min(way / _RUNNING, self._seconds(steps)))
             else:
-                yield self._stint(steps, max(way, progress[steps].sum() * self._step / 3) / _SOME_WAY)
+                yield self._stint(
+                    steps, max(way, progress[steps].sum() * self._step / 3) / _SOME_WAY
+                )
 
     def _passage(self, motion: Motion, there: NDArray[np.bool_]) -> Iterator[Stint]:
         """What is there as the take begins did not enter, and may only have been hidden since."""
@@ -126,7 +129,7 @@ class Path:
         way = np.abs(self._velocity.cumsum(axis=0)).max() * self._step
         seconds = min(_PASSAGE_SECONDS, self.end - self.start)
         start = self.start if enters else self.end - seconds
-        yield Stint(start, start + seconds, min(float(logit), _plainness(way / _SOME_WAY)))
+        yield Stint(self.track, start, start + seconds, min(float(logit), plainness(way / _SOME_WAY)))
 
     def _stops(self, there: NDArray[np.bool_]) -> Iterator[Stint]:
         for steps in self._runs(there & (self._speed < _MOVING)):
@@ -134,7 +137,7 @@ class Path:
             plain = min(way / _SOME_WAY, self._seconds(steps) / _STAY_SECONDS)
             time = float(self._edges[steps.start])
             start, end = time - _PASSAGE_SECONDS, time + _PASSAGE_SECONDS
-            yield Stint(max(start, self.start), min(end, self.end), _plainness(plain))
+            yield Stint(self.track, max(start, self.start), min(end, self.end), plainness(plain))
 
     def _turns(self, heading: str) -> Iterator[Stint]:
         """To its own left or right. Seen from above, left is against the clock."""
@@ -152,23 +155,26 @@ class Path:
         return np.asarray((thirds == place)[:, named].all(axis=1))
 
     def _runs(self, holds: NDArray[np.bool_]) -> Iterator[slice]:
-        """A brief pause does not end one."""
-        runs = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
-        apart = (runs[1:, 0] - runs[:-1, 1]) * self._step >= _PAUSE_SECONDS
-        for group in np.split(runs, np.flatnonzero(apart) + 1) if len(runs) else ():
-            steps = slice(group[0, 0], group[-1, 1])
-            if self._seconds(steps) >= min(_LEAST_SECONDS, (self.end - self.start) / 2):
-                yield steps
+        least = min(_LEAST_SECONDS, (self.end - self.start) / 2)
+        return (steps for steps in runs_of(holds, self._step) if self._seconds(steps) >= least)
 
     def _seconds(self, steps: slice) -> float:
         return float((steps.stop - steps.start) * self._step)
 
     def _stint(self, steps: slice, plain: float) -> Stint:
         start, end = self._edges[[steps.start, steps.stop]].tolist()
-        return Stint(start, end, _plainness(plain))
+        return Stint(self.track, start, end, plainness(plain))
 
 
-def _plainness(ratio: float) -> float:
+def runs_of(holds: NDArray[np.bool_], step_seconds: float) -> list[slice]:
+    """A brief pause does not end one."""
+    runs = np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+    apart = (runs[1:, 0] - runs[:-1, 1]) * step_seconds >= _PAUSE_SECONDS
+    groups = np.split(runs, np.flatnonzero(apart) + 1)
+    return [slice(group[0, 0], group[-1, 1]) for group in groups if len(group)]
+
+
+def plainness(ratio: float) -> float:
     """A logit, from how many times over a measure reaches the least that counts."""
     return float(np.clip(3 * math.log(max(ratio, 1e-3)), -SURE, SURE))
 

@@ -158,7 +158,9 @@ def _verb_place(words: list[str]) -> int:
             is_plural = before in {*_IRREGULAR_PLURALS, *_COMPANIES} or _is_inflected(before, "s")
         # After "people", and after "person" in terse labels, a verb has no ending.
         is_bare = in_head and (is_plural or _is_person(before)) and not word.startswith("'")
-        is_bare = is_bare or (bool(re.fullmatch(_GO, word)) if is_plural else in_head and word == "left")
+        is_bare = is_bare or (
+            bool(re.fullmatch(_GO, word)) if is_plural else in_head and word == "left"
+        )
         if is_bare or word in _IRREGULAR_VERBS or _is_inflected(word, "s", "ing", "ed"):
             return place
     return len(words)
