@@ -17,11 +17,13 @@ from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import quote
 from vidwhen.core.text_files import read_bytes
 from vidwhen.core.video import VideoFeatures
+from vidwhen.datasets.labels import Example
 from vidwhen.features.encoded import require_encoder
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.trained.grid import INPUTS, Arrays
 from vidwhen.localize.trained.manifest import GRAPH, MANIFEST, SENTENCES, ModelManifest, damaged
 from vidwhen.localize.trained.private import beside
+from vidwhen.localize.trained.sentence_features import PRECOMPUTED, SentenceFeatures
 from vidwhen.localize.trained.taught import TaughtName
 from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
@@ -48,8 +50,10 @@ class TrainedModel(ABC):
         """The zero-shot localizer as it was when the model was trained."""
         if encoder and manifest.scorer:
             self.scorer = ZeroShotLocalizer(encoder, manifest.scorer, progress)
-        self._words: WordVectors
-        if encoder and words.encoder_id:
+        self._words: WordVectors | SentenceFeatures
+        if words == PRECOMPUTED:
+            self._words = SentenceFeatures()
+        elif encoder and words.encoder_id:
             self._words = EncoderWords(encoder, manifest.contextual)
         else:
             self._words = WordTable.load(folder, words.name)
@@ -62,6 +66,11 @@ class TrainedModel(ABC):
             raise damaged(folder, f"{GRAPH} does not load") from error
         if not self._describes_graph():
             raise damaged(folder, f"{MANIFEST} does not describe {GRAPH}")
+
+    def use_sentence_features(self, folder: Path, examples: Sequence[Example]) -> None:
+        if not isinstance(self._words, SentenceFeatures):
+            raise VidwhenError(f"{self.folder}: reads words itself. Leave out --text-features.")
+        self._words = SentenceFeatures(folder, examples)
 
     def prepare(self, video: VideoFeatures, blocks: Sequence[Block] = ()) -> Locate:
         if (width := video.vectors.shape[1]) != self.manifest.features.width:
@@ -121,6 +130,8 @@ class TrainedModel(ABC):
 
     def query_arrays(self, sentence: str) -> Arrays:
         grid = self.manifest.grid
+        if isinstance(self._words, SentenceFeatures):
+            return self._words.query_arrays(sentence, grid, self.manifest.word_width)
         if len(split_words(sentence)) > grid.words:
             warn(f"{self.folder} reads only the first {grid.words} words of a longer sentence.")
         words = grid.words_of(sentence)
