@@ -129,7 +129,9 @@ class Path:
         way = np.abs(self._velocity.cumsum(axis=0)).max() * self._step
         seconds = min(_PASSAGE_SECONDS, self.end - self.start)
         start = self.start if enters else self.end - seconds
-        yield Stint(self.track, start, start + seconds, min(float(logit), plainness(way / _SOME_WAY)))
+        yield Stint(
+            self.track, start, start + seconds, min(float(logit), plainness(way / _SOME_WAY))
+        )
 
     def _stops(self, there: NDArray[np.bool_]) -> Iterator[Stint]:
         for steps in self._runs(there & (self._speed < _MOVING)):

@@ -45,8 +45,8 @@ _GO = (
 _HEADINGS = {
     "right": r"from (?:the )?left to (?:the )?right|left to right|(?:to|towards?) the right",
     "left": r"from (?:the )?right to (?:the )?left|right to left|(?:to|towards?) the left",
-    "towards": r"(?:towards?|(?<!close )(?<!next )to|at) (?:the camera|us|the viewer)|closer|nearer",
-    "away": r"away from (?:the camera|us|the viewer)|into the distance",
+    "towards": r"(?:towards?|(?<!close )(?<!next )to|at) (?:the camera|us)|closer|nearer",
+    "away": r"away from (?:the camera|us)|into the distance",
     "up": rf"upwards?|(?:to|towards?) the top|up {_PICTURE}|(?:(?<=moves )|(?<=goes ))up$",
     "down": rf"downwards?|(?:to|towards?) the bottom|down {_PICTURE}|down$",
 }

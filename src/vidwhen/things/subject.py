@@ -1,4 +1,4 @@
-"""Whether a track is what a sentence's subject says: its kind, its colour and what it has with it."""
+"""Whether a track is a sentence's subject: its kind, its colour and what it has with it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -32,11 +32,15 @@ class SubjectScorer:
         wanted = read_wanted(request.noun)
         if all(one.kinds and not one.says_more for one in wanted):
             return request.motion.happens or all(one.kinds & _MOVERS for one in wanted)
-        # A word that is not listed, such as "woodpecker", goes by its neighbours among those that are.
+        # A word that is not listed, such as "woodpecker", goes by its nearest neighbours that are.
         things, meanings = self._concepts.things, spellings(self._vocabulary).values()
         subjects = sorted({c.row for each in meanings for c in each if c.kind == "subject"})
         centred = things - (centre := things.mean(axis=0))
         name = self._encoder.embed_text(with_article(request.noun)) - centre
         fits = centred @ name / np.linalg.norm(centred, axis=1)
-        nearest = [np.sort(part)[-_NEIGHBOURS:] for part in (fits[subjects], np.delete(fits, subjects))]
-        return bool(nearest[0].mean() > nearest[1].mean())
+        movers, others = np.sort(fits[subjects]), np.sort(np.delete(fits, subjects))
+        return bool(movers[-_NEIGHBOURS:].mean() > others[-_NEIGHBOURS:].mean())
+
+    def kinds(self, request: Request, tracks: Sequence[Track]) -> Floats:
+        """The chance that each is of the subject's kind."""
+        return self._namer.scores(tracks, [request.noun])[:, 0]
