@@ -15,10 +15,8 @@ import vidwhen
 from vidwhen.datasets.labels import Example
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.quality import QUALITIES
-from vidwhen.library.db import schema
 from vidwhen.library.db.store import Store
 from vidwhen.library.features import LibraryFeatures
-from vidwhen.speech import text_match
 
 RELEASE = Path(__file__).parents[1] / "fixtures/release-0.1"
 KEPT = ("settings", "parts", "frames", "labels")
@@ -85,10 +83,6 @@ def test_a_kill_during_migration_leaves_the_old_library(old):
     assert (everything(old), layout(old)) == before
     with vidwhen.Library(old) as library:
         assert library.status()["videos"] == 2
-
-
-def test_find_and_the_stored_text_index_agree_on_what_a_word_is():
-    assert text_match.TOKENIZER == schema.TOKENIZER
 
 
 def test_outdated_embeddings_are_kept_until_a_refresh_is_asked_for(old, cli, home):

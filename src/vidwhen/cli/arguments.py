@@ -94,6 +94,7 @@ def add_features(parser: argparse.ArgumentParser, *, split: bool = True) -> None
     add = parser.add_argument
     add("--features", metavar="PATH", type=Path, help="npy, npz, HDF5 or pt features, not videos")
     add("--stride", metavar="SECONDS", type=stride, help="how long a row of those features lasts")
+    add("--text-features", metavar="DIR", type=Path, help="the sentences' own, as qid<QID>.npz")
     if split:
         add("--split", metavar="NAME", help="use only the labels of this split")
 

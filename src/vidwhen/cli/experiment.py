@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vidwhen.api.training import training_settings
 from vidwhen.cli import arguments, train
+from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.terminal import print_json, show_progress, tell
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import printable
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", metavar="N", type=int, default=1, help="runs at a time; on a CPU, one a core")
     add("--last-epoch", action="store_true", help="keep it, and hold no labels out to choose one")
     add("--skip-missing", action="store_true", help="leave out videos that have no features")
+    add_skip_bad_rows(parser)
     arguments.add_ray(parser)
     train.add_settings(parser)
     arguments.add_features(parser, split=False)
@@ -48,7 +50,14 @@ def run(options: argparse.Namespace) -> int:
     encoding = options.encoder, options.quality
     study = Study(
         paper_of(options.name),
-        Location(options.data, options.features, options.stride, *encoding, options.skip_missing),
+        Location(
+            options.data,
+            options.features,
+            options.stride,
+            *encoding,
+            options.skip_missing,
+            options.skip_bad_rows,
+        ),
         options.out.absolute(),
         settings,
         (options.seeds, options.other_seeds),
