@@ -61,13 +61,13 @@ def uncached_seconds(
     path: Path, encoder: Encoder, quality: Quality, start: float, end: float, progress: Progress
 ) -> tuple[VideoInfo, float]:
     """The video's description, and about how much of [start, end) is still to be encoded."""
-    fingerprint, info = _open(path, progress)
+    fingerprint, info = open_recording(path, progress)
     cache = FeatureCache(fingerprint.digest, encoder.info, quality)
     numbers = chunk_numbers(start, min(end, info.duration)) if start < info.duration else ()
     return info, CHUNK_SECONDS * sum(not cache.has_chunk(number) for number in numbers)
 
 
-def _open(path: Path, progress: Progress) -> tuple[FileFingerprint, VideoInfo]:
+def open_recording(path: Path, progress: Progress) -> tuple[FileFingerprint, VideoInfo]:
     fingerprint = fingerprint_file(path, progress)
     if (info := read_info(fingerprint.digest)) is None:
         info = _probe(path)
@@ -107,7 +107,7 @@ def encode_video(
     """Features of [start, end). Only the chunks that overlap it are encoded."""
     whole = start == 0 and end == math.inf
     encoded = _read_once(path, encoder, quality, progress) if whole else 0
-    fingerprint, info = _open(path, progress)
+    fingerprint, info = open_recording(path, progress)
     cache = FeatureCache(fingerprint.digest, encoder.info, quality)
     if start >= info.duration:
         raise VidwhenError(
