@@ -29,9 +29,12 @@ class ModelOptions:
     encoder: str | os.PathLike[str] | None = None
     features: Path | None = None
     stride: float | None = None
+    text_features: Path | None = None
 
     def __post_init__(self) -> None:
         quality_named(self.quality)
+        if self.text_features and not (self.model and self.features):
+            raise VidwhenError("--text-features goes with --model and --features.")
 
 
 def choose_models(
@@ -80,7 +83,10 @@ def for_labels(
         trained = ModelManifest.read(options.model).features
         source = PublishedFeatures(options.features, options.stride, trained.stride)
         check_features(options.model, trained, source, labels.examples)
-        return labels.examples, source, open_model(options.model, options.encoder, progress)
+        model = open_model(options.model, options.encoder, progress)
+        if options.text_features:
+            model.use_sentence_features(options.text_features, labels.examples)
+        return labels.examples, source, model
     source = PublishedFeatures(options.features, options.stride)
     if not source.spec.encoder_id:
         raise VidwhenError(
