@@ -68,6 +68,7 @@ def find(
     quick: bool = False,
     language: str | None = None,
     screen_text: bool = False,
+    subtitles: str | None = None,
     encoding: str | None = None,
     progress: Progress = silent,
 ) -> Answer:
@@ -104,6 +105,7 @@ def find(
             things are missed.
         language: With `speech`, what is spoken, such as "de" or "German". Or else it is detected.
         screen_text: Read the text in the picture, and search that too.
+        subtitles: Search only this track of them: a language, a file's name or a number.
         encoding: That of subtitle files that are not Unicode, such as "cp1252".
         progress: Called with each step's label and amount of work. It returns a context manager,
             which yields a function that is given each amount done.
@@ -128,6 +130,7 @@ def find(
         recorded_at=recorded_at,
         language=language,
         screen_text=screen_text,
+        subtitles=subtitles,
         encoding=encoding,
         progress=progress,
     )
@@ -204,6 +207,7 @@ class Video:
         recorded_at: AnyStart | None = None,
         language: str | None = None,
         screen_text: bool = False,
+        subtitles: str | None = None,
         encoding: str | None = None,
         progress: Progress = silent,
     ) -> None:
@@ -225,7 +229,8 @@ class Video:
                 "Choose a start of 0 or more and a later end."
             )
         self._region, began = as_region(region), given_start(self._path, recorded_at, progress)
-        self._part = Part(self._span, self._region, as_period(since, until), began)
+        track = None if subtitles is None else str(subtitles)
+        self._part = Part(self._span, self._region, as_period(since, until), began, track)
         self._opened: VideoSearch | None = None
         self._lock = threading.Lock()
 

@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_recorded_at(parser)
     arguments.add_model(parser)
     arguments.add_reading(parser)
+    add("--subtitles", metavar="TRACK", help="only these: a language, a file's name or a number")
     arguments.add_encoder(parser)
     exports.add_arguments(parser)
     arguments.add_json(parser)
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     as_ranks(options.top)
     if options.all and options.first:
         raise VidwhenError("--first stops at one match, and --all lists every one. Leave one out.")
-    names = ("model", "quality", "encoder", "region", "since", "until", "recorded_at")
+    names = ("model", "quality", "encoder", "region", "since", "until", "recorded_at", "subtitles")
     shared = {name: getattr(options, name) for name in (*names, *arguments.READING)}
     open_video = partial(Video, options.video, **shared, progress=show_progress)
     video = open_video(start=options.start, end=options.end)

@@ -1,6 +1,7 @@
 """What is said in a library: embedding its passages, and searching by words and by meaning."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -11,10 +12,12 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Moment
 from vidwhen.library.db import passages as stored
 from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.passages import SPEECH, PassageStore
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.text_search import spoken_moments
+from vidwhen.library.db.transcripts import stored_cues
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.search.hit import Hit
 from vidwhen.search.speech import speech_hits
@@ -41,14 +44,14 @@ def embed_speech(store: Store, progress: Progress) -> None:
         return
     with progress("Reading what is said", stored.count_lines(store, digests)) as advance:
         for digest in digests:
-            own = passages.passages_of(stored.cues_of(store, digest))
-            key = short_key(json.dumps([(cue.start, cue.end, cue.text) for cue in own]))
+            every = passages.passages_of(stored_cues(store, digest))
+            key = short_key(json.dumps([(cue.start, cue.end, cue.text) for cue in every]))
             (encoding, done), lines = kept.begin(digest, key), stored.count_lines(store, [digest])
-            advance(lines * done / len(own) if own else lines)
-            for first in range(done, len(own), BATCH):
-                batch = own[first : first + BATCH]
+            advance(lines * done / len(every) if every else lines)
+            for first in range(done, len(every), BATCH):
+                batch = every[first : first + BATCH]
                 kept.add(encoding, first, batch, embed_passages(encoder, digest, batch, keep=False))
-                advance(lines * len(batch) / len(own))
+                advance(lines * len(batch) / len(every))
             kept.finish(digest, encoding)
 
 
@@ -57,7 +60,7 @@ class LibrarySpeech:
 
     def __init__(self, store: Store, progress: Progress = silent) -> None:
         self._store, self._progress = store, progress
-        self._index = VectorIndex(store, SPEECH)
+        self._index, self._embeddings = VectorIndex(store, SPEECH), Embeddings(store, SPEECH)
         self._waiting = lru_cache(1)(lambda asked, _: self._embed_waiting(*asked))
 
     def hits(self, sentence: str, scope: Scope, every: bool) -> Iterator[Hit]:
@@ -103,18 +106,27 @@ class LibrarySpeech:
             )
         elif digests:
             waiting = self._waiting((encoder, digests), version)
-        among = self._index.count(allowed) + len(waiting.cues)
         for ids in self._index.ever_more(meaning.vector, allowed):
-            if not every or not len(ids) or not meaning.may_match(kept.read(ids[-1:]), among):
+            if not every or not len(ids) or not meaning.may_match(kept.read(ids[-1:]), 0):
                 break
-        return meaning.moments(Passages.join([kept.read(ids), waiting]), among, every=every)
+        nearest, by_digest = Passages.join([kept.read(ids), waiting]), defaultdict(list)
+        for digest, cue, vector in zip(nearest.digests, nearest.cues, nearest.vectors, strict=True):
+            by_digest[digest].append(Passages([digest], [cue], [vector]))
+        # Each recording is judged as `find` would judge it, so other footage moves no match.
+        matches = list[Moment]()
+        for digest, several in by_digest.items():
+            among = len(several) if digest in digests else self._embeddings.count(digest)
+            moments = meaning.moments(Passages.join(several), among, every=True)
+            matches += (moment for moment in moments if moment.found)
+        among = self._index.count(allowed) + len(waiting.cues)
+        return sorted(matches, key=lambda moment: -moment.score) or meaning.moments(nearest, among)
 
     def _embed_waiting(self, encoder: "SentenceEncoder", digests: tuple[str, ...]) -> Passages:
         """Into the cache, as `find` would, since a search never writes to the library."""
         lines = stored.count_lines(self._store, digests)
         with self._progress("Reading what is said", lines) as advance:
-            cues = ((digest, stored.cues_of(self._store, digest)) for digest in digests)
-            return Passages.join([Passages.embed(encoder, *own, advance) for own in cues])
+            cues = ((digest, stored_cues(self._store, digest)) for digest in digests)
+            return Passages.join([Passages.embed(encoder, *each, advance) for each in cues])
 
 
 def _passage_store(store: Store, encoder: "SentenceEncoder") -> PassageStore:

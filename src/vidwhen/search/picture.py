@@ -13,20 +13,23 @@ from vidwhen.search.windows import WindowScorer, is_same_moment
 
 # A page of ten asks for one hit more, to say whether there are others. One round serves it.
 _ROUND_WINDOWS, _ROUND_HITS = 14, 11
+_SPANS_A_WINDOW = 6
 _PATIENCE = 8  # windows in a row with nothing near a match, after which guesses are given
 _MOST_BARREN_ROUNDS = 20
 _BLOCKS_FOR_GUESSES = 12
 
 
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
-    scorer = WindowScorer(footage, plan, wanted)
+    scorer = WindowScorer(footage, plan)
     seams = Seams(footage, scorer, plan.query.min_score)
     chunks = None if plan.query.all else footage.likeliest(plan.query_vector)
     if chunks is None:
         windows = [window for each in footage.recordings() for window in scorer.windows(each)]
+        if len(windows) == 1 and not plan.query.all:
+            scorer.top = max(wanted, _SPANS_A_WINDOW)
         ranked = _of_all(windows, scorer, seams, footage, plan)
     else:
-        likeliest = _windows_of(chunks, scorer)
+        likeliest, scorer.top = _windows_of(chunks, scorer), _SPANS_A_WINDOW
         first = list(itertools.islice(likeliest, _ROUND_WINDOWS + 1))
         ranked = (
             _of_all(first, scorer, seams, footage, plan)

@@ -115,22 +115,9 @@ class QueryPlan:
         return self._scorer.relevance(self.query.text).query_vector()
 
     @cached_property
-    def unwanted(self) -> tuple[RelevanceScorer, float]:
-        """The scorer of `without`, and how much of a hit's own logit is allowed it.
-
-        Any car looks somewhat like "a red car". That much does not count against it. One named
-        thing, such as "people", is left out wherever it is seen.
-        """
+    def unwanted(self) -> RelevanceScorer:
         assert self.query.without
-        scorer, allowance = self._scorer, 0.0
-        relevance = scorer.relevance(self.query.without)
-        if self.query.text and not relevance.names_one_thing:
-            centre = scorer.bank.mean(axis=0)
-            a, b = (
-                scorer.encoder.embed_text(t) - centre for t in (self.query.text, self.query.without)
-            )
-            allowance = max(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)), 0)
-        return relevance, allowance
+        return self._scorer.relevance(self.query.without)
 
     @property
     def _scorer(self) -> ZeroShotLocalizer:

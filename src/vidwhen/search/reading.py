@@ -6,7 +6,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
 from vidwhen.screen_text.reading import require_ocr
 from vidwhen.speech.languages import require_language
-from vidwhen.speech.whisper import fetch_whisper, load_whisper
+from vidwhen.speech.transcripts import prepare_whisper
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,4 @@ class Reading:
         if self.screen_text:
             require_ocr()
         if self.speech:
-            folder = fetch_whisper(progress)
-            if self.language:
-                load_whisper(folder).fixed_language(self.language)
+            prepare_whisper(self.language, progress)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from vidwhen.core.errors import warn
-from vidwhen.core.nms import distinct
+from vidwhen.core.nms import distinct, shared
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.core.video import Recording
@@ -17,8 +17,9 @@ from vidwhen.search.plan import QueryPlan
 from vidwhen.search.windows import WindowScorer
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import sentence_encoder
-from vidwhen.speech.meaning import BEST_SCORE, Meaning, Passages, overlap_much
-from vidwhen.speech.text_match import Phrase, asks_about_speech, stems
+from vidwhen.speech.meaning import BEST_SCORE, Meaning, Passages
+from vidwhen.speech.stemming import stems
+from vidwhen.speech.text_match import SAME_SHARE, Phrase, asks_about_speech
 
 _WORTH_A_LOOK = 0.2  # a picture's score, from which speech gives way to it
 _MOST_LOOSE_GUESSES = 2
@@ -72,7 +73,7 @@ def speech_hits(
                 yield replace(hit, by_meaning=meant, gives_way=bool(meaning and meaning.is_seen))
 
     def is_found_both_ways(hit: SpeechHit, kept: SpeechHit) -> bool:
-        return hit.by_meaning != kept.by_meaning and overlap_much(hit.span, kept.span)
+        return hit.by_meaning != kept.by_meaning and shared(hit, kept) > SAME_SHARE
 
     merged = heapq.merge(as_hits(by_words, False), as_hits(by_meaning, True), key=by_score)
     return distinct(merged, is_found_both_ways, lambda hit: hit.recording.digest)

@@ -86,6 +86,8 @@ class Part:
     period: Period = field(default_factory=Period)
     start: Start | None = None
     """When it began, in place of what the file says."""
+    subtitles: str | None = None
+    """The only track of them."""
 
 
 class VideoSearch:
@@ -108,7 +110,8 @@ class VideoSearch:
 
         def cues_of(recording: Recording) -> list[Cue]:
             digest, info = recording.digest, recording.info
-            return all_cues(path, digest, info, speech, progress, reading.language)
+            language, track = reading.language, part.subtitles
+            return all_cues(path, digest, info, speech, progress, language, subtitles=track)
 
         try:
             self.models, self._encoder, quality = for_raw_video(options, path, progress)

@@ -4,7 +4,6 @@ A window gives the same hits whoever asks. That is why a ranking and a listing a
 and in a library, whatever else that holds.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -21,8 +20,6 @@ from vidwhen.speech.text_match import asks_about_speech
 SAME_MOMENT = 0.3
 """Spans with a greater IoU than this show one thing."""
 
-_FIRST_SPANS = 6  # asked of a window at the least, and more until the last is a plain guess
-_SURE = 1e-6
 _SHARE_IF_SAID = 0.3  # of the picture's score, which leaves it a plain guess
 
 
@@ -37,8 +34,10 @@ class Scored(NamedTuple):
 class WindowScorer:
     """One query's hits in each window of some footage. It remembers them."""
 
-    def __init__(self, footage: Footage, plan: QueryPlan, wanted: int = 0) -> None:
-        self._footage, self._plan, self._top = footage, plan, max(wanted, _FIRST_SPANS)
+    def __init__(self, footage: Footage, plan: QueryPlan) -> None:
+        self._footage, self._plan = footage, plan
+        self.top = 2
+        """How many spans a window is asked for, and more until the last is a plain guess."""
         self._scored: dict[Window, Scored] = {}
         self._windows = cache(lambda recording: footage.windows(recording, plan.tiling))
 
@@ -48,18 +47,18 @@ class WindowScorer:
     def rough(self, window: Window) -> Scored:
         """Without decoding anything."""
         if window not in self._scored:
-            self._scored[window] = self._score(window, self._top, look=False)
+            self._scored[window] = self._score(window, self.top, look=False)
         return self._scored[window]
 
     def final(self, window: Window) -> list[Hit]:
         if window not in self._scored or self._scored[window].blocks_wanted:
-            self._scored[window] = self._score(window, self._top, look=True)
+            self._scored[window] = self._score(window, self.top, look=True)
         return self._scored[window].hits
 
     def every(self, window: Window) -> Iterator[Hit]:
         """The final hits, and then worse ones for as long as they are asked for."""
         yield from (hits := self.final(window))
-        top, has_more = self._top, self._scored[window].has_more
+        top, has_more = self.top, self._scored[window].has_more
         while has_more:
             given, top = set(hits), 4 * max(top, len(hits))
             hits, has_more, _ = self._score(window, top, look=True)
@@ -117,13 +116,8 @@ class WindowScorer:
             hits = [hit for hit in hits if iou(hit.span, example.span) <= SAME_MOMENT]
         if plan.query.without is None or not hits:
             return hits
-        relevance, allowance = plan.unwanted
-        logits = relevance.logits(stretch.features, [hit.span for hit in hits])
-        return [
-            hit
-            for hit, logit in zip(hits, logits, strict=True)
-            if logit <= allowance * max(math.log((hit.score + _SURE) / (1 - hit.score + _SURE)), 0)
-        ]
+        logits = plan.unwanted.logits(stretch.features, [hit.span for hit in hits])
+        return [hit for hit, logit in zip(hits, logits, strict=True) if logit < 0]
 
     def _repeats(self, hit: Hit, kept: Hit) -> bool:
         """A trained model offers other ends for one event. They are guesses, and never count.

@@ -74,6 +74,13 @@ class Embeddings:
         query = f"SELECT id FROM searched WHERE stream = ? AND digest IN ({digests[0]})"
         return [number for (number,) in self._store.rows(query, self.stream, *digests[1])]
 
+    def count(self, digest: str) -> int:
+        """Of that recording's vectors."""
+        query = "SELECT total(count) FROM searched JOIN parts ON encoding = searched.id"
+        return int(
+            self._store.value(f"{query} WHERE stream = ? AND digest = ?", self.stream, digest)
+        )
+
     def outdated(self) -> set[str]:
         """The digests of the videos whose embeddings this release would make otherwise."""
         filled = "complete AND EXISTS (SELECT 1 FROM parts WHERE encoding = encodings.id)"
