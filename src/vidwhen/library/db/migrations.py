@@ -143,6 +143,12 @@ def _renew_times_and_words(db: sqlite3.Connection) -> None:
     _keep_times_as_they_were_shown(db)
     db.execute("ALTER TABLE lines ADD COLUMN speaker TEXT")
     db.execute("ALTER TABLE lines ADD COLUMN track TEXT NOT NULL DEFAULT ''")
+    db.execute(
+        """CREATE TABLE tracked (
+        part INTEGER PRIMARY KEY REFERENCES parts ON DELETE CASCADE,
+        content BLOB NOT NULL
+        )"""
+    )
     for number, text in db.execute("SELECT id, text FROM lines"):
         db.execute("UPDATE words SET text = ? WHERE rowid = ?", (normalized(text), number))
     for number, lines in db.execute("SELECT id, lines FROM screen_texts"):

@@ -101,6 +101,10 @@ STATEMENTS = (
         end REAL NOT NULL,
         text TEXT NOT NULL
     )""",
+    """CREATE TABLE tracked (
+        part INTEGER PRIMARY KEY REFERENCES parts ON DELETE CASCADE,
+        content BLOB NOT NULL     -- see tracks.py
+    )""",
     """CREATE TABLE unembedded (
         digest TEXT PRIMARY KEY REFERENCES recordings ON DELETE CASCADE
     ) WITHOUT ROWID""",
