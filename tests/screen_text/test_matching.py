@@ -50,3 +50,19 @@ def test_text_that_stays_is_one_moment_and_a_clock_or_a_watermark_is_one_too():
     assert len(texts) == 4
     assert sorted(matches("opening remarks", texts)) == [(5, 40), (70, 80)]
     assert matches("channel nine", texts) == [(0, 75)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown", "found"),
+    [
+        ("chapter 2", "Chapter Two", True),
+        ("two hundred fifty dollars", "Only $250", True),
+        ("1500", "1,500 sold", True),
+        ("图书馆", "圖書館", True),
+        ("chapter three", "Chapter 2", False),
+        ("250", "250,000 sold", False),
+    ],
+)
+def test_the_same_words_written_another_way(typed, shown, found):
+    index = ScreenIndex([ScreenText(0, 1, ((shown, Box(0.3, 0.3, 0.7, 0.4)),))])
+    assert any(moment.found for moment in ScreenPhrase(typed).moments("", index)) == found

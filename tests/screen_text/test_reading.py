@@ -1,13 +1,18 @@
 """With the real OCR models."""
 
 import sys
+from contextlib import suppress
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 import vidwhen
 from tests.videos import write_video
+from vidwhen.media.probe import probe_recording
+from vidwhen.screen_text import reading
+from vidwhen.screen_text.spelling import is_readable
 
 pytestmark = pytest.mark.usefixtures("tiny")
 
@@ -57,7 +62,7 @@ def test_find_reads_once_and_a_library_keeps_the_text(video, cli, tmp_path):
     place = ("--library", tmp_path / "library", "--json")
     assert cli("index", video, *place).json["indexed"] == 1
     again = [cli("index", video, "--screen-text", *place).json for _ in range(2)]
-    assert [(own["indexed"], own["frames_encoded"]) for own in again] == [(1, 0), (0, 0)]
+    assert [(run["indexed"], run["frames_encoded"]) for run in again] == [(1, 0), (0, 0)]
     with vidwhen.Library(tmp_path / "library") as library:
         assert_captions_are_found(library.search)
         assert written(library.search('quarterly" revenve*', all=True))
@@ -73,3 +78,46 @@ def test_a_missing_extra_is_one_message_and_costs_nothing(video, cli, tmp_path, 
     cli("index", video, "--screen-text", *place).assert_refused("[screen-text]")
     cli("find", video, "a slate", "--screen-text").assert_refused("[screen-text]")
     assert cli("search", "a slate", *place, "--json").json["moments"]
+
+
+def test_a_reading_that_is_always_stopped_at_once_still_ends(tmp_path, monkeypatch):
+    pytest.importorskip("rapidocr")
+    path, read_block = write_captions(tmp_path / "a.mp4", 3), reading._read_block
+
+    def stop(seconds):
+        raise TimeoutError
+
+    monkeypatch.setattr(reading, "_read_block", lambda *given: read_block(*given[:-1], stop))
+    texts = None
+    for _ in range(7):  # one more than it has samples
+        with suppress(TimeoutError):
+            texts = reading.read_screen(path, "stopped", probe_recording(path), lambda _: None)
+    assert [(text.text, text.end) for text in texts] == [
+        ("Channel Nine", 3),
+        ("Scene 12 take 3", 3),
+    ]
+
+
+def test_other_scripts_are_said_to_be_seen_and_not_read(tmp_path):
+    pytest.importorskip("rapidocr")
+    font = ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf", 28)
+
+    def picture_at(time):
+        draw = ImageDraw.Draw(image := Image.new("RGB", (320, 120), "white"))
+        draw.text((20, 40), "Lối thoát hiểm" if time < 2 else "Пожарный выход", "black", font)
+        return np.asarray(image)
+
+    path = write_video(tmp_path / "a.mp4", 4, picture_at, rate=2)
+    with pytest.warns(vidwhen.VidwhenWarning, match=r"seen and not read, at 0:02\.0\."):
+        vidwhen.find(path, "exit", screen_text=True)
+    video = vidwhen.Video(path)
+    with pytest.warns(vidwhen.VidwhenWarning) as told:
+        assert not written(video.find("Пожарный выход"))
+        assert [moment.start for moment in written(video.find("Lối thoát hiểm"))] == [0]
+    assert sum("is seen and not read" in str(warning.message) for warning in told) == 2
+
+
+def test_the_letters_taken_for_readable_are_the_models():
+    known = pytest.importorskip("vidwhen.screen_text.ocr").load_ocr()._recogniser.metadata
+    for letter in "aßłğưđΩλ図のカЯжέςệể한عאกह":
+        assert is_readable(letter) == (letter in known["character"]), letter

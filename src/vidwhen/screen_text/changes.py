@@ -59,27 +59,27 @@ class Changes:
         due = _rows(self._shares(new & self.still) >= _DENSE, 2) & (waited >= _SETTLED_SECONDS)
         due |= _rows(self._shares(new) >= _DENSE, 3) & (waited >= self._patience)
         for box in vacated:
-            own = _cells_of(box)
-            due[own] |= self._shares(self.edges)[own] >= _SOME
+            cells = _cells_of(box)
+            due[cells] |= self._shares(self.edges)[cells] >= _SOME
         # A line's faint or unchanged letters must be read along with the rest.
         return self._around(due, due | _rows(some, 2) & _grown(due, 12, 1))
 
     def unread(self, area: Box, read: list[Box]) -> list[Box]:
         """Still rows of edges in it that no line explains. They may be small print."""
         rows = np.zeros(self._cells, bool)
-        own = _cells_of(area)
-        rows[own] = self._shares(self.edges & self.still)[own] >= _DENSE
+        cells = _cells_of(area)
+        rows[cells] = self._shares(self.edges & self.still)[cells] >= _DENSE
         for box in read:
             rows[_cells_of(box.widened(CELL, CELL / 4))] = False
         rows = _rows(rows, 4)
         return [box for box in self._around(rows, rows) if box.width > 1.5 * box.height]
 
     def note_read(self, area: Box, *, fruitful: bool) -> None:
-        own = _cells_of(area)
+        cells = _cells_of(area)
         self.note_known(area)
-        self._looked[own] = self._time
-        longer = np.minimum(2 * self._patience[own], _MOST_MOVING_SECONDS)
-        self._patience[own] = _MOVING_SECONDS if fruitful else longer
+        self._looked[cells] = self._time
+        longer = np.minimum(2 * self._patience[cells], _MOST_MOVING_SECONDS)
+        self._patience[cells] = _MOVING_SECONDS if fruitful else longer
 
     def note_known(self, box: Box) -> None:
         self._seen[window(box)] = self._grey[window(box)]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from vidwhen.screen_text.sighting import ScreenText, Sighting
+from vidwhen.screen_text.sighting import UNREAD, ScreenText, Sighting
 from vidwhen.screen_text.spelling import form_of, is_same_text, words_of
 
 _BREAK_SECONDS = 2.0  # someone walked in front of it, or one look missed it
@@ -19,13 +19,14 @@ _MARGIN, _SMALL = 0.15, 0.1  # shares of the picture
 
 def group(sightings: Iterable[Sighting], seconds: float) -> list[ScreenText]:
     """`seconds` is how much of the recording was read."""
-    lines, fixtures = list[Sighting](), list[Sighting]()
-    for readings in _chains(sightings, _counts_on):
+    lines, fixtures, sightings = list[Sighting](), list[Sighting](), list(sightings)
+    unread = _chains((seen for seen in sightings if seen.text == UNREAD), lambda *_: True)
+    for readings in _chains((seen for seen in sightings if seen.text != UNREAD), _counts_on):
         if _is_clock(readings):
             fixtures.append(_spanning(readings, readings[0]))
         else:
             lines += readings
-    lines = [_spanning(own, _surest(own)) for own in _chains(lines, _stays)]
+    lines = [_spanning(chain, _surest(chain)) for chain in _chains(lines, _stays)]
     by_text = defaultdict[str, list[Sighting]](list)
     for line in lines:
         by_text["".join(words_of(line.text))].append(line)
@@ -38,7 +39,8 @@ def group(sightings: Iterable[Sighting], seconds: float) -> list[ScreenText]:
             same = [line for line in same if not _is_marginal(line)]
         lines += same
     texts = [_as_text([line], is_fixture=True) for line in fixtures]
-    return sorted(texts + [_as_text(own) for own in _together(lines)])
+    texts += [_as_text([_spanning(chain, chain[0])]) for chain in unread]
+    return sorted(texts + [_as_text(block) for block in _together(lines)])
 
 
 def _chains(
@@ -49,7 +51,7 @@ def _chains(
     for seen in sorted(sightings):
         recent = [chain for chain in recent if chain[-1].end + _BREAK_SECONDS >= seen.start]
         ended = (chain for chain in recent if chain[-1].end <= seen.start + _TOGETHER_SECONDS)
-        if chain := next((own for own in ended if follows(own[-1], seen)), None):
+        if chain := next((run for run in ended if follows(run[-1], seen)), None):
             chain.append(seen)
         else:
             chains.append([seen])
@@ -70,7 +72,8 @@ def _is_clock(readings: list[Sighting]) -> bool:
     if any(reading.ticking for reading in readings):
         return True
     return len({reading.text for reading in readings}) >= _CLOCK_READINGS and all(
-        _TIME_OF_DAY.search(own.text) and own.end - own.start <= _CLOCK_SECONDS for own in readings
+        _TIME_OF_DAY.search(seen.text) and seen.end - seen.start <= _CLOCK_SECONDS
+        for seen in readings
     )
 
 
@@ -84,16 +87,16 @@ def _surest(readings: list[Sighting]) -> Sighting:
 
 
 def _spanning(readings: list[Sighting], chosen: Sighting) -> Sighting:
-    start, end = min(own.start for own in readings), max(own.end for own in readings)
+    start, end = min(seen.start for seen in readings), max(seen.end for seen in readings)
     return replace(chosen, start=start, end=end)
 
 
 def _together(lines: list[Sighting]) -> Iterable[list[Sighting]]:
     """Those that begin together and end together."""
 
-    def split(own: list[Sighting], time: Callable[[Sighting], float]) -> list[list[Sighting]]:
+    def split(some: list[Sighting], time: Callable[[Sighting], float]) -> list[list[Sighting]]:
         parts: list[list[Sighting]] = []
-        for line in sorted(own, key=time):
+        for line in sorted(some, key=time):
             if parts and time(line) - time(parts[-1][0]) <= _TOGETHER_SECONDS:
                 parts[-1].append(line)
             else:
@@ -101,17 +104,17 @@ def _together(lines: list[Sighting]) -> Iterable[list[Sighting]]:
         return parts
 
     begun = split(lines, lambda line: line.start)
-    return itertools.chain.from_iterable(split(own, lambda line: line.end) for own in begun)
+    return itertools.chain.from_iterable(split(part, lambda line: line.end) for part in begun)
 
 
 def _as_text(lines: list[Sighting], *, is_fixture: bool = False) -> ScreenText:
     rows: list[list[Sighting]] = []
-    for line in sorted(lines, key=lambda own: own.box.centre[1]):
+    for line in sorted(lines, key=lambda line: line.box.centre[1]):
         if rows and line.box.centre[1] < rows[-1][0].box.bottom:
             rows[-1].append(line)
         else:
             rows.append([line])
-    ordered = (line for row in rows for line in sorted(row, key=lambda own: own.box.left))
+    ordered = (line for row in rows for line in sorted(row, key=lambda line: line.box.left))
     whole = _spanning(lines, lines[0])
     read = tuple((line.text, line.box) for line in ordered)
     return ScreenText(whole.start, whole.end, read, is_fixture)

@@ -2,16 +2,25 @@
 
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from vidwhen.core.errors import warn
 from vidwhen.core.region import Region
 from vidwhen.core.spans import MATCH_SCORE, Moment
 from vidwhen.screen_text.sighting import Box, ScreenText
-from vidwhen.screen_text.spelling import blurred, is_one_slip, respelled_words, words_of
+from vidwhen.screen_text.spelling import (
+    READABLE,
+    blurred,
+    is_one_slip,
+    is_readable,
+    respelled_words,
+    words_of,
+)
 from vidwhen.speech.folding import UNSPACED
 
 MATCHED = "screen-text"
@@ -96,9 +105,18 @@ class ScreenPhrase:
     """The words of a sentence that might be written on screen."""
 
     def __init__(self, sentence: str) -> None:
+        sentence = unicodedata.normalize("NFC", sentence)
         # Of `a sign that says stop`, only the last part is written.
         inner = _QUOTED.search(sentence) or _DESCRIBED.search(sentence)
         texts = [*([inner[1]] if inner else []), sentence]
+        if lost := [letter for letter in texts[0] if not is_readable(letter)]:
+            warn(
+                f"Text on screen with letters such as {lost[0]} is seen and not read, so it may be "
+                f"missed, or quoted without them. {READABLE}"
+            )
+            # Of Vietnamese and Greek, the reader gives the letters that it knows.
+            if 2 * len(lost) < sum(map(str.isalpha, texts[0])):
+                texts.append("".join(filter(is_readable, texts[0])))
         self._readings = list(filter(None, map(_reading, texts)))
 
     def lookups(self) -> Iterator[list[list[str]]]:
@@ -120,13 +138,13 @@ class ScreenPhrase:
 
     def moments(self, video: str, index: ScreenIndex) -> list[Moment]:
         """Best first, and each text once."""
-        options = [own for reading in self._readings for own in _options(reading, index)]
+        options = [option for reading in self._readings for option in _options(reading, index)]
         moments, taken = [], set[int]()
-        for score, rows in sorted(options, key=lambda own: (-own[0], len(own[1]))):
+        for score, rows in sorted(options, key=lambda option: (-option[0], len(option[1]))):
             if taken.isdisjoint(rows):
                 taken.update(rows)
                 texts = [index.texts[number] for number in rows]
-                start, end = max(own.start for own in texts), min(own.end for own in texts)
+                start, end = max(text.start for text in texts), min(text.end for text in texts)
                 lines = (index.texts[n].lines[row][0] for n in rows for row in sorted(rows[n]))
                 moments.append(Moment(video, start, end, round(score, 6), MATCHED, " ".join(lines)))
         return moments
@@ -146,10 +164,10 @@ def _options(
             if partner.start + 1 < end and start + 1 < partner.end and by_text[other].keys() - have:
                 chosen[other] = {w: fit for w, fit in by_text[other].items() if w not in have}
                 start, end = max(start, partner.start), min(end, partner.end)
-        for own in [{number: fits}, chosen][: 1 + (len(chosen) > 1)]:
-            rows = {n: {row for _, row in own[n].values()} for n in sorted(own)}
+        for shown_in in [{number: fits}, chosen][: 1 + (len(chosen) > 1)]:
+            rows = {n: {row for _, row in shown_in[n].values()} for n in sorted(shown_in)}
             shown = [word for n in rows for row in sorted(rows[n]) for word in index.words[n][row]]
-            best = {word: fit for each in own.values() for word, (fit, _) in each.items()}
+            best = {word: fit for each in shown_in.values() for word, (fit, _) in each.items()}
             if score := _score(reading, best, shown):
                 yield min(score, FIXTURE_SCORE) if text.is_fixture else score, rows
 
@@ -183,7 +201,7 @@ def _fits(reading: list[_Word], index: ScreenIndex) -> dict[int, Fits]:
             note([word], _SLIP, split)
     by_text = defaultdict[int, Fits](dict)
     # A word is credited to the line that has most of the sentence.
-    for (number, row), fits in sorted(by_line.items(), key=lambda own: (-len(own[1]), own[0])):
+    for (number, row), fits in sorted(by_line.items(), key=lambda line: (-len(line[1]), line[0])):
         for word, fit in fits.items():
             if fit > by_text[number].get(word, (0,))[0]:
                 by_text[number][word] = fit, row

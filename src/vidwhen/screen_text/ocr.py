@@ -25,7 +25,7 @@ Corners = NDArray[np.float32]
 _STRIDE = 32  # of the detector
 _LINE_HEIGHT, _LEAST_WIDTH, _MOST_WIDTH = 48, 48, 3200
 _SQUEEZE, _STRETCH = 0.8, 1.3  # most type is read as well, and sooner, when it is narrower
-_DOUBTFUL = (0.6, 0.96)  # scores
+_DOUBTFUL = (0.35, 0.96)  # scores
 
 
 class Ocr:
@@ -79,7 +79,7 @@ def load_ocr() -> Ocr:
 def _whole_lines(pieces: list[Corners]) -> list[Corners]:
     """Over a busy background, the detector breaks a line into pieces that overlap."""
     lines: list[Corners] = []
-    for piece in sorted(pieces, key=lambda own: float(own[0, 0])):
+    for piece in sorted(pieces, key=lambda piece: float(piece[0, 0])):
         height = piece[3, 1] - piece[0, 1]
         for line in lines:
             is_level = np.abs(line[[1, 2], 1] - piece[[0, 3], 1]).max() < 0.35 * height

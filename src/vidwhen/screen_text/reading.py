@@ -4,26 +4,31 @@ import json
 import math
 import queue
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from vidwhen.core.cache import cache_folder
+from vidwhen.core.errors import warn
 from vidwhen.core.extras import require_extra
 from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.spans import Span
+from vidwhen.core.timeparse import format_time
 from vidwhen.core.video import Recording, VideoInfo
 from vidwhen.screen_text.grouping import group
-from vidwhen.screen_text.sighting import Box, ScreenText, Sighting
+from vidwhen.screen_text.sighting import UNREAD, Box, ScreenText, Sighting
+from vidwhen.screen_text.spelling import READABLE
 
-VERSION = 1
+VERSION = 2
 """Raise this when a change would read other text. `index --screen-text` then reads it again."""
 BLOCK_SECONDS = 120
 
 _POLL_SECONDS = 0.25
+_SAVE_SECONDS = 5.0  # of work, which is the most that a killed run loses
 
 
 def require_ocr() -> None:
@@ -46,9 +51,9 @@ def screen_texts(
     else:
         texts = _cached_texts(recording.digest, info, numbers)
     return [
-        ScreenText(max(own.start, span[0]), min(own.end, last), own.lines, own.is_fixture)
-        for own in texts
-        if own.start < last and own.end > span[0]
+        replace(text, start=max(text.start, span[0]), end=min(text.end, last))
+        for text in texts
+        if text.start < last and text.end > span[0]
     ]
 
 
@@ -59,11 +64,18 @@ def read_screen(
     if not info.has_picture:
         return []
     numbers = range(math.ceil(info.duration / BLOCK_SECONDS)) if numbers is None else numbers
-    missing = [number for number in numbers if _cached_block(digest, number) is None]
-    advance(_seconds(info, numbers) - _seconds(info, missing))
-    if missing:
+    left = {n: _span(info, n)[1] - _cached_block(digest, n)[0] for n in numbers}
+    advance(_seconds(info, numbers) - sum(max(seconds, 0) for seconds in left.values()))
+    if missing := [number for number, seconds in left.items() if seconds > 0]:
         _read_blocks(path, digest, info, missing, advance)
-    return _cached_texts(digest, info, numbers)
+    texts = _cached_texts(digest, info, numbers)
+    if unread := [*dict.fromkeys(format_time(text.start) for text in texts if text.text == UNREAD)]:
+        more = f" and {len(unread) - 3:,} more times" if len(unread) > 3 else ""
+        warn(
+            f"{path}: text on screen was seen and not read, at {', '.join(unread[:3])}{more}. "
+            f"It is too small or blurred, or in another script. {READABLE}"
+        )
+    return texts
 
 
 def _read_blocks(
@@ -80,16 +92,11 @@ def _read_blocks(
             raise CancelledError
         done.put(seconds)
 
-    def read_block(number: int) -> None:
-        start = number * BLOCK_SECONDS
-        sightings = _sightings(path, info, start, min(start + BLOCK_SECONDS, info.duration), step)
-        rows = json.dumps([astuple(seen) for seen in sightings])
-        with atomic_write(_block_path(digest, number), make_folder=True) as file:
-            file.write(rows.encode())
-
     pool = ThreadPoolExecutor(worker_count())
     try:
-        for job in [pool.submit(read_block, number) for number in numbers]:
+        for job in [
+            pool.submit(_read_block, path, digest, info, number, step) for number in numbers
+        ]:
             while not (job.done() and done.empty()):
                 with suppress(queue.Empty):
                     advance(done.get(timeout=_POLL_SECONDS))
@@ -99,46 +106,69 @@ def _read_blocks(
         pool.shutdown(cancel_futures=True)
 
 
-def _sightings(
-    path: Path, info: VideoInfo, start: float, end: float, step: Callable[[float], None]
-) -> Iterator[Sighting]:
+def _read_block(
+    path: Path, digest: str, info: VideoInfo, number: int, step: Callable[[float], None]
+) -> None:
+    """From where it was left. However it ends, what was read is kept."""
     from vidwhen.media.decode import decode_from
     from vidwhen.screen_text.frames import STEP_SECONDS, samples
     from vidwhen.screen_text.ocr import load_ocr
     from vidwhen.screen_text.tracker import Tracker
 
-    tracker, reached = None, start
-    with decode_from(path, info.origin, start) as (_, frames):
-        for sample in samples(frames, start, end):
-            if tracker and tracker.shape != sample.grey.shape:  # a phone turned
-                yield from tracker.finish(sample.time)
-                tracker = None
-            tracker = tracker or Tracker(load_ocr(), sample)
-            tracker.see(sample, last=sample.time + STEP_SECONDS >= end)
-            reached = min(sample.time + STEP_SECONDS, end)
-            step(reached - sample.time)
-    step(end - reached)
-    yield from tracker.finish(reached) if tracker else ()
+    (reached, sightings), end = _cached_block(digest, number), _span(info, number)[1]
+    tracker: Tracker | None = None
+
+    def save() -> float:
+        rows = map(astuple, sightings + (tracker.finish(reached) if tracker else []))
+        with atomic_write(_block_path(digest, number), make_folder=True) as file:
+            file.write(json.dumps([reached, list(rows)]).encode())
+        return time.monotonic() + _SAVE_SECONDS
+
+    due = time.monotonic() + _SAVE_SECONDS
+    try:
+        with decode_from(path, info.origin, reached) as (_, frames):
+            for sample in samples(frames, reached, end):
+                if tracker and tracker.shape != sample.grey.shape:  # a phone turned
+                    sightings += tracker.finish(sample.time)
+                    tracker = None
+                tracker = tracker or Tracker(load_ocr(), sample)
+                tracker.see(sample, last=sample.time + STEP_SECONDS >= end)
+                reached = min(sample.time + STEP_SECONDS, end)
+                due = save() if time.monotonic() > due else due
+                step(reached - sample.time)
+        step(end - reached)
+        sightings += tracker.finish(reached) if tracker else []
+        tracker, reached = None, end
+    finally:
+        save()
 
 
-def _seconds(info: VideoInfo, numbers: range | list[int]) -> float:
-    return sum(min(info.duration - number * BLOCK_SECONDS, BLOCK_SECONDS) for number in numbers)
+def _span(info: VideoInfo, number: int) -> Span:
+    return number * BLOCK_SECONDS, min((number + 1) * BLOCK_SECONDS, info.duration)
+
+
+def _seconds(info: VideoInfo, numbers: range) -> float:
+    return sum(end - start for start, end in (_span(info, number) for number in numbers))
 
 
 def _cached_texts(digest: str, info: VideoInfo, numbers: range) -> list[ScreenText]:
-    blocks = {number: _cached_block(digest, number) for number in numbers}
-    read = [number for number, block in blocks.items() if block is not None]
-    return group((seen for block in blocks.values() for seen in block or ()), _seconds(info, read))
+    sightings, seconds = list[Sighting](), 0.0
+    for number in numbers:
+        reached, block = _cached_block(digest, number)
+        sightings += block
+        seconds += reached - _span(info, number)[0]
+    return group(sightings, seconds)
 
 
-def _cached_block(digest: str, number: int) -> list[Sighting] | None:
+def _cached_block(digest: str, number: int) -> tuple[float, list[Sighting]]:
+    """The time up to which it was read, and what was seen."""
     try:
-        rows = json.loads(_block_path(digest, number).read_bytes())
-        return [
+        reached, rows = json.loads(_block_path(digest, number).read_bytes())
+        return float(reached), [
             Sighting(start, end, text, Box(*box), *more) for start, end, text, box, *more in rows
         ]
     except (OSError, ValueError, TypeError):
-        return None
+        return number * BLOCK_SECONDS, []
 
 
 def _block_path(digest: str, number: int) -> Path:

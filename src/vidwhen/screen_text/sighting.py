@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+UNREAD = "\N{REPLACEMENT CHARACTER}"
+"""The text of a line that was seen and not read."""
+
 
 class Box(NamedTuple):
     """A rectangle. Stored ones are in fractions of the upright picture, from its top left."""

@@ -13,6 +13,16 @@ from vidwhen.speech.normalizing import respelled
 
 _LOOK_ALIKE = str.maketrans("01i", "oll")
 _LONG_LINE = 12
+# Of the letters that the reader's model can give: Latin, Greek without accents, kana and Han.
+_KNOWN = re.compile(
+    "[\0-\u02ff\u0391-\u03a9\u03b1-\u03c1\u03c3-\u03c9\u1e00-\u1e9f\u3000-\u30ff"
+    "\u3400-\u9fff\uff00-\uff9f]"
+)
+READABLE = "The reader knows Chinese, Japanese and Latin letters, but not all Vietnamese ones."
+
+
+def is_readable(character: str) -> bool:
+    return not character.isalpha() or bool(_KNOWN.match(character))
 
 
 def plain_words(text: str) -> list[str]:

@@ -12,10 +12,11 @@ from vidwhen.media.picture import Pixels
 from vidwhen.screen_text.changes import Changes, Marks, differs, merged, window
 from vidwhen.screen_text.frames import STEP_SECONDS, Sample
 from vidwhen.screen_text.ocr import Corners, Ocr
-from vidwhen.screen_text.sighting import Box, Sighting
+from vidwhen.screen_text.sighting import UNREAD, Box, Sighting
 from vidwhen.screen_text.spelling import form_of, is_same_text
 
 _LEAST_SCORE, _LEAST_SHORT_SCORE = 0.75, 0.95  # textures are read as a letter or two
+_LEAST_LENGTH, _SPARSE = 1.8, 0.5  # of a line, in its heights; letters to a height
 _OTHER = 48  # grey levels by which a pixel must differ
 _SUSPECT, _WAS_THERE, _GONE = 0.08, 0.3, 0.45  # shares of a line's edges that differ
 _RESEMBLES, _FOLLOWED = 0.4, 0.85  # correlations
@@ -55,7 +56,7 @@ class _Line:
     def has_other_letter(self, changed: Marks) -> bool:
         letter = np.ones(min(max(len(changed) // 2, 3), changed.shape[1]))
         other, every = (
-            np.convolve(own.sum(axis=0), letter, "valid") for own in (changed, self.strokes)
+            np.convolve(marks.sum(axis=0), letter, "valid") for marks in (changed, self.strokes)
         )
         return bool((other > np.maximum(_SUSPECT * every, 3)).any())
 
@@ -142,11 +143,11 @@ class Tracker:
         large = [corners for corners in found if _bounds(corners).height >= _THIN]
         before = len(self._lines)
         self._take(large)
-        small = [_bounds(own).widened(_THIN, _THIN) for own in found if _bounds(own).height < _THIN]
+        small = [box.widened(_THIN, _THIN) for box in map(_bounds, found) if box.height < _THIN]
         small += self._changes.unread(area, [line.box for line in self._lines])
         finer = min(_FINE_SIDE, max(self._sample.picture.shape)) / max(self._sample.grey.shape)
-        for own in merged(small):
-            self._take(self._detect(own, max(finer, 1))[1])
+        for part in merged(small):
+            self._take(self._detect(part, max(finer, 1))[1])
         self._changes.note_read(area, fruitful=len(self._lines) > before)
 
     def _detect(self, area: Box, zoom: float) -> tuple[Box, list[Corners]]:
@@ -158,7 +159,7 @@ class Tracker:
             rows, columns = window(Box(*np.multiply(area, np.tile(ratio, 2))))
             boxes = self._ocr.detect(picture[rows, columns], zoom / float(ratio[0]))
             corner = columns.start, rows.start
-            found = [np.asarray(np.add(own, corner) / ratio, np.float32) for own in boxes]
+            found = [np.asarray(np.add(line, corner) / ratio, np.float32) for line in boxes]
             wider = area
             for box in map(_bounds, found):
                 cut = np.abs(np.subtract(box, area)) < 1.5
@@ -171,13 +172,17 @@ class Tracker:
         return area, [np.asarray(corners) for corners in found]
 
     def _take(self, found: list[Corners]) -> None:
-        for corners in sorted(found, key=lambda own: -_bounds(own).width)[:_MOST_LINES]:
+        for corners in sorted(found, key=lambda line: -_bounds(line).width)[:_MOST_LINES]:
             box = _bounds(corners)
             under = [line for line in self._lines if line.box.overlap(box) > 0.5]
             if any(box.width < line.box.width + box.height / 3 for line in under):
                 continue
             text, score = self._read(corners)
-            letters = sum(map(str.isalnum, text))
+            letters, length = sum(map(str.isalnum, text)), box.width / box.height
+            # The reader passes over the letters that it does not know, and may be sure of the rest.
+            if length >= _LEAST_LENGTH and (score < _LEAST_SCORE or letters < _SPARSE * length):
+                time = self._sample.time
+                self._ended.append(Sighting(time, time + STEP_SECONDS, UNREAD, box, 0))
             if not letters or score < (_LEAST_SCORE if letters > 2 else _LEAST_SHORT_SCORE):
                 continue
             if not any(is_same_text(text, line.seen.text) for line in under):
@@ -187,12 +192,12 @@ class Tracker:
 
     def _begin(self, seen: Sighting, corners: Corners) -> None:
         """It may have appeared a little before it was looked for."""
-        sample, own = self._sample, window(seen.box)
-        strokes = self._changes.edges[own].copy()
-        if (strokes & self._changes.still[own]).sum() > strokes.sum() / 2:
-            strokes &= self._changes.still[own]
-        line, first = _Line(seen, corners, sample.grey[own], strokes, sample.time), sample.time
-        recent = self._ended[-_MOST_LINES:]
+        sample, place = self._sample, window(seen.box)
+        strokes = self._changes.edges[place].copy()
+        if (strokes & self._changes.still[place]).sum() > strokes.sum() / 2:
+            strokes &= self._changes.still[place]
+        line, first = _Line(seen, corners, sample.grey[place], strokes, sample.time), sample.time
+        recent = [old for old in self._ended[-_MOST_LINES:] if old.text != UNREAD]
         free = max((old.end for old in recent if old.box.overlap(seen.box) > 0.5), default=0)
         for time, grey in reversed(self._history):
             if time < free or line.share(line.changed(grey)) >= _WAS_THERE:
