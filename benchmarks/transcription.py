@@ -1,8 +1,8 @@
-"""Speed and word errors on synthesised speech, beside release 0.1.
+"""Speed and word errors on synthesised speech, beside another checkout's.
 
 python -m benchmarks.transcription CHECKOUT
 
-CHECKOUT is a folder that holds that release. It needs the espeak-ng command.
+CHECKOUT is a folder that holds an earlier release. It needs the espeak-ng command.
 """
 
 import csv
@@ -63,7 +63,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         recording, seconds = speak(Path(scratch), "talk.wav", texts)
         short, _ = speak(Path(scratch), "short.wav", texts[:1])
-        for name, code in (("release 0.1", sys.argv[1]), ("this code", os.getcwd())):
+        for name, code in (("that checkout", sys.argv[1]), ("this code", os.getcwd())):
             transcribe(short, code)  # so that its models are downloaded and prepared
             done, heard = transcribe(recording, code)
             print(

@@ -196,12 +196,6 @@ def _as_moments(judged: list[_Judged]) -> list[Moment]:
     return sorted(moments, key=lambda moment: -moment.score)
 
 
-def overlap_much(first: tuple[float, float], second: tuple[float, float]) -> bool:
-    """Neighbouring subtitles may overlap a little."""
-    shared = min(first[1], second[1]) - max(first[0], second[0])
-    return shared > min(first[1] - first[0], second[1] - second[0]) / 5
-
-
 def _score(margin: float) -> float:
     if margin < 0:
         return round(min(MATCH_SCORE / (1 - 30 * margin), MATCH_SCORE - 1e-4), 4)

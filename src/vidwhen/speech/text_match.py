@@ -16,8 +16,7 @@ from vidwhen.speech.cues import Cue, speakers
 from vidwhen.speech.figures import Figures
 from vidwhen.speech.folding import UNSPACED
 from vidwhen.speech.normalizing import spellings
-from vidwhen.speech.stemming import stems as stems
-from vidwhen.speech.stemming import unstemmed
+from vidwhen.speech.stemming import stems, unstemmed
 
 SAME_SHARE = 0.2
 """Neighbouring subtitles may overlap by this share of the shorter, and be two."""

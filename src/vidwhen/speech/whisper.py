@@ -47,9 +47,3 @@ def fetch_whisper(progress: Progress = silent) -> Path:
         write = partial(convert, progress=progress)
         prepare_once(folder, find_source(None, WHISPER), write, progress)
     return folder
-
-
-def load_whisper(folder: Path):  # type: ignore[no-untyped-def]
-    from vidwhen.speech import recogniser
-
-    return recogniser.load_whisper(folder)

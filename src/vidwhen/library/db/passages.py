@@ -15,7 +15,7 @@ from vidwhen.features.cache import Chunk
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
-from vidwhen.library.db.transcripts import CUE_COLUMNS, as_cue, stored_cues
+from vidwhen.library.db.transcripts import CUE_COLUMNS, as_cue
 from vidwhen.speech.cues import Cue, speakers
 from vidwhen.speech.meaning import Passages
 
@@ -133,10 +133,6 @@ def forget_unspoken(store: Store) -> None:
     with store.writing() as db:
         db.execute(f"DELETE FROM encodings WHERE stream = ? AND digest IN ({lineless})", [SPEECH])
         db.execute(f"DELETE FROM unembedded WHERE digest IN ({lineless})")
-
-
-def cues_of(store: Store, digest: str) -> list[Cue]:
-    return stored_cues(store, digest)
 
 
 def count_lines(store: Store, digests: Sequence[str], most: int = -1) -> int:

@@ -48,10 +48,6 @@ def store_cues(
                 db.execute("INSERT INTO word_times (line, times) VALUES (?, ?)", row)
 
 
-def set_word_times(store: Store, digest: str, cues: Iterable[Cue]) -> None:
-    store_cues(store, digest, "heard", None, cues)
-
-
 def stored_cues(store: Store, digest: str) -> list[Cue]:
     """Of every track, and of the transcript."""
     rows = store.rows(
