@@ -17,6 +17,7 @@ from vidwhen.encoders.load import load_encoder
 from vidwhen.features.quality import QUALITIES
 from vidwhen.library.db.store import Store
 from vidwhen.library.features import LibraryFeatures
+from vidwhen.speech import stemming
 
 RELEASE = Path(__file__).parents[1] / "fixtures/release-0.1"
 KEPT = ("settings", "parts", "frames", "labels")
@@ -83,6 +84,10 @@ def test_a_kill_during_migration_leaves_the_old_library(old):
     assert (everything(old), layout(old)) == before
     with vidwhen.Library(old) as library:
         assert library.status()["videos"] == 2
+
+
+def test_find_and_the_stored_text_index_agree_on_what_a_word_is():
+    assert stemming.TOKENIZER == schema.TOKENIZER
 
 
 def test_outdated_embeddings_are_kept_until_a_refresh_is_asked_for(old, cli, home):

@@ -2,6 +2,7 @@
 
 import numbers
 import os
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -26,6 +27,8 @@ AnyRegion = Sequence[float] | str
 """X, y, width and height, in fractions of the upright picture from its top left."""
 
 MAX_OFFSET = 10_000
+
+_SCREEN = re.compile("screen(?::(dmy|mdy|ymd))?")
 
 
 def as_path(name: str, value: object) -> Path:
@@ -85,8 +88,10 @@ def as_period(since: object, until: object) -> Period:
     return Period(as_when("since", since), as_when("until", until))
 
 
-def means_screen(recorded_at: object) -> bool:
-    return isinstance(recorded_at, str) and recorded_at.strip().lower() == "screen"
+def clock_order(recorded_at: object) -> str | None:
+    """None unless it means the clock in the picture. Then the order of its date, or ""."""
+    parts = isinstance(recorded_at, str) and _SCREEN.fullmatch(recorded_at.strip().lower())
+    return (parts[1] or "") if parts else None
 
 
 def as_start(name: str, value: object) -> Start | None:

@@ -25,7 +25,7 @@ from vidwhen.api.arguments import (
     as_start,
     as_text,
     as_texts,
-    means_screen,
+    clock_order,
 )
 from vidwhen.api.start import given_start
 from vidwhen.api.training import require_training
@@ -110,8 +110,8 @@ class Library:
         """
         from vidwhen.library.indexing.indexer import IndexOptions, index
 
-        roots, clock = as_paths("paths", paths), means_screen(recorded_at)
-        start = None if clock else as_start("recorded_at", recorded_at)
+        roots, clock = as_paths("paths", paths), clock_order(recorded_at)
+        start = as_start("recorded_at", recorded_at) if clock is None else None
         if start and not (len(roots) == 1 and roots[0].is_file()):
             raise VidwhenError(_ONE_START)
         reading = (language, screen_text, clock, encoding)
@@ -129,9 +129,9 @@ class Library:
         from vidwhen.library.indexing.indexer import IndexOptions
         from vidwhen.library.indexing.watch import watch
 
-        if (given := options.pop("recorded_at", None)) and not means_screen(given):
+        if (given := options.pop("recorded_at", None)) and clock_order(given) is None:
             raise VidwhenError(_ONE_START)
-        chosen = IndexOptions(**options, encoder=self._encoder, clock=bool(given))
+        chosen = IndexOptions(**options, encoder=self._encoder, clock=clock_order(given))
         roots = as_paths("paths", paths)
         return map(asdict, watch(self._store(create=True), roots, chosen, self._progress))
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidwhen.api.arguments import as_start, means_screen
+from vidwhen.api.arguments import as_start, clock_order
 from vidwhen.api.training import LEAST_STRIDE
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute, default_library
@@ -122,7 +122,7 @@ def when(text: str) -> When:
 
 def instant(text: str) -> str:
     try:
-        as_start("recorded_at", None if means_screen(text) else text)
+        as_start("recorded_at", text if clock_order(text) is None else None)
         return text
     except VidwhenError as error:
         raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error

@@ -58,8 +58,8 @@ class IndexOptions:
     refresh: bool = False
     language: str | None = None
     screen_text: bool = False
-    clock: bool = False
-    """Whether to read each video's start from a clock in its picture."""
+    clock: str | None = None
+    """To read each video's start from a clock in its picture: the order of its date, or ""."""
     encoding: str | None = None
 
     def __post_init__(self) -> None:
@@ -106,7 +106,7 @@ def index(
                 if not catalogue.is_current(entry, options.quality, transcriber)
                 or (outdated and catalogue.digest_at(entry.path) in outdated)
                 or (options.screen_text and not is_read(store, catalogue.digest_at(entry.path)))
-                or (options.clock and not catalogue.has_clock(catalogue.digest_at(entry.path)))
+                or (options.clock is not None and _wants_clock(catalogue, entry, options.clock))
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
@@ -131,6 +131,11 @@ def _scan(store: Store, roots: Sequence[Path]) -> Scan:
         for path in found.entries.keys() & holdings.paths_of(store, folder.name):
             found.entries[path] = found.entries[path].with_sidecars(sorted(folder.glob("[!.]*")))
     return found
+
+
+def _wants_clock(catalogue: Catalogue, entry: Entry, order: str) -> bool:
+    """An order that is named may correct an earlier one."""
+    return bool(order) or not catalogue.has_clock(catalogue.digest_at(entry.path))
 
 
 @contextmanager
@@ -246,7 +251,7 @@ class _Pass:
                 FeatureCache(digest, self._encoder, self._new_quality()).clear()
             else:
                 encoded = self._encode(fingerprint, info, encoding, spec, advance)
-            if self._options.clock and not catalogue.has_clock(digest):
+            if (order := self._options.clock) is not None and _wants_clock(catalogue, entry, order):
                 self._read_clock(fingerprint, info)
             if reading:
                 texts = self._result_of(tasks.read_screen, (fingerprint, info), advance)
@@ -262,7 +267,9 @@ class _Pass:
     def _read_clock(self, file: FileFingerprint, info: VideoInfo) -> None:
         """One file without a readable clock must not keep the rest of its work from being done."""
         try:
-            start = self._result_of(tasks.read_clock, (file.path, info), lambda _: None)
+            start = self._result_of(
+                tasks.read_clock, (file.path, info, self._options.clock or None), lambda _: None
+            )
         except VidwhenError as error:
             warn(f"{error} It is indexed without that time.")
         else:
