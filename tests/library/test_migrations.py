@@ -15,6 +15,7 @@ import vidwhen
 from vidwhen.datasets.labels import Example
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.quality import QUALITIES
+from vidwhen.library.db import schema
 from vidwhen.library.db.store import Store
 from vidwhen.library.features import LibraryFeatures
 from vidwhen.speech import stemming

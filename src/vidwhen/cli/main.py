@@ -19,6 +19,8 @@ _ERROR, _SIGNALLED, _SIGINT, _BROKEN_PIPE = 2, 128, 2, 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     received: list[int] = []
+    if arguments is None:
+        gc.set_threshold(100_000)  # imports make many objects, and no garbage
     try:
         with stopping_on_signals(then_exit=arguments is None) as received:
             return _run(sys.argv[1:] if arguments is None else list(arguments), received)

@@ -4,53 +4,18 @@ import argparse
 import sys
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
 from typing import Any, NoReturn
 
 import vidwhen
-from vidwhen.cli import (
-    analyze,
-    doctor,
-    evaluate,
-    experiment,
-    features,
-    find,
-    index,
-    info,
-    lists,
-    mcp,
-    predict,
-    prune,
-    remove,
-    rescue,
-    search,
-    serve,
-    status,
-    train,
-    transcript,
-)
 from vidwhen.cli.terminal import tell
 
-_COMMANDS = {
-    "find": find,
-    "info": info,
-    "transcript": transcript,
-    "index": index,
-    "search": search,
-    "status": status,
-    "remove": remove,
-    "prune": prune,
-    "rescue": rescue,
-    "serve": serve,
-    "mcp": mcp,
-    "lists": lists,
-    "train": train,
-    "predict": predict,
-    "eval": evaluate,
-    "analyze": analyze,
-    "features": features,
-    "experiment": experiment,
-    "doctor": doctor,
-}
+_COMMANDS = (
+    *("find", "info", "transcript", "index", "search", "status", "remove", "prune", "rescue"),
+    *("serve", "mcp", "lists", "train", "predict", "eval", "analyze", "features", "experiment"),
+    "doctor",
+)
+_MODULES = {"eval": "evaluate"}
 _READ_TEXT = {"find", "transcript", "index", "search", "serve", "mcp", "count", "events"}
 _READ_TEXT |= {"train", "predict", "eval", "analyze", "features", "experiment"}
 _ERROR = 2
@@ -71,7 +36,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"vidwhen {vidwhen.__version__}")
     parser.add_argument("--debug", action="store_true", help="show a traceback with an error")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
+    debug = arguments[:1] == ["--debug"]
+    asked, *rest = arguments[debug:] or [""]
+    for name in [asked] if asked in _COMMANDS else _COMMANDS:  # the others are slow to import
+        module = import_module(f"vidwhen.cli.{_MODULES.get(name, name)}")
         summary = module.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
@@ -81,11 +49,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             command.add_argument("--encoding", metavar="NAME", help=about)
         command.set_defaults(run=module.run)
     # Intermixed parsing lets an optional positional follow flags, but not through subparsers.
-    debug = arguments[:1] == ["--debug"]
-    name, *rest = arguments[debug:] or [""]
-    if name not in commands.choices:
+    if asked not in _COMMANDS:
         return parser.parse_args(arguments or ["--help"])
-    chosen: argparse.ArgumentParser = commands.choices[name]
+    chosen: argparse.ArgumentParser = commands.choices[asked]
     if "--" in rest:
         # In Python 3.11, neither way of parsing takes a positional, a flag and then `--`.
         place = rest.index("--")
