@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 from vidwhen.core.progress import Advance
 from vidwhen.core.sentence import printable, quote
 from vidwhen.core.spans import Answer, Moment
@@ -20,6 +18,8 @@ _TIMES = "{elapsed} gone, {remaining} left"
 
 
 def tell(message: str) -> None:
+    from tqdm import tqdm  # a quick command with nothing to tell should not wait for it
+
     tqdm.write(f"vidwhen: {printable(message)}", file=sys.stderr)
 
 
@@ -30,6 +30,8 @@ def show_progress(label: str, total: float) -> Iterator[Advance]:
     if not sys.stderr.isatty():
         yield _ProgressLog(label, total).advance
         return
+    from tqdm import tqdm
+
     form = "{desc} {percentage:3.0f}%|{bar}| " + _TIMES
     with tqdm(
         desc=label, total=total, bar_format=form, delay=_QUIET_SECONDS, leave=False, smoothing=0
@@ -46,6 +48,8 @@ class _ProgressLog:
         self._done = min(self._done + amount, self._total)
         now = time.monotonic()
         if now - self._written >= _LOG_EVERY_SECONDS:
+            from tqdm import tqdm
+
             self._written = now
             form = "{percentage:.0f}%, " + _TIMES
             state = tqdm.format_meter(self._done, self._total, now - self._began, bar_format=form)

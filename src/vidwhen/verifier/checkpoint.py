@@ -32,7 +32,7 @@ class SmolVlmCheckpoint(Checkpoint):
             self.vision = Tower.from_config(self.config["vision_config"])
             text = self.config["text_config"]
             text |= text.get("rope_parameters") or {}  # where transformers 5 saves rope_theta
-            self.text = LlamaShape(**{own.name: text[own.name] for own in fields(LlamaShape)})
+            self.text = LlamaShape(**{key.name: text[key.name] for key in fields(LlamaShape)})
             self.pixels = Normalisation.from_config(
                 self.read_json("preprocessor_config.json", optional=True)
             )

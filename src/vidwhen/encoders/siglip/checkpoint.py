@@ -58,7 +58,7 @@ class Normalisation:
         return f"{self.mean.tolist()!r}, {self.spread.tolist()!r}"
 
     def per_channel(self) -> list[list[float]]:
-        return [np.broadcast_to(own, 3).tolist() for own in (self.mean, self.spread)]
+        return [np.broadcast_to(values, 3).tolist() for values in (self.mean, self.spread)]
 
 
 class SiglipCheckpoint(Checkpoint):

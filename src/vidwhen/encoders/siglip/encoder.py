@@ -43,7 +43,7 @@ class Manifest:
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         stored = json.loads((folder / MANIFEST).read_bytes())
-        return cls(**{own.name: stored[own.name] for own in fields(cls) if own.name in stored})
+        return cls(**{key.name: stored[key.name] for key in fields(cls) if key.name in stored})
 
 
 def graph_path(folder: Path, tower: str, precision: str) -> Path:
@@ -67,7 +67,9 @@ class _Towers:
                     from vidwhen.encoders.siglip.token_graph import write_token_graph
 
                     write_token_graph(graph_path(self._folder, "text", self._precision), path)
-                self._sessions[tower] = Session(path)
+                # Optimising the text tower takes longer than reading a sentence, and saves a tenth.
+                is_light = tower == "text" and self._precision == "int8"
+                self._sessions[tower] = Session(path, optimise=not is_light)
             return self._sessions[tower]
 
     def token_table(self) -> NDArray[np.float16]:
@@ -97,7 +99,7 @@ class SiglipEncoder:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.info = EncoderInfo(
-            **{own.name: getattr(manifest, own.name) for own in fields(EncoderInfo)}
+            **{key.name: getattr(manifest, key.name) for key in fields(EncoderInfo)}
         )
         self._tokenizer = Tokenizer(folder / manifest.vocabulary, manifest.text_length)
         self._towers = _Towers(folder, manifest.precision)
@@ -141,13 +143,13 @@ class SiglipEncoder:
     def embed_in_context(self, words: Sequence[str]) -> NDArray[np.float32]:
         """The mean of a word's pieces' states in the text tower. Words past its end are zeros."""
         pieces = [self._tokenizer.pieces(words[0]), *map(self._later_pieces, words[1:])]
-        joined = [piece for own in pieces for piece in own][: self._tokenizer.length - 1]
+        joined = [piece for word in pieces for piece in word][: self._tokenizer.length - 1]
         states = self._states(tuple(self._tokenizer.pad(joined).tolist()), len(joined))
         vectors = np.zeros((len(words), states.shape[1]), np.float32)
         by_word = np.split(states, np.cumsum(list(map(len, pieces)))[:-1])
-        for vector, own in zip(vectors, by_word, strict=True):
-            if len(own):
-                vector[:] = own.mean(axis=0)
+        for vector, rows in zip(vectors, by_word, strict=True):
+            if len(rows):
+                vector[:] = rows.mean(axis=0)
         return vectors
 
     def _later_pieces(self, word: str) -> list[int]:

@@ -59,8 +59,10 @@ class VectorIndex:
         """(encoding, number), by the chunk's best frame. It ends only when all are given."""
         given = set[tuple[int, int]]()
         for ids, chunks in self._ever_deeper(query_vector, encodings):
-            own = chunks[np.searchsorted(chunks[:, FIRST], ids, "right") - 1]
-            for chunk in zip(own[:, ENCODING].tolist(), own[:, NUMBER].tolist(), strict=True):
+            holding = chunks[np.searchsorted(chunks[:, FIRST], ids, "right") - 1]
+            for chunk in zip(
+                holding[:, ENCODING].tolist(), holding[:, NUMBER].tolist(), strict=True
+            ):
                 if chunk not in given:
                     given.add(chunk)
                     yield chunk
@@ -113,16 +115,16 @@ class VectorIndex:
         scores, places = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
         chunk = place = 0  # of the shard's first, among those of all the shards
         for shard in self._shards.values():
-            own, counts = allowed[chunk : chunk + len(shard.chunks)], shard.chunks[:, COUNT]
+            in_scope, counts = allowed[chunk : chunk + len(shard.chunks)], shard.chunks[:, COUNT]
             room -= shard.size * width
-            if wanted := int(counts @ own):
+            if wanted := int(counts @ in_scope):
                 scan = shard.scan or self._read(db, shard, width)
                 shard.scan = scan if room > 0 else None
                 # Enough that `count` are allowed, even if all those that are not come first.
                 products, rows = scan.search(query, shard.size - max(wanted - count, 0))
                 kept = rows >= 0
                 if wanted < shard.size:
-                    kept &= np.repeat(own, counts)[rows]
+                    kept &= np.repeat(in_scope, counts)[rows]
                 scores.append(products[kept])
                 places.append(rows[kept] + place)
             chunk, place = chunk + len(shard.chunks), place + shard.size
@@ -155,11 +157,11 @@ class VectorIndex:
         if (version := self._store.version()) == self._version:
             return
         try:
-            own = sorted(self._current(db), key=lambda pair: pair[1].chunks[0, FIRST])
+            current = sorted(self._current(db), key=lambda pair: pair[1].chunks[0, FIRST])
         except (ValueError, TypeError, IndexError) as error:
             raise LibraryDamaged(self._store.folder, _ALTERED) from error
-        self._chunks = np.concatenate([self._chunks[:0], *(shard.chunks for _, shard in own)])
-        self._shards, self._version = dict(own), version
+        self._chunks = np.concatenate([self._chunks[:0], *(shard.chunks for _, shard in current)])
+        self._shards, self._version = dict(current), version
 
     def _current(self, db: sqlite3.Connection) -> Iterator[tuple[object, _Shard]]:
         """Each with a key that changes whenever it does, so that the others are kept."""
