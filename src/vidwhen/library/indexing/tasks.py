@@ -55,7 +55,7 @@ def read_once(channel: Channel, path: Path, stamp: tuple[int, int], spec: Featur
 
     assert spec.quality
     if one_pass.is_worth_one_pass(path):
-        read = one_pass.read_once(path, _encoder(spec), spec.quality, channel.advance)
+        read = one_pass.read_once(path, encoder_for(spec), spec.quality, channel.advance)
         probed = _describe(FileFingerprint(path, read.fingerprint.digest, stamp), read.info)
         channel.produce(replace(probed, frames_encoded=read.frames_encoded))
 
@@ -73,7 +73,7 @@ def _describe(file: FileFingerprint, info: VideoInfo) -> Probed:
     return probed
 
 
-def _encoder(spec: FeatureSpec) -> Encoder:
+def encoder_for(spec: FeatureSpec) -> Encoder:
     from vidwhen.encoders.load import load_encoder
 
     assert spec.quality
@@ -100,7 +100,7 @@ def encode(
     from vidwhen.features.extract import encode_chunks
 
     assert spec.quality
-    encoder = _encoder(spec)
+    encoder = encoder_for(spec)
 
     def keep(number: int, chunk: Chunk) -> None:
         fingerprint.check_unchanged()
