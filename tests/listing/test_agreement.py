@@ -87,11 +87,8 @@ def test_what_is_both_seen_and_said_counts_once():
     cues = [vidwhen.Cue(3, 5, "A car!"), vidwhen.Cue(30, 32, "A car!")]
     localizer = Fixed(ScoredSpan(2, 6, 0.99), ScoredSpan(40, 50, 0.6))
     answer = ask(footage_of(60, cues=cues), localizer, all=True)
-    assert [(m.start, m.matched) for m in answer] == [
-        (2, "picture"),
-        (30, "speech"),
-        (40, "picture"),
-    ]
+    assert [(m.start, m.quote) for m in answer] == [(3, "A car!"), (30, "A car!"), (40, None)]
+    assert answer[0].score == 0.99 > answer[1].score
 
 
 def test_other_footage_moves_no_match_and_a_visit_across_files_counts_once(tmp_path, by_colour):

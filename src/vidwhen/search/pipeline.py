@@ -7,11 +7,12 @@ Every stage is lazy, so a caller pays for the hits that it takes.
 
 import heapq
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from vidwhen.core.nms import distinct, shared
-from vidwhen.core.spans import Answer
+from vidwhen.core.spans import MATCH_SCORE, Answer
 from vidwhen.search import picture, screen_text, select, speech, verify
 from vidwhen.search.footage import Footage
 from vidwhen.search.hit import Hit, by_score
@@ -26,7 +27,8 @@ The number is how many are likely to be taken. It may save work, and must change
 Reranker = Callable[[Iterator[Hit], Footage, QueryPlan, int], Iterator[Hit]]
 """Gives the same hits with better scores, or as they are if the query does not ask for it."""
 
-STREAMS: tuple[Stream, ...] = (speech.hits, screen_text.hits, picture.hits)
+STREAMS: tuple[Stream, ...] = (picture.hits,)
+STREAMS_OF_WORDS: tuple[Stream, ...] = (speech.hits, screen_text.hits)
 RERANKERS: tuple[Reranker, ...] = (verify.rerank,)
 
 # A caption that stays up for minutes is not the same event as each thing that happens under it.
@@ -46,14 +48,14 @@ def answer(
 def candidates(footage: Footage, plan: QueryPlan, wanted: int = 0) -> Iterator[Hit]:
     """Of all the streams, best first, and each event once. For a listing, no plain guesses."""
     query = plan.query
-    hits: Iterable[Hit] = heapq.merge(
-        *(stream(footage, plan, wanted) for stream in STREAMS), key=by_score
-    )
-    if query.all:
-        hits = itertools.takewhile(lambda hit: hit.score >= query.floor, hits)
+    worded = [hit for stream in STREAMS_OF_WORDS for hit in stream(footage, plan, wanted)]
     if query.without:
         unwanted = Phrase(query.without)
-        hits = (hit for hit in hits if not (hit.quote and unwanted.is_in(hit.quote)))
+        worded = [hit for hit in worded if not unwanted.is_in(hit.quote or "")]
+    others = (_quoted(stream(footage, plan, wanted), worded) for stream in STREAMS)
+    hits: Iterable[Hit] = heapq.merge(sorted(worded, key=by_score), *others, key=by_score)
+    if query.all:
+        hits = itertools.takewhile(lambda hit: hit.score >= query.floor, hits)
     if footage.period:
         hits = (
             replace(hit, start=start, end=end)
@@ -63,8 +65,19 @@ def candidates(footage: Footage, plan: QueryPlan, wanted: int = 0) -> Iterator[H
     return distinct(hits, _same_event, lambda hit: hit.recording.digest)
 
 
+def _quoted(hits: Iterable[Hit], worded: list[Hit]) -> Iterator[Hit]:
+    """Where the words plainly match too, they stand for the event, with the better score."""
+    plain = defaultdict[str, list[Hit]](list)
+    for hit in worded:
+        plain[hit.recording.digest] += [hit] * (hit.score > MATCH_SCORE)
+    for hit in hits:
+        same = (words for words in plain[hit.recording.digest] if _same_event(hit, words))
+        yield next((replace(words, score=hit.score) for words in same), hit)
+
+
 def _same_event(hit: Hit, kept: Hit) -> bool:
-    """Within a stream, hits are distinct already."""
+    if hit.matched == kept.matched:  # a stream's hits are distinct, but words can come twice
+        return bool(hit.quote) and (hit.span, hit.quote) == (kept.span, kept.quote)
     shorter, longer = sorted([hit.end - hit.start, kept.end - kept.start])
     alike = longer <= max(_LONG_SECONDS, _MOST_LENGTH_RATIO * shorter)
-    return hit.matched != kept.matched and alike and shared(hit, kept) > 0.5
+    return alike and shared(hit, kept) > 0.5
