@@ -21,7 +21,7 @@ def in_company(stints: Sequence[Stint], count: int, together: bool) -> Iterator[
         return
     starts, ends, logits = np.array([(s.start, s.end, s.logit) for s in stints]).T
     times = np.arange(starts.min(), ends.max(), step := 1 / TICKS_PER_SECOND) + step / 2
-    boxes = np.stack([stint.track.boxes_at(times) for stint in stints], axis=1)
+    boxes = np.stack([stint.track.boxes_at(times) for stint in stints if stint.track], axis=1)
     curve, leaders = np.full(len(times), -np.inf), np.zeros(len(times), int)
     for tick, time in enumerate(times):
         if len(active := np.flatnonzero((starts <= time) & (time < ends))) >= count:

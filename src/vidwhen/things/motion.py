@@ -4,7 +4,7 @@ Distances are in the thing's own size, so that they mean the same near the camer
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ class Motion(NamedTuple):
 class Stint(NamedTuple):
     """A span in which a track does it, and the logit that it really does."""
 
-    track: Track
+    track: Track | None
     start: float
     end: float
     logit: float
@@ -166,6 +166,21 @@ class Path:
     def _stint(self, steps: slice, plain: float) -> Stint:
         start, end = self._edges[[steps.start, steps.stop]].tolist()
         return Stint(self.track, start, end, plainness(plain))
+
+
+def all_of(*logits: float) -> float:
+    """The logit that several independent things are all so."""
+    log_chance = min(-float(np.logaddexp(0, np.negative(logits)).sum()), -1e-9)
+    return log_chance - math.log(-math.expm1(log_chance))
+
+
+def gaps_between(stints: Sequence[Stint], watched: Span) -> Iterator[Stint]:
+    """The times at which none of the likely ones holds."""
+    reached, end = watched
+    for start, stop in [*sorted(s[1:3] for s in stints if s.logit >= 0), (end, end)]:
+        if start > reached:
+            yield Stint(None, reached, start, plainness((start - reached) / _PAUSE_SECONDS))
+        reached = max(reached, stop)
 
 
 def runs_of(holds: NDArray[np.bool_], step_seconds: float) -> list[slice]:

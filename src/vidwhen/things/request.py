@@ -103,6 +103,10 @@ class Request:
     absent: bool = False
     """Whether the times without the subject are asked for."""
 
+    @property
+    def is_person(self) -> bool:
+        return _is_person(self.noun)
+
 
 @lru_cache(256)
 def read_request(sentence: str) -> Request | None:

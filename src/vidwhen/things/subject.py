@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from vidwhen.core.numeric import Floats
-from vidwhen.core.progress import Progress, silent
 from vidwhen.core.track import Track
 from vidwhen.encoders.base import Encoder
 from vidwhen.localize.zero_shot.concepts import shipped_embeddings, spellings
+from vidwhen.localize.zero_shot.params import Weights
 from vidwhen.things.request import Request
 from vidwhen.tracking.kinds import ANIMAL, PERSON, VEHICLE, in_group, read_wanted, with_article
 from vidwhen.tracking.naming import Namer
@@ -19,13 +19,13 @@ _NEIGHBOURS = 5
 
 
 class SubjectScorer:
-    def __init__(self, encoder: Encoder, vocabulary: str, progress: Progress = silent) -> None:
-        self._encoder, self._vocabulary, self._progress = encoder, vocabulary, progress
+    def __init__(self, encoder: Encoder, vocabulary: str, weights: Weights) -> None:
+        self._encoder, self._vocabulary, self._weights = encoder, vocabulary, weights
         self._concepts = shipped_embeddings(vocabulary)
 
     @cached_property
     def _namer(self) -> Namer:
-        return Namer(self._encoder, self._progress)
+        return Namer(self._encoder)
 
     def is_tracked(self, request: Request) -> bool:
         """Whether the subject is a being or a vehicle, or another thing that is said to move."""
@@ -41,6 +41,9 @@ class SubjectScorer:
         movers, others = np.sort(fits[subjects]), np.sort(np.delete(fits, subjects))
         return bool(movers[-_NEIGHBOURS:].mean() > others[-_NEIGHBOURS:].mean())
 
-    def kinds(self, request: Request, tracks: Sequence[Track]) -> Floats:
-        """The chance that each is of the subject's kind."""
-        return self._namer.scores(tracks, [request.noun])[:, 0]
+    def logits(self, request: Request, tracks: Sequence[Track]) -> Floats:
+        """That each is the subject, and looks as the request says."""
+        if not tracks:
+            return np.zeros(0)
+        chances = self._namer.scores(tracks, [request.noun if request.acts else request.looks])
+        return np.log((chances[:, 0] + 1e-9) / (1 - chances[:, 0] + 1e-3))

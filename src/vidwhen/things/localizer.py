@@ -1,0 +1,169 @@
+"""A sentence's spans from a fixed camera's tracks, and from frames where those know more."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from vidwhen.core.numeric import sigmoid
+from vidwhen.core.spans import MATCH_SCORE, Span
+from vidwhen.core.track import Track, Tracks
+from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.base import Embedding
+from vidwhen.localize.base import Locate, ScoredSpan
+from vidwhen.localize.zero_shot.detectors import PartDetectors
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.order import in_stated_order
+from vidwhen.things import example
+from vidwhen.things.company import in_company
+from vidwhen.things.motion import SURE, Path, Stint, all_of, gaps_between
+from vidwhen.things.request import Request, read_request
+from vidwhen.things.subject import SubjectScorer
+
+_PLAIN_PERSON = 0.085  # of the person detector, where someone is large enough for frames to judge
+_GUESS = 0.2  # no span of the frames that scores less is reconsidered
+_LEAST_SPANS = 24
+_SETTING_DOUBT = 4.0
+_PRESENCE_DOUBT = 1.0
+_UNTRACKED, _UNTRACKED_IF_STILL = 4.0, 1.0  # what frames alone lose, where no track agrees
+
+
+class ThingLocalizer:
+    """Serves any number of sentences and recordings."""
+
+    def __init__(self, scorer: ZeroShotLocalizer) -> None:
+        params = scorer.params
+        assert params.vocabulary
+        self._scorer = scorer
+        self.subjects = SubjectScorer(scorer.encoder, params.vocabulary, params.things)
+        self._person = PartDetectors("a person", params.vocabulary).person
+        self._request = lru_cache(256)(self._read)
+
+    @staticmethod
+    @lru_cache(4)
+    def of(scorer: ZeroShotLocalizer) -> "ThingLocalizer | None":
+        """None for another encoder, and for a model that was trained before there were tracks."""
+        return ThingLocalizer(scorer) if scorer.params.things else None
+
+    def wants(self, sentence: str, features: VideoFeatures) -> bool:
+        """Whether tracks would tell more than frames. The index is enough to know that."""
+        if (request := self._request(sentence)) is None or not self._scorer.takes(features):
+            return False
+        if request.acts and request.is_person:
+            return bool(np.median(features.vectors @ self._person) < _PLAIN_PERSON)
+        return True
+
+    def locate(
+        self, sentence: str, top: int, features: VideoFeatures, tracks: Tracks, by_frames: Locate
+    ) -> list[ScoredSpan]:
+        """As `by_frames` does. Spans of different tracks may overlap."""
+        takes = [take for take in self._scorer.takes(features) if _is_fixed(take, tracks)]
+
+        def locate(part: str, count: int) -> list[ScoredSpan]:
+            if (request := self._request(part)) is None or not takes:
+                return by_frames(part, count)
+            stints = [s for take in takes for s in self.stints(request, take, features, tracks)]
+            spans = [] if request.acts else [_scored(stint, request) for stint in stints]
+            is_all_watched = takes == [tuple(features.edges[[0, -1]])]
+            if not (is_all_watched and any(span.score >= MATCH_SCORE for span in spans)):
+                framed = _likely(by_frames, part, count)
+                spans += _reconsidered(framed, request, stints, takes)
+            return sorted(spans, key=lambda span: -span.score)[:count]
+
+        return in_stated_order(locate, self._scorer.params.verbs)(sentence, top)
+
+    def stints(
+        self, request: Request, take: Span, features: VideoFeatures, tracks: Tracks
+    ) -> Iterator[Stint]:
+        """Each with the logit that it is all that the request says."""
+        watched = max(take[0], tracks.start), min(take[1], tracks.end)
+        present = [t for t in tracks.tracks if min(t.end, take[1]) > max(t.start, take[0])]
+        stints = [
+            stint._replace(logit=all_of(stint.logit, logit))
+            for track, logit in zip(present, self.subjects.logits(request, present), strict=True)
+            if logit > -3 * SURE
+            for stint in Path(track, watched).stints(request.motion)
+        ]
+        if request.absent:
+            stints = list(gaps_between(stints, watched))
+        elif request.count > 1:
+            stints = list(in_company(stints, request.count, request.together))
+        setting = self._setting(request, features.between(*take)) if stints else SURE
+        return (stint._replace(logit=min(stint.logit, setting)) for stint in stints)
+
+    def shows(self, sentence: str, track: Track) -> float | None:
+        """The logit that a track shows a sentence at some time. None if tracks cannot say."""
+        if (request := self._request(sentence)) is None or request.acts or request.count > 1:
+            return None
+        stints = Path(track, (0, np.inf)).stints(request.motion)
+        doing = max((stint.logit for stint in stints), default=-SURE)
+        return all_of(doing, self.subjects.logits(request, [track])[0])
+
+    def query_vector(self, sentence: str) -> Embedding:
+        """Retrieval ranks crops by their product with this."""
+        request = self._request(sentence)
+        return self._scorer.relevance(request.looks if request else sentence).query_vector()
+
+    like = staticmethod(example.main_thing)
+
+    def locate_like(self, thing: Embedding, tracks: Tracks, top: int) -> list[ScoredSpan]:
+        return [_scored(stint) for stint in example.look_alikes(thing, tracks)[:top]]
+
+    def _read(self, sentence: str) -> Request | None:
+        request = read_request(sentence)
+        return request if request and self.subjects.is_tracked(request) else None
+
+    def _setting(self, request: Request, take: VideoFeatures) -> float:
+        """Only a place that the frames plainly do not show counts against a match."""
+        if not request.setting:
+            return np.inf
+        whole = float(take.edges[0]), float(take.edges[-1])
+        return (
+            self._scorer.relevance(request.setting).judge(take, whole, True).logit + _SETTING_DOUBT
+        )
+
+
+def _is_fixed(take: Span, tracks: Tracks) -> bool:
+    start, end = take
+    moving = sum(max(min(b, end) - max(a, start), 0) for a, b in tracks.camera_moving)
+    return moving < (end - start) / 2 and start < tracks.end and tracks.start < end
+
+
+def _scored(stint: Stint, request: Request | None = None) -> ScoredSpan:
+    span = ScoredSpan(stint.start, stint.end, float(sigmoid(np.asarray(stint.logit))))
+    return _boxed(span, stint.track) if stint.track else span
+
+
+def _boxed(span: ScoredSpan, track: Track) -> ScoredSpan:
+    return replace(span, box=track.box_at((span.start + span.end) / 2), track=track.id)
+
+
+def _likely(by_frames: Locate, sentence: str, top: int) -> list[ScoredSpan]:
+    """At least `top` if there are so many, and all that are more than a plain guess."""
+    count = max(top, _LEAST_SPANS)
+    while len(spans := by_frames(sentence, count)) == count and spans[-1].score >= _GUESS:
+        count *= 4
+    return spans
+
+
+def _reconsidered(
+    framed: Sequence[ScoredSpan], request: Request, stints: Sequence[Stint], takes: Sequence[Span]
+) -> Iterator[ScoredSpan]:
+    """A noun that suits the background fits every frame, so within a take a track must agree."""
+    is_tracked = any(stint.logit >= 0 for stint in stints)
+    for span in framed:
+        if not any(start <= (span.start + span.end) / 2 <= end for start, end in takes):
+            yield span
+            continue
+        logit = float(np.log((span.score + 1e-9) / (1 - span.score + 1e-9)))
+        during = [s for s in stints if s.start < span.end and span.start < s.end]
+        subject = max(during, key=lambda stint: stint.logit, default=None)
+        if request.acts and subject and subject.track:
+            logit = min(logit, subject.logit + _PRESENCE_DOUBT)
+            span = _boxed(span, subject.track) if subject.logit >= 0 else span
+        elif is_tracked or request.motion.happens or request.acts:
+            logit = min(logit, 0) - _UNTRACKED
+        else:
+            logit -= _UNTRACKED_IF_STILL if request.motion.verb == "stays" else _UNTRACKED
+        yield replace(span, score=float(sigmoid(np.asarray(logit))))
