@@ -1,6 +1,7 @@
 """Boxes round things, and how they overlap."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +31,25 @@ class Box(NamedTuple):
     @property
     def centre(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+
+@dataclass(frozen=True)
+class Detections:
+    """What a detector found in one picture."""
+
+    boxes: Boxes
+    names: NDArray[np.str_]
+    scores: NDArray[np.float32]
+
+    def chosen(self, rows: NDArray[Any]) -> "Detections":
+        return Detections(self.boxes[rows], self.names[rows], self.scores[rows])
+
+
+class Detector(Protocol):
+    """Finds things in a picture. Safe to call from several threads."""
+
+    def detect(self, pixels: NDArray[np.uint8]) -> Detections:
+        """`pixels` is RGB, and is looked at in its own size. Doubtful boxes are included."""
 
 
 def as_boxes(boxes: ArrayLike) -> Boxes:

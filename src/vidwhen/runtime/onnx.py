@@ -68,14 +68,20 @@ def _passes_trial(provider: str) -> bool:
 
 
 def _start(
-    graph: str | bytes, gpu: str | None, log_level: int = _ERRORS, *, optimise: bool = True
+    graph: str | bytes,
+    gpu: str | None,
+    log_level: int = _ERRORS,
+    *,
+    optimise: bool = True,
+    varying_sizes: bool = False,
 ) -> Any:
     options = onnxruntime.SessionOptions()
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = log_level
-    options.enable_mem_pattern = gpu is None  # DirectML requires it off
+    # DirectML requires it off, and it keeps a plan of memory for each size of input.
+    options.enable_mem_pattern = gpu is None and not varying_sizes
     providers = [gpu, CPU] if gpu else [CPU]
     # Its own way of falling back prints to stdout, among the results.
     return onnxruntime.InferenceSession(graph, options, providers=providers, enable_fallback=0)
@@ -99,16 +105,23 @@ class Session:
     Its weights stay mapped until it is closed, or nothing refers to it.
     """
 
-    def __init__(self, graph: Path, *, on_cpu: bool = False, optimise: bool = True) -> None:
+    def __init__(
+        self,
+        graph: Path,
+        *,
+        on_cpu: bool = False,
+        optimise: bool = True,
+        varying_sizes: bool = False,
+    ) -> None:
         with _deciding:
             self._turns = _turns()
         gpu = None if on_cpu else gpu_provider()
         try:
-            self._session = _start(str(graph), gpu, optimise=optimise)
+            self._session = _start(str(graph), gpu, optimise=optimise, varying_sizes=varying_sizes)
         except Exception as error:
             if gpu is None:
                 raise
-            self._session = _start(str(graph), None, optimise=optimise)
+            self._session = _start(str(graph), None, optimise=optimise, varying_sizes=varying_sizes)
             warn(f"{gpu} cannot load {graph.name} ({str(error)[:200]}), so the CPU runs it.")
         self.shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
         """Of its inputs."""
