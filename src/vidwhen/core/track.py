@@ -1,6 +1,7 @@
 """The things in a recording: where each one is over time, and what it looks like."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from vidwhen.core.boxes import Box, Boxes
 from vidwhen.core.spans import Span
 
-MOST_AT_ONCE = 100
+MOST_AT_ONCE = 60
 """No more things than this are followed at one time."""
 
 
@@ -42,6 +43,8 @@ class Track:
     """[crops, width] of unit length, by the encoder that embeds frames and sentences."""
     backgrounds: NDArray[np.float16]
     """[0 or 1, width] the first crop's square in the camera's empty background, if it is known."""
+    colours: NDArray[np.float16] = field(default_factory=lambda: np.empty(0, np.float16))
+    """Histograms at unit length, by which individuals are told apart. Empty if not known."""
 
     @property
     def start(self) -> float:
@@ -58,6 +61,15 @@ class Track:
 
     def box_at(self, time: float) -> Box:
         return Box(*self.boxes_at(time).tolist())
+
+    def between(self, start: float, end: float) -> "Track":
+        """Trimmed to a span that it overlaps. It keeps all its crops."""
+        inner = self.times[(self.times > start) & (self.times < end)]
+        times = np.unique([max(start, self.start), *inner, min(end, self.end)])
+        boxes = self.boxes_at(times)
+        changes = (boxes[1:] != boxes[:-1]).any(axis=1)
+        needed = np.append(True, changes) | np.append(changes, True)
+        return replace(self, times=times[needed], boxes=boxes[needed])
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +91,21 @@ class Tracks:
     @property
     def camera_moves(self) -> bool:
         return bool(self.camera_moving)
+
+    def between(self, start: float, end: float) -> "Tracks":
+        """Tracks keep their ids."""
+        if start <= self.start and end >= self.end:
+            return self
+        return Tracks(
+            tuple(t.between(start, end) for t in self.tracks if t.end > start and t.start < end),
+            max(start, self.start),
+            min(end, self.end),
+            tuple(cut for cut in self.cuts if start < cut < end),
+            spans_within(self.camera_moving, start, end),
+            spans_within(self.crowded, start, end),
+            spans_within(self.unreadable, start, end),
+        )
+
+
+def spans_within(spans: Iterable[Span], start: float, end: float) -> tuple[Span, ...]:
+    return tuple((max(a, start), min(b, end)) for a, b in spans if b > start and a < end)

@@ -78,6 +78,7 @@ def _start(
     options = onnxruntime.SessionOptions()
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
     options.intra_op_num_threads = 1
     options.log_severity_level = log_level
     # DirectML requires it off, and it keeps a plan of memory for each size of input.

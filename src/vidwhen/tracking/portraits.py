@@ -1,0 +1,71 @@
+"""Choosing a few good crops of each thing, and embedding them."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.boxes import Box, areas, as_boxes, box_iou
+from vidwhen.encoders.base import Embedding, Encoder
+from vidwhen.media.picture import Pixels
+from vidwhen.tracking.background import Background
+from vidwhen.tracking.crops import cut_crop, square_round
+from vidwhen.tracking.motion import Motion
+from vidwhen.tracking.paths import Path, shares_hidden
+
+_SECONDS_A_CROP, _MOST_CROPS = 4.0, 4
+_TINY_PIXELS = 14**2  # more views of so small a thing tell no more
+_MERGED = 0.25  # a crop has little detail, so the encoder may merge many of its tokens
+_SAME_PLACE = 0.35  # the IoU of two squares for which one background serves
+
+
+def best_views(motion: Motion, path: Path, others: Sequence[Path], inside: range) -> list[int]:
+    """Frames spread over its time in `inside`, where it is large, whole and alone. Best first."""
+    indexes = np.array(path.frames)
+    whole = ((path.boxes > 1) & (path.boxes < motion.size - 1)).all(axis=1)
+    seen = np.isin(indexes, [sighting.index for sighting in path.sightings])
+    hidden = shares_hidden(path, [other for other in others if other is not path and other.moves])
+    merit = np.sqrt(areas(path.boxes)) * (0.4 + 0.6 * whole) * (1 + 0.4 * seen) * (1.1 - hidden)
+    merit *= np.where((indexes >= inside.start) & (indexes < inside.stop), 1, 0.01)
+    pictured = np.flatnonzero([motion.frames[index].jpeg is not None for index in indexes])
+    if not len(pictured):
+        return []
+    seconds = np.ptp(motion.times[indexes.clip(inside.start, inside.stop - 1)])
+    count = int(np.clip(round(seconds / _SECONDS_A_CROP), 1, _MOST_CROPS))
+    if not path.moves or areas(path.boxes).max() < _TINY_PIXELS:
+        count = 1
+    parts = np.array_split(pictured, min(count, len(pictured)))
+    best = sorted((part[merit[part].argmax()] for part in parts), key=lambda row: -merit[row])
+    return [int(indexes[row]) for row in best if merit[row] >= 0.25 * merit[best[0]]]
+
+
+class Portraitist:
+    """Embeds crops side by side. A crop is cut only when its turn comes, to bound memory."""
+
+    def __init__(self, encoder: Encoder, pool: Executor) -> None:
+        self._encoder, self._pool = encoder, pool
+        self._empty: list[tuple[Background, Box, Future[Embedding]]] = []
+
+    def embed(self, picture: Callable[[], Pixels], box: Box) -> Future[Embedding]:
+        def work() -> Embedding:
+            crop = cut_crop(picture(), box, self._encoder.info.side)
+            return self._encoder.embed_frame(crop, _MERGED)
+
+        return self._pool.submit(work)
+
+    def embed_empty(self, background: Background | None, box: Box) -> list[Future[Embedding]]:
+        """The same square of the background, or one close to it that is already embedded."""
+        if background is None or (picture := background.picture) is None:
+            return []
+        square = square_round(box, picture.shape[1], picture.shape[0])
+        known = [(place, job) for owner, place, job in self._empty if owner is background]
+        overlaps = box_iou(as_boxes(square), as_boxes([place for place, _ in known]))[0]
+        if overlaps.max(initial=0) >= _SAME_PLACE:
+            return [known[overlaps.argmax()][1]]
+        self._empty.append((background, square, self.embed(lambda: picture, box)))
+        return [self._empty[-1][2]]
+
+    def stacked(self, jobs: Sequence[Future[Embedding]]) -> NDArray[np.float16]:
+        vectors = np.array([job.result() for job in jobs], np.float16)
+        return vectors.reshape(-1, self._encoder.info.width)
