@@ -50,8 +50,9 @@ NO_OFFSET = pytest.mark.filterwarnings("ignore:.*BORIS adds an observation's tim
         AGGREGATED.replace("Media file", "video").replace(",Behavior,", ",label,"),
         AGGREGATED.replace(",", ";").replace(".", ",").replace(",mp4", ".mp4"),
         TABULAR,
+        TABULAR.replace("\t100.0", "\t1,100.0").replace("\n10", "\n1,10"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_boris(read, text):
     assert read(text) == [EATS, RUNS]

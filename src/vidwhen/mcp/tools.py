@@ -261,26 +261,33 @@ class Tools:
         offset: Offset = 0,
         speech: Annotated[bool, _about("Transcribe it, which can take minutes")] = False,
         language: Annotated[str | None, _about('What is spoken, such as "de"')] = None,
+        subtitles: Annotated[
+            str | None, _about("Which track: a language, a file's name or a number")
+        ] = None,
     ) -> Reply:
         """What is said in a video, line by line, from its stored transcript or its subtitles."""
         known = None if speech or language else self._library.recording_at(video)
         if known:  # which holds it even when the file is away
-            cues = self._library.transcript(known.digest, start, end)
+            cues = self._library.transcript(known.digest, start, end, subtitles=subtitles)
         else:
             path, given = self._access.readable(video), self._library.folder
             cues = vidwhen.transcript(
                 path,
                 speech=speech,
                 language=language,
+                subtitles=subtitles,
                 start=start,
                 end=end,
                 library=given,
                 progress=self._progress,
             )
-        sizes = itertools.accumulate(len(cue.text) + 40 for cue in cues[offset:])
+        sizes = itertools.accumulate(
+            len(cue.text) + len(cue.speaker or "") + 40 for cue in cues[offset:]
+        )
         count = max(sum(size <= _MOST_CHARACTERS for size in sizes), 1)
         lines = [
             {"start": round(cue.start, 2), "end": round(cue.end, 2), "text": cue.text}
+            | ({"speaker": cue.speaker} if cue.speaker else {})
             for cue in cues[offset : offset + count]
         ]
         reply: Reply = {"cues": lines}

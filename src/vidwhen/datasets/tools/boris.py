@@ -140,6 +140,6 @@ def _status(event: _Event) -> str:
 
 
 def _seconds(text: str) -> float:
-    """BORIS groups no thousands, so a comma is a decimal one. An offset can be a Unix time."""
-    text = text.replace(",", ".")
+    """BORIS writes decimals, so the last mark is the decimal one. An offset can be a Unix time."""
+    text = re.sub(r"[.,](?=[0-9]{3}[.,][0-9]*$)", "", text).replace(",", ".")
     return float(text) if re.fullmatch(r"-?[0-9]{1,12}(\.[0-9]+)?", text) else parse_time(text)

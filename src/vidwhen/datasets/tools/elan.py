@@ -192,7 +192,7 @@ def _span(times: dict[str, list[str]]) -> tuple[float, float]:
 
 def _milliseconds(cell: str) -> float:
     """They are whole, so a comma or point is a spreadsheet's, between thousands."""
-    return number(re.sub(r"[,. ](?=\d{3}(?![\dEe]))", "", cell), "time") / 1000
+    return number(re.sub(r"[,.\s](?=\d{3}(?![\dEe]))", "", cell), "time") / 1000
 
 
 def _format(cell: str) -> str:

@@ -16,7 +16,7 @@ from vidwhen.datasets.labels import Example, Labels
 from vidwhen.datasets.tabular import Table
 from vidwhen.datasets.tools.videos import Videos
 
-_FLAT_SIGNS = {"annotation_id", "annotator"}
+_FLAT_SIGNS = {"annotationid", "annotator"}
 _TYPED = re.compile("text|sentence|query|caption|descri|transcri|answer")
 _NOT_TYPED = re.compile("video|audio|url|annotator|createdat|updatedat")
 _Fields = dict[str, Any]
@@ -34,7 +34,9 @@ def is_flat(record: Any) -> bool:
 
 def has_flat_header(header: Collection[str]) -> bool:
     """A table that was made from such an export keeps these columns, and gains its own times."""
-    return _FLAT_SIGNS.issubset(header) and "start" not in find_columns(list(header))
+    return _FLAT_SIGNS.issubset(map(plain_name, header)) and "start" not in find_columns(
+        list(header)
+    )
 
 
 def flat_records(table: Table) -> Iterator[tuple[str, _Fields]]:
