@@ -6,7 +6,8 @@ from tests.made_data import CLIPS, MadeData
 from vidwhen import VidwhenWarning
 from vidwhen.core.progress import silent
 from vidwhen.datasets.read import read_labels
-from vidwhen.experiments.catalogue import EXPERIMENTS
+from vidwhen.experiments import study
+from vidwhen.experiments.catalogue import EXPERIMENTS, paper_of, run_experiment
 from vidwhen.experiments.data import Location, load_data
 from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
 from vidwhen.training import runs
@@ -23,7 +24,7 @@ def made(tmp_path_factory):
     return made
 
 
-NEED_MANY_WORDS = {"unseen-pairs", "made-rare"}  # test_benchmark_files.py runs them
+NEED_MANY_WORDS = {"unseen-pairs", "made-rare"}
 
 
 @pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name not in NEED_MANY_WORDS])
@@ -41,6 +42,46 @@ def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, mon
 @pytest.mark.parametrize("name", sorted(NEED_MANY_WORDS))
 def test_too_few_labels_for_a_shift_are_refused(made, cli, tmp_path, name):
     cli("experiment", name, "--out", tmp_path, *made.flags).assert_refused("too few or too alike")
+
+
+@pytest.mark.parametrize("name", sorted(NEED_MANY_WORDS))
+def test_a_shift_of_words_is_run_on_a_chosen_backbone(made, cli, tmp_path, name):
+    verbs = ("opens", "washes", "throws", "holds", "takes", "cleans")
+    nouns = ("door", "cup", "book", "towel", "box", "bag", "chair", "phone", "shoe", "lamp")
+    pairs = [(verb, noun) for verb in verbs for noun in nouns] * 10
+    pairs += [(verbs[0], "pillow"), (verbs[1], "pillow")] * 8  # few enough to be made rare
+    labels = [made.label(made.video([0, 1, 2, 3]), n % 4, 0, 0) for n in range(len(pairs) // 4)]
+    rows = [
+        (*labels[n // 4][:3], f"a person {verb} the {noun}", CLIPS, "")
+        for n, (verb, noun) in enumerate(pairs)
+    ]
+    flags = (*made.flags, "--data", made.table("many.csv", rows), "--backbone", "vslbase")
+    seeds = ("--seeds", 1, "--other-seeds", 0, "--last-epoch")
+    report = cli("experiment", name, "--out", tmp_path, *flags, *seeds).json
+    assert report["about"]["trained"] == "vslbase, vslbase + debias"
+    assert 0 <= report["tables"][0]["rows"]["vslbase + debias"]["R1@0.5"]["mean"] <= 100
+
+
+class Planned(Exception):
+    pass
+
+
+@pytest.mark.parametrize("name", sorted(EXPERIMENTS.keys() - {"negatives", *NEED_MANY_WORDS}))
+def test_every_experiment_plans_only_the_backbone_that_is_given(made, monkeypatch, tmp_path, name):
+    def plan(runs, *_):
+        raise Planned({run.config.backbone for run in runs})
+
+    monkeypatch.setattr(study, "complete", plan)
+    settings, location = made.settings(backbone="cbln"), Location(made.folder)
+    chosen = study.Study(paper_of(name), location, tmp_path, settings, (1, 1), 1, silent)
+    with pytest.raises(Planned, match=r"^\{'cbln'\}$"):
+        run_experiment(name, chosen)
+
+
+def test_methods_in_a_config_are_refused_rather_than_ignored(made, cli, tmp_path):
+    (tmp_path / "c.toml").write_text('methods = ["mmd"]')
+    flags = ("--data", made.folder, "--out", tmp_path, "--config", tmp_path / "c.toml")
+    cli("experiment", "debias", *flags).assert_refused("each row")
 
 
 def test_tacos_gets_the_columns_of_its_paper(made, cli, tmp_path):

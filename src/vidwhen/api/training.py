@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import util
+from pathlib import Path
 from typing import Any
 
 from vidwhen.api.arguments import AnyPath, Time, as_encoder, as_optional_path, as_path, as_seconds
@@ -25,6 +26,7 @@ def train(
     seed: int | None = None,
     epochs: int | None = None,
     glove: AnyPath | None = None,
+    text_features: AnyPath | None = None,
     preset: str | None = None,
     start_from: AnyPath | None = None,
     device: str | None = None,
@@ -49,6 +51,7 @@ def train(
         seed=seed,
         epochs=epochs,
         glove=glove and str(as_path("glove", glove)),
+        text_features=text_features and str(as_path("text_features", text_features)),
         preset=preset,
         start_from=start_from and str(as_path("start_from", start_from)),
         device=device,
@@ -91,4 +94,5 @@ def training_settings(
         layer = check_layer(config or {})
     else:
         layer = read_layer(as_path("config", config))
-    return merge(layer, {name: value for name, value in given.items() if value is not None})
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return merge(layer, {n: str(v) if isinstance(v, Path) else v for n, v in chosen.items()})

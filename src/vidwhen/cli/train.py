@@ -9,7 +9,7 @@ from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.scores import print_report
 from vidwhen.cli.terminal import print_json, show_progress, tell
 
-SETTINGS = ("epochs", "glove", "preset", "device")
+SETTINGS = ("backbone", "epochs", "glove", "text_features", "preset", "device")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,15 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", type=Path, required=True, help="a model there is replaced")
     add("--val", metavar="LABELS", type=Path, help="choose the epoch on these (default: hold out)")
     add(
-        "--backbone",
-        metavar="NAME",
-        type=str.lower,
-        help="such as vslbase or dtsg (default: anchored)",
-    )
-    add(
         "--method",
         metavar="NAME",
-        type=str.lower,
+        type=_part,
         action="append",
         dest="methods",
         help="such as scene-robust, debias or none (repeat)",
@@ -42,11 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--backbone", metavar="NAME", type=_part, help="such as vslbase, dtsg or module:Class")
     add("--epochs", metavar="N", type=int, help="the most to run")
     add("--glove", metavar="FILE", help="word vectors (default: the encoder's)")
     add("--preset", metavar="NAME", help="a paper's settings, such as scene-robust/charades")
     add("--device", metavar="NAME", help="auto, cpu, cuda or mps")
     add("--config", metavar="FILE", type=Path, help="any setting, as TOML or JSON")
+
+
+def _part(name: str) -> str:
+    return name if ":" in name else name.lower()
 
 
 def run(options: argparse.Namespace) -> int:
@@ -57,7 +56,6 @@ def run(options: argparse.Namespace) -> int:
         "val",
         "split",
         "skip_bad_rows",
-        "backbone",
         "methods",
         "seed",
         "start_from",

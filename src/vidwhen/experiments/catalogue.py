@@ -54,7 +54,10 @@ def run_experiment(name: str, study: Study) -> tuple[str, dict[str, Any]]:
     }
     if study.used:
         config, rules = study.used[0].config, asdict(study.conventions)
-        about["words"] = Path(config.glove).name if config.glove else "the text encoder's"
+        trained = (" + ".join([run.config.backbone, *run.config.methods]) for run in study.used)
+        about["trained"] = ", ".join(dict.fromkeys(trained))
+        words = config.glove or config.text_features
+        about["words"] = Path(words).name if words else "the text encoder's"
         about["size"] = _sizes([run.config for run in study.used])
         held = (
             "the validation split" if study.used[0].fold.validation else "held-out training videos"

@@ -27,26 +27,33 @@ from vidwhen.experiments.timelines import draw_timelines
 from vidwhen.text.tagging import require_tagger, tag_sentences
 from vidwhen.training.spoiling import TRIALS
 
-RANDOM_NEGATIVES = {"backbone": "dtsg", "methods": ["debias"], "negatives": "random"}
+RANDOM_NEGATIVES = {"methods": ["debias"], "negatives": "random"}
 
 _BRANCHES = ("video", "noun", "verb")
 _HEADLINE_BACKBONES = ("dtsg", "vslnet")
 
 
-def _pair(backbone: str, spoiled: tuple[str, ...] = ()) -> list[Row]:
-    plain = Row(backbone, {"backbone": backbone}, backbone in _HEADLINE_BACKBONES, spoiled=spoiled)
+def _pair(study: Study, backbone: str, spoiled: tuple[str, ...] = ()) -> list[Row]:
+    is_headline = backbone in study.backbones(*_HEADLINE_BACKBONES)
+    plain = Row(backbone, {"backbone": backbone}, is_headline, spoiled=spoiled)
     return [
         plain,
         replace(plain, name=f"{backbone} + debias", layer={**plain.layer, "methods": ["debias"]}),
     ]
 
 
+def _beside_plain_ones(study: Study, *plain: str) -> list[Row]:
+    *others, last = study.backbones(*plain, "dtsg")
+    return [*(_pair(study, name)[0] for name in others), *_pair(study, last)]
+
+
 def _variant(name: str, **options: Any) -> Row:
-    return Row(name, {"backbone": "dtsg", "methods": ["debias"], "options": {"debias": options}})
+    return Row(name, {"methods": ["debias"], "options": {"debias": options}})
 
 
 def comparison(study: Study, folder: Path) -> Report:
-    results = study.run([row for name in _HEADLINE_BACKBONES for row in _pair(name, TRIALS)])
+    names: Sequence[str] = study.backbones(*_HEADLINE_BACKBONES)
+    results = study.run([row for name in names for row in _pair(study, name, TRIALS)])
     table = _table("Plain against debiased", study, results)
     tables = [table, _rare_table(study, results), _bias_table(results)]
     if quoted := published.COMPARISON.get(study.data.dataset or ""):
@@ -62,8 +69,9 @@ def ablation(study: Study, folder: Path) -> Report:
     def others(name: str) -> list[str]:
         return [branch for branch in _BRANCHES if branch != name]
 
+    (backbone,) = study.backbones("dtsg")
     rows = [
-        *_pair("dtsg"),
+        *_pair(study, backbone),
         _variant("no branch", branches=[]),
         *(_variant(f"{name} branch", branches=[name]) for name in _BRANCHES),
         *(
@@ -77,13 +85,13 @@ def ablation(study: Study, folder: Path) -> Report:
         _variant("no negative query", negatives=["video"]),
         Row("random negatives", RANDOM_NEGATIVES),
     ]
-    table = _table("Ablations", study, study.run(rows), "dtsg")
+    table = _table("Ablations", study, study.run(rows), backbone)
     return Report([table], [draw_bars(folder / "ablations.png", table, [HEADLINE])])
 
 
 def plug_and_play(study: Study, folder: Path) -> Report:
-    names = (*_HEADLINE_BACKBONES, "cmin", "drn", "cbln", "tan2d")
-    results = study.run([row for name in names for row in _pair(name, (SWAPPED,))])
+    names = study.backbones(*_HEADLINE_BACKBONES, "cmin", "drn", "cbln", "tan2d")
+    results = study.run([row for name in names for row in _pair(study, name, (SWAPPED,))])
     table = _table("Each backbone", study, results)
     for name, cells in _bias_table(results).rows.items():
         table.rows[name] |= cells
@@ -91,13 +99,15 @@ def plug_and_play(study: Study, folder: Path) -> Report:
 
 
 def rare_words(study: Study, folder: Path) -> Report:
-    table = _rare_table(study, study.run([_pair("tan2d")[0], _pair("drn")[0], *_pair("dtsg")]))
-    columns = [name for name in ("rare", "common") if name in table.rows["dtsg"]]
+    rows = _beside_plain_ones(study, "tan2d", "drn")
+    table = _rare_table(study, study.run(rows))
+    columns = [name for name in ("rare", "common") if name in table.rows[rows[-1].name]]
     return Report([table], [draw_bars(folder / "rare.png", table, columns)])
 
 
 def efficiency(study: Study, folder: Path) -> Report:
-    rows = [*(_pair(name)[0] for name in ("vslnet", "tan2d", "drn")), *_pair("dtsg")]
+    study.require_even_clips()
+    rows = _beside_plain_ones(study, "vslnet", "tan2d", "drn")
     table = measure_models(study, study.run([replace(row, headline=False) for row in rows]))
     if study.data.dataset == "tacos":
         for name, figures in published.EFFICIENCY.items():
@@ -110,7 +120,7 @@ def negatives(study: Study, folder: Path) -> Report:
 
 
 def timelines(study: Study, folder: Path) -> Report:
-    results = study.run([replace(row, headline=False) for row in _pair("dtsg")])
+    results = study.run([replace(row, headline=False) for row in _beside_plain_ones(study)])
     return Report([], [draw_timelines(folder / "timelines.png", results)])
 
 

@@ -10,18 +10,19 @@ from vidwhen.datasets.labels import Example
 from vidwhen.experiments.report import Cell, Table
 from vidwhen.experiments.study import Results, Study
 from vidwhen.features.sources import FeatureSource
-from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import GRAPH
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.windowed import WindowedModel
+from vidwhen.training.answering import open_trained
 
 _QUERIES, _WARM_UP = 200, 5
 
 
 def measure_models(study: Study, results: Results) -> Table:
+    runs = {name: seeds[0].runs[0] for name, seeds in results.items()}
     models = {
-        n: open_model(seeds[0].runs[0].model, study.location.encoder)
-        for n, seeds in results.items()
+        name: open_trained(run.model, run.config, study.location.encoder, study.data.test)
+        for name, run in runs.items()
     }
     seconds = query_seconds(list(models.values()), study.data.test, study.data.source)
     rows: dict[str, dict[str, Cell]] = {

@@ -12,9 +12,10 @@ from vidwhen.datasets.labels import Example
 from vidwhen.evaluation.figures import saved_figure
 from vidwhen.experiments.report import Cell, Report, Table
 from vidwhen.experiments.study import Results, Study
-from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.windowed import WindowedModel
+from vidwhen.training.answering import open_trained
 from vidwhen.training.methods.distances import scene_distances
+from vidwhen.training.runs import Run
 from vidwhen.training.save import read_network
 
 _VIDEOS_A_SCENE = 150
@@ -38,7 +39,7 @@ def compare_features(study: Study, results: Results, folder: Path) -> Report:
 
     with saved_figure(path := folder / "features.png", 9, 8) as figure:
         for row, (name, run) in enumerate(runs.items()):
-            for column, (stream, values) in enumerate(_pooled(study, run.model, examples).items()):
+            for column, (stream, values) in enumerate(_pooled(study, run, examples).items()):
                 axes = figure.add_subplot(len(runs), 2, 2 * row + column + 1)
                 points = _scene_axes(values, scenes)
                 for scene, label in enumerate(names):
@@ -66,8 +67,9 @@ def compare_features(study: Study, results: Results, folder: Path) -> Report:
 
 
 @torch.no_grad()
-def _pooled(study: Study, folder: Path, examples: Sequence[Example]) -> dict[str, Features]:
-    model, network = open_model(folder, study.location.encoder), read_network(folder)
+def _pooled(study: Study, run: Run, examples: Sequence[Example]) -> dict[str, Features]:
+    model = open_trained(run.model, run.config, study.location.encoder, examples)
+    network = read_network(run.model, run.config)
     assert isinstance(model, WindowedModel)
     traces = []
     for example in examples:

@@ -77,6 +77,7 @@ def features(study: Study, folder: Path) -> Report:
     rows = [
         Row(row.name, row.layer, False, lambda d: unseen_scenes(d)[:1]) for row in (_BASE, _METHOD)
     ]
+    study.require_even_clips()
     return compare_features(study, study.run(rows), folder)
 
 

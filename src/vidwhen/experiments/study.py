@@ -10,6 +10,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
+from vidwhen.evaluation.bias import NOUNS, VERBS
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.data import Data, Location, load_data
@@ -20,6 +21,8 @@ from vidwhen.experiments.runs import (
 )
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.training.config import Config, Layer, merge
+from vidwhen.training.contract import Need
+from vidwhen.training.preparation import check_text_features
 from vidwhen.training.recipes import PRESETS, choose_config
 from vidwhen.training.runs import Fold, Run, describe_inputs, sample_features
 
@@ -57,8 +60,8 @@ def in_one_order(
     """All the runs' test labels, and the answers to them, however folds divide them."""
     pairs = [
         pair
-        for run, own in zip(runs, answers, strict=True)
-        for pair in zip(run.fold.test, own, strict=True)
+        for run, given in zip(runs, answers, strict=True)
+        for pair in zip(run.fold.test, given, strict=True)
     ]
     pairs.sort(key=lambda pair: (pair[0].video, pair[0].text, pair[0].spans))
     return [example for example, _ in pairs], [answer for _, answer in pairs]
@@ -81,6 +84,12 @@ class Study:
     """Then nothing is held out, or scored between epochs."""
     used: list[Run] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if self.settings.get("methods"):
+            raise VidwhenError(
+                "methods: each row of an experiment has its own. Take them out of the config."
+            )
+
     @cached_property
     def data(self) -> Data:
         return load_data(self.location, self.paper, self.progress)
@@ -88,6 +97,17 @@ class Study:
     @property
     def conventions(self) -> Conventions:
         return Conventions(self.config({}).tie)
+
+    def backbones(self, *usual: str) -> tuple[str, ...]:
+        """The user's choice takes the place of an experiment's own."""
+        return (self.settings["backbone"],) if "backbone" in self.settings else usual
+
+    def require_even_clips(self) -> None:
+        if self.data.source.spec.encoder_id and Need.ANCHOR in (config := self.config({})).needs():
+            raise VidwhenError(
+                f"This experiment cannot measure {config.backbone}, which reads proposals on raw "
+                "video. Choose another backbone."
+            )
 
     def config(self, layer: Layer, seed: int = 0) -> Config:
         """The paper's preset for a benchmark, or else `train`'s defaults; then the user's."""
@@ -129,11 +149,16 @@ class Study:
 
     def _runs(self, row: Row, folds: list[Fold], seed: int) -> list[Run]:
         config = self.config(row.layer, seed)
+        check_text_features(config, self.data.source)
         inputs = describe_inputs(config, self._features, self.location.encoder)
         root = self.out / "runs"
+        # A sentence of nouns alone, or verbs alone, has no precomputed features.
+        spoiled = tuple(
+            t for t in row.spoiled if not (config.text_features and t in (NOUNS, VERBS))
+        )
         # Drawing the curves takes as long as a small run's epoch, so a row draws them once.
         return [
-            Run(config, fold, inputs, root, row.spoiled, keeps_history=seed == number == 0)
+            Run(config, fold, inputs, root, spoiled, keeps_history=seed == number == 0)
             for number, fold in enumerate(folds)
         ]
 

@@ -15,7 +15,6 @@ from vidwhen.experiments.tables import HEADLINE, draw_bars, results_table
 from vidwhen.text.tagging import Tagged, require_tagger, tag_sentences
 from vidwhen.training.runs import Fold
 
-_PLAIN = "dtsg"
 _METRICS = (HEADLINE, "R1@0.7", "dR1@0.5", "mIoU")
 
 
@@ -52,13 +51,14 @@ def _trial(
     def protocol(data: Data) -> list[Fold]:
         return [replace(fold, test=[*fold.test, *usual])]
 
+    (plain,) = study.backbones("dtsg")
     rows = [
-        Row(_PLAIN, {"backbone": _PLAIN}, True, protocol),
-        Row(f"{_PLAIN} + debias", {"backbone": _PLAIN, "methods": ["debias"]}, True, protocol),
+        Row(plain, {"backbone": plain}, True, protocol),
+        Row(f"{plain} + debias", {"backbone": plain, "methods": ["debias"]}, True, protocol),
         Row("with random negatives", RANDOM_NEGATIVES, False, protocol),
     ]
     results, wanted = study.run(rows), set(fold.test)
-    shifted = np.array([example in wanted for example in results[_PLAIN][0].examples])
+    shifted = np.array([example in wanted for example in results[plain][0].examples])
 
     def columns(scores: Scores) -> dict[str, float]:
         cells = {name: 100 * scores[name][shifted].mean() for name in _METRICS if name in scores}
@@ -66,7 +66,7 @@ def _trial(
             cells[f"{HEADLINE} with no shift"] = 100 * scores[HEADLINE][~shifted].mean()
         return cells
 
-    against = dict.fromkeys(results, _PLAIN)
+    against = dict.fromkeys(results, plain)
     table = results_table(title, study, results, columns, {}, against, shifted)
     table.note += f" {len(fold.train):,} labels train and {len(fold.test):,} test: {fold.name}."
     return Report([table], [draw_bars(folder / "shift.png", table, [HEADLINE])])

@@ -1,6 +1,6 @@
 """Training localizers. This package needs the `train` extra.
 
-The names in `__all__` are what a backbone or a method in another package may rely on.
+The names in `__all__` are what code in another package may rely on.
 """
 
 from vidwhen.training.contract import (
@@ -17,6 +17,7 @@ from vidwhen.training.contract import (
     Target,
     Trace,
 )
+from vidwhen.training.methods.losses import debias_loss, negative_sample_loss, scene_alignment_loss
 from vidwhen.training.spans import SpanBackbone
 
 __all__ = [
@@ -33,4 +34,7 @@ __all__ = [
     "SpanBackbone",
     "Target",
     "Trace",
+    "debias_loss",
+    "negative_sample_loss",
+    "scene_alignment_loss",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.grid import Arrays
+from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.model import TrainedModel
 from vidwhen.localize.trained.uniform_grid import UniformGrid
 from vidwhen.localize.trained.windowed import WindowedModel
@@ -32,6 +34,16 @@ def questions(examples: Iterable[Example], source: FeatureSource) -> Iterator[Qu
         if video is None or source.key(example) != key:
             key, video = source.key(example), source.load(example)
         yield video, example
+
+
+def open_trained(
+    folder: Path, config: Config, encoder: str | None, examples: Sequence[Example]
+) -> TrainedModel:
+    """Ready to answer these examples."""
+    model = open_model(folder, encoder)
+    if config.text_features:
+        model.use_sentence_features(Path(config.text_features), examples)
+    return model
 
 
 def can_batch(model: TrainedModel) -> bool:
@@ -57,7 +69,7 @@ def answerer(model: TrainedModel, config: Config) -> Answer:
 class _Batched:
     def __init__(self, model: WindowedModel, config: Config) -> None:
         self._model, self._device = model, choose_device(config.device)
-        self._network = read_network(model.folder).to(self._device)
+        self._network = read_network(model.folder, config).to(self._device)
         self._size = config.at_once
 
     def __call__(self, asked: Iterable[Question], top: int) -> Iterator[list[Moment]]:

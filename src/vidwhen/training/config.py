@@ -12,7 +12,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.text_files import read_text
 from vidwhen.localize.trained.grid import MAX_CLIPS, MAX_WORDS
 from vidwhen.training.contract import Need, Settings
-from vidwhen.training.registry import backbone_named, is_known, method_named
+from vidwhen.training.registry import backbone_named, is_known, method_named, plain_name
 
 Layer = Mapping[str, Any]
 """Some of a config's fields."""
@@ -36,6 +36,7 @@ class Config(Settings):
     dropout: float = Field(default=0.2, ge=0, le=0.95)
     glove: str | None = None
     contextual: bool = False
+    text_features: str | None = None
     spare_words: int = Field(default=100_000, ge=0)
     centre: Literal["none", "dataset", "video"] = "dataset"
     window_seconds: float | None = Field(default=None, ge=1)
@@ -97,6 +98,8 @@ def make_config(*layers: Layer) -> Config:
     config = config.model_copy(update={"methods": methods})
     if config.contextual and config.glove:
         raise VidwhenError("contextual: GloVe's vectors have no context. Give one or the other.")
+    if config.text_features and (config.glove or config.contextual):
+        raise VidwhenError("text_features: they take the place of `glove` and `contextual`.")
     for name in methods:
         method_named(name)
     if unknown := [name for name in config.options if not is_known(name)]:
@@ -105,6 +108,11 @@ def make_config(*layers: Layer) -> Config:
         )
     parts = (config.backbone, *methods)
     options = {name: config.settings_of(name).model_dump(mode="json") for name in parts}
+    if config.text_features and set(options.get("debias", {}).get("branches", ())) - {"video"}:
+        raise VidwhenError(
+            "text_features: their tokens are not marked as nouns and verbs. Under "
+            '[options.debias], set branches = ["video"].'
+        )
     return config.model_copy(update={"options": options})
 
 
@@ -121,7 +129,7 @@ def read_layer(path: Path) -> dict[str, Any]:
         layer = check_layer(layer)
     except VidwhenError as error:
         raise VidwhenError(f"{path}: {error}") from error
-    for name in filter(layer.get, ("glove", "start_from")):
+    for name in filter(layer.get, ("glove", "text_features", "start_from")):
         layer[name] = str(path.parent / Path(layer[name]).expanduser())
     return layer
 
@@ -130,8 +138,12 @@ def check_layer(given: Layer) -> dict[str, Any]:
     """With its names in their plain spelling. A wrong name or value is refused."""
     layer = _plain_keys(given)
     _validate(Config, {key: value for key, value in layer.items() if key != "preset"}, "")
+    if "backbone" in layer:
+        layer["backbone"] = plain_name(layer["backbone"])
+    if "methods" in layer:
+        layer["methods"] = list(map(plain_name, layer["methods"]))
     options = layer.get("options", {})
-    layer["options"] = {name.lower(): _plain_keys(values) for name, values in options.items()}
+    layer["options"] = {plain_name(name): _plain_keys(values) for name, values in options.items()}
     make_config({key: value for key, value in layer.items() if key != "preset"})
     return layer
 

@@ -19,6 +19,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
 from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.sentence_features import SentenceFeatures
 from vidwhen.localize.trained.word_vectors import WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.text.tagging import Tagged
@@ -58,7 +59,7 @@ class GroundingDataset:
         self,
         examples: Sequence[Example],
         source: FeatureSource,
-        vectors: WordVectors,
+        vectors: WordVectors | SentenceFeatures,
         tags: Mapping[str, Tagged],
         progress: Progress,
     ) -> None:
@@ -67,8 +68,13 @@ class GroundingDataset:
 
         for_each_labelled_video(examples, source, add, "Reading", progress)
         self.samples.sort(key=lambda sample: sample.owner)
-        self._columns = self._describe_samples(tags)
-        self._columns["word_ids"], self.word_table = self._embed_words(vectors, progress)
+        if isinstance(vectors, SentenceFeatures):
+            ids, self.word_table = self._read_tokens(vectors, progress)
+            sentences, tags = [[""] * int(count) for count in (ids > 0).sum(axis=1)], {}
+        else:
+            sentences = [self._grid.words_of(sample.example.text) for sample in self.samples]
+            ids, self.word_table = self._embed_words(list(map(tuple, sentences)), vectors, progress)
+        self._columns = self._describe_samples(sentences, tags) | {"word_ids": ids}
 
     def clips(self, numbers: Numbers) -> Tensors:
         clips = self._clips.take([self.samples[number].clips_at for number in numbers])
@@ -122,30 +128,46 @@ class GroundingDataset:
             whose = examples[view.number], owners[view.number]
             self.samples.append(Sample(*whose, view.window, view.span, *stored[start], extra_at))
 
-    def _describe_samples(self, tags: Mapping[str, Tagged]) -> dict[str, NDArray[Any]]:
+    def _describe_samples(
+        self, sentences: list[list[str]], tags: Mapping[str, Tagged]
+    ) -> dict[str, NDArray[Any]]:
         grid, rows = self._grid, []
-        for sample in self.samples:
+        for sample, words in zip(self.samples, sentences, strict=True):
             text, window = sample.example.text, sample.window
             span = window.edges[[0, 0]] if sample.span is None else sample.span
             first, last = window.clips_of((span[0], min(span[1], window.edges[-1])))
             rows.append(
-                grid.word_arrays(grid.words_of(text), tags.get(text))
+                grid.word_arrays(words, tags.get(text))
                 | {"clip_mask": np.arange(grid.clips) < len(window)}
                 | {"span": window.to_grid(span).astype(np.float32), "places": sample.places}
                 | {"first": np.array(first, np.int64), "last": np.array(last, np.int64)}
             )
         return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
+    def _read_tokens(
+        self, features: SentenceFeatures, progress: Progress
+    ) -> tuple[NDArray[np.int64], torch.Tensor]:
+        """As `_embed_words`."""
+        texts, most = [sample.example.text for sample in self.samples], self._grid.words
+        blocks, count = [0 * features.tokens(texts[0], 1)], 1
+        ids: dict[str, NDArray[np.int64]] = {}
+        with progress("Reading the sentences", len(set(texts))) as advance:
+            for text in dict.fromkeys(texts):
+                blocks.append(rows := features.tokens(text, most, blocks[0].shape[1]))
+                ids[text] = np.pad(count + np.arange(len(rows)), (0, most - len(rows)))
+                count += len(rows)
+                advance(1)
+        return np.array([ids[text] for text in texts]), torch.from_numpy(np.concatenate(blocks))
+
     def _embed_words(
-        self, vectors: WordVectors, progress: Progress
+        self, sentences: list[tuple[str, ...]], vectors: WordVectors, progress: Progress
     ) -> tuple[NDArray[np.int64], torch.Tensor]:
         """A table of vectors, and each sample's rows in it. Row 0 is the padding."""
-        sentences = [tuple(self._grid.words_of(sample.example.text)) for sample in self.samples]
         ids = np.zeros((len(sentences), self._grid.words), np.int64)
         rows: dict[object, int] = {"": 0}
-        for own, words in zip(ids, sentences, strict=True):
+        for row, words in zip(ids, sentences, strict=True):
             keys = [(words, n) for n in range(len(words))] if vectors.contextual else words
-            own[: len(words)] = [rows.setdefault(key, len(rows)) for key in keys]
+            row[: len(words)] = [rows.setdefault(key, len(rows)) for key in keys]
         if not vectors.contextual:
             return ids, torch.from_numpy(vectors(list(map(str, rows))))
         distinct, blocks = dict.fromkeys(sentences), [vectors([""])]
@@ -169,7 +191,7 @@ class LastDataset:
         scorer: ZeroShotLocalizer | None,
         examples: Sequence[Example],
         source: FeatureSource,
-        vectors: WordVectors,
+        vectors: WordVectors | SentenceFeatures,
         tags: Mapping[str, Tagged],
         progress: Progress,
     ) -> GroundingDataset:

@@ -18,6 +18,7 @@ from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.training.config import Layer, merge
 from vidwhen.training.neighbourhoods import sentence_digests, sentences_like
 from vidwhen.training.network import Network
+from vidwhen.training.registry import is_import_path
 
 _DIGEST = re.compile("[0-9a-f]{16}")
 _SHAPE = ("backbone", "clips", "words", "width", "heads", "centre", "contextual")
@@ -30,6 +31,11 @@ def inherited(given: Layer) -> Layer:
     folder = Path(given["start_from"])
     manifest = ModelManifest.read(folder)
     saved = manifest.training["config"]
+    if is_import_path(backbone := str(saved["backbone"])) and given.get("backbone") != backbone:
+        raise VidwhenError(
+            f"{folder}: was made with the backbone {quote(backbone, 200)}, and code is never "
+            "imported on a model's word. If you trust it, name it with --backbone."
+        )
     shape = {name: saved[name] for name in _SHAPE if name in saved}
     if changed := [name for name in shape if given.get(name, shape[name]) != shape[name]]:
         raise VidwhenError(

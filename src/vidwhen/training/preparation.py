@@ -21,6 +21,7 @@ from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.manifest import FeatureRecord, ModelManifest
 from vidwhen.localize.trained.matching import SIGNED_VIDEOS, feature_signature
 from vidwhen.localize.trained.proposal_grid import ProposalGrid
+from vidwhen.localize.trained.sentence_features import PRECOMPUTED, SentenceFeatures
 from vidwhen.localize.trained.uniform_grid import UniformGrid
 from vidwhen.localize.trained.word_vectors import EncoderWords, WordTable, WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
@@ -69,12 +70,24 @@ def choose_decoding(config: Config, examples: Sequence[Example]) -> Decoding:
     return Decoding(config.decode, config.nms, usual if config.weigh_lengths else None)
 
 
+def check_text_features(config: Config, source: FeatureSource) -> None:
+    if config.text_features and source.spec.encoder_id:
+        raise VidwhenError(
+            "--text-features goes with published --features. On vidwhen's own, its encoder reads "
+            "the sentences."
+        )
+
+
 def choose_words(
     config: Config, examples: Sequence[Example], encoder: str | None, progress: Progress
-) -> WordVectors:
+) -> WordVectors | SentenceFeatures:
+    if config.text_features:
+        return SentenceFeatures(Path(config.text_features), examples)
     if config.glove is None and config.start_from:
         folder = Path(config.start_from)
-        if not (words := ModelManifest.read(folder).words).encoder_id:
+        if (words := ModelManifest.read(folder).words) == PRECOMPUTED:
+            return SentenceFeatures()
+        if not words.encoder_id:
             return WordTable.load(folder, words.name)
     if config.glove is None:
         return EncoderWords(load_encoder(encoder, progress), config.contextual)

@@ -1,5 +1,8 @@
-"""Backbones and methods by name: ours, and those that other packages offer as entry points."""
+"""Backbones and methods by name: ours, other packages' entry points, and `module:Class`."""
 
+import os
+import pkgutil
+import sys
 from collections.abc import Mapping
 from importlib import metadata
 from typing import TypeVar
@@ -50,24 +53,47 @@ def method_named(name: str) -> type[Method]:
     return _find(name, "method", METHODS, Method)
 
 
+def is_import_path(name: str) -> bool:
+    """Such a name runs code, so it is never taken from a model folder."""
+    return ":" in name
+
+
+def plain_name(name: str) -> str:
+    return name if is_import_path(name) else name.lower()
+
+
 def is_known(name: str) -> bool:
     offered = (
         metadata.entry_points(group=f"vidwhen.{k}s", name=name) for k in ("backbone", "method")
     )
-    return name in BACKBONES or name in METHODS or any(offered)
+    return is_import_path(name) or name in BACKBONES or name in METHODS or any(offered)
 
 
 def _find(name: str, kind: str, ours: Mapping[str, type[Component]], base: type) -> type[Component]:
     if name in ours:
         return ours[name]
-    offered = metadata.entry_points(group=f"vidwhen.{kind}s")
-    if name not in offered.names:
+    if is_import_path(name):
+        part = _imported(name)
+    elif name in (offered := metadata.entry_points(group=f"vidwhen.{kind}s")).names:
+        part = offered[name].load()
+    else:
         names = ", ".join([*ours, *sorted(offered.names)])
-        raise VidwhenError(f"There is no {kind} {name!r}. Choose from {names}.")
-    part: type[Component] = offered[name].load()
+        raise VidwhenError(f"There is no {kind} {name!r}. Choose from {names}, or module:Class.")
     if not (isinstance(part, type) and issubclass(part, base)):
         raise VidwhenError(
-            f"{offered[name].value}: is not a {kind}. Make it a subclass of "
-            f"vidwhen.training.{base.__name__}."
+            f"{name}: is not a {kind}. Make it a subclass of vidwhen.training.{base.__name__}."
         )
     return part
+
+
+def _imported(name: str) -> object:
+    """An installed command does not look in the current folder, as `python -m` would."""
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise VidwhenError(
+            f"{name}: cannot be imported ({error}). Write it as module:Class, with module.py in "
+            "the current folder or on PYTHONPATH."
+        ) from error

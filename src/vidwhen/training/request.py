@@ -14,6 +14,7 @@ from vidwhen.features.quality import quality_named
 from vidwhen.features.sources import FeatureSource, PublishedFeatures, RawVideos, locate_videos
 from vidwhen.training.config import Layer
 from vidwhen.training.destination import check_destination
+from vidwhen.training.preparation import check_text_features
 from vidwhen.training.recipes import choose_config
 from vidwhen.training.spoiling import warn_if_sentence_is_ignored
 from vidwhen.training.train import TrainJob
@@ -70,6 +71,7 @@ def train_on(
     """Returns what `train --json` prints."""
     made_by = source.spec.name if source.spec.encoder_id else None
     config = choose_config(count_labels(examples), settings, encoded=bool(made_by))
+    check_text_features(config, source)
     job = TrainJob(config, source, examples, validation, encoder or made_by)
     result = select_and_train(job, settings, out, progress, log)
     warn_if_sentence_is_ignored(result.training)

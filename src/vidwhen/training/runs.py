@@ -17,11 +17,10 @@ from vidwhen.encoders.load import encoder_source
 from vidwhen.evaluation.metrics import MOMENTS_SCORED, Conventions
 from vidwhen.evaluation.predictions import read_predictions, write_predictions
 from vidwhen.features.sources import FeatureSource
-from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import MANIFEST, UNFINISHED
 from vidwhen.search.batch import answer_examples
 from vidwhen.text.tagging import require_tagger
-from vidwhen.training.answering import answerer, can_batch, questions
+from vidwhen.training.answering import answerer, can_batch, open_trained, questions
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import LastDataset
@@ -61,7 +60,10 @@ class Run:
         labels = [
             [(e.video, e.text, e.spans, e.scene, e.duration) for e in split] for split in parts
         ]
-        whole = json.dumps([self.config.model_dump(exclude={"device"}), labels, self.inputs])
+        unset = set() if self.config.text_features else {"text_features"}  # keeps earlier runs
+        whole = json.dumps(
+            [self.config.model_dump(exclude={"device", *unset}), labels, self.inputs]
+        )
         return self.root / hashlib.sha256(whole.encode()).hexdigest()[:16]
 
     @property
@@ -86,7 +88,9 @@ def describe_inputs(config: Config, features: str, encoder: str | None) -> str:
     """For `Run.inputs`. `features` is what `sample_features` gave."""
     glove = config.glove and require_file(Path(config.glove)).st_size
     tagger = require_tagger().name if config.needs() & {Need.TAGS, Need.PARSE} else None
-    return repr((features, glove or encoder_source(encoder).fingerprint(), tagger))
+    return repr(
+        (features, glove or config.text_features or encoder_source(encoder).fingerprint(), tagger)
+    )
 
 
 def sample_features(examples: Sequence[Example], source: FeatureSource, progress: Progress) -> str:
@@ -121,7 +125,7 @@ def perform(
         )
         train_model(job, run.model, progress)
         _write_json(run.folder / TIMING, {"seconds": time.perf_counter() - began})
-    model = open_model(run.model, encoder)
+    model = open_trained(run.model, run.config, encoder, fold.test)
     answer = answerer(model, run.config)
     if not (run.folder / PREDICTIONS).exists():
         if can_batch(model):

@@ -15,8 +15,9 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.localize.trained.grid import LETTERS, Grid
 from vidwhen.localize.trained.manifest import CURVES, GRAPH, HISTORY, WEIGHTS, ModelManifest
 from vidwhen.runtime.onnx import Session
-from vidwhen.training.config import make_config
+from vidwhen.training.config import Config, make_config
 from vidwhen.training.network import FeatureScaler, Network
+from vidwhen.training.registry import is_import_path
 
 _TOLERANCE = 2e-3
 
@@ -71,9 +72,14 @@ def _trial_inputs(network: Network, share: float, grid: Grid | None) -> tuple[to
     return *inputs, *(torch.from_numpy(array[None]) for array in extra.values())
 
 
-def read_network(folder: Path) -> Network:
+def read_network(folder: Path, config: Config | None = None) -> Network:
+    """`config` is the one that it was trained with. It is needed if that names code."""
     manifest = ModelManifest.read(folder)
-    config = make_config(manifest.training["config"])
+    if config is None:
+        saved = manifest.training["config"]
+        if any(map(is_import_path, [saved["backbone"], *saved["methods"]])):
+            raise VidwhenError(f"{folder}: names code, which is never imported on a model's word.")
+        config = make_config(saved)
     network = Network(
         config, manifest.features.width, manifest.word_width, manifest.grid.extra_inputs
     )

@@ -20,6 +20,7 @@ from vidwhen.datasets.splits import FEW_VIDEOS, hold_out, hold_out_in_time
 from vidwhen.evaluation.metrics import Conventions
 from vidwhen.features.sources import FeatureSource
 from vidwhen.localize.trained.manifest import SENTENCES, ModelManifest
+from vidwhen.localize.trained.sentence_features import SentenceFeatures
 from vidwhen.localize.trained.taught import Taught
 from vidwhen.localize.trained.word_vectors import WordTable, WordVectors
 from vidwhen.localize.zero_shot.localizer import UNCALIBRATED
@@ -71,7 +72,7 @@ class Prepared:
     loader: Loader
     sampler: Sampler
     validation: Validation
-    words: WordVectors
+    words: WordVectors | SentenceFeatures
     manifest: ModelManifest
     sentences: Counter[str]
 
@@ -171,7 +172,9 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
                 decoding=decoding,
                 scorer=scorer.params if scorer else None,
                 calibration=UNCALIBRATED,
-                parsed=Need.PARSE in needs and bool(tagger and tagger.parses),
+                parsed=Need.PARSE in needs
+                and bool(tagger and tagger.parses)
+                and not config.text_features,
                 training=_describe_training(config, network, protocol),
                 taught=job.taught,
                 contextual=words.contextual,

@@ -17,10 +17,10 @@ from vidwhen.evaluation.report import evaluate
 from vidwhen.features.dense import DENSE
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.features.spec import FeatureSpec
-from vidwhen.localize.trained.load import open_model
 from vidwhen.localize.trained.manifest import UNFINISHED, ModelManifest
 from vidwhen.localize.trained.taught import Taught, name_key
 from vidwhen.search.batch import answer_examples
+from vidwhen.training.answering import open_trained
 from vidwhen.training.config import Config, Layer, make_config, merge
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import check_video
@@ -106,7 +106,7 @@ def _train_as_told(
     with warnings.catch_warnings(action="ignore"):  # training has given them
         held = split_labels(job)[1]
     answers = answer_examples(
-        held, job.source, open_model(out, job.encoder), MOMENTS_SCORED, progress
+        held, job.source, open_trained(out, job.config, job.encoder, held), MOMENTS_SCORED, progress
     )
     untrained = _untrained_answers(job, held, progress)
     kept = f"epoch {training['kept_epoch']} of {training['epochs']}"
