@@ -55,7 +55,8 @@ def _bar(advance: Advance) -> Any:
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})
+            options["disable"] = True
+            super().__init__(*arguments, **options)
 
         def update(self, n: float | None = 1) -> None:
             nonlocal furthest

@@ -5,7 +5,7 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from importlib import metadata
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.training.backbones.anchored import Anchored
@@ -83,7 +83,7 @@ def _find(name: str, kind: str, ours: Mapping[str, type[Component]], base: type)
         raise VidwhenError(
             f"{name}: is not a {kind}. Make it a subclass of vidwhen.training.{base.__name__}."
         )
-    return part
+    return cast(type[Component], part)
 
 
 def _imported(name: str) -> object:

@@ -21,7 +21,7 @@ def scene_alignment_loss(
     `scenes` is [B]. Each scene with two samples or more gives as many as the smallest of them has,
     so balanced batches waste none. With fewer than two such scenes, the loss is 0.
     """
-    groups = [features[scenes == scene] for scene in scenes.unique()]
+    groups = [features[scenes == scene] for scene in sorted(set(scenes.tolist()))]
     if len(groups := [group for group in groups if len(group) > 1]) < 2:
         return 0 * features.sum()
     samples = min(map(len, groups))
