@@ -141,6 +141,7 @@ def test_a_choice_between_two_columns_of_text_is_admitted(tmp_path):
 
 @given(st.text("'=+-@\uff1d\",a \n", max_size=5))
 @example(start="' -")
+@example(start=",\n")
 def test_our_own_csv_reads_back_as_it_was_written(tmp_path_factory, start):
     path, text = tmp_path_factory.mktemp("table") / "a", f"{start}x".strip()
     path.write_bytes(table(HEADER, [["-a.mp4", 1.234, 1234.5, text]]).encode())

@@ -89,7 +89,8 @@ def _unswallowed(path: Path, rows: Iterable[Row], separator: str) -> Iterator[Ro
     times = rf"(?:^|{gap}){time}{gap}{time}(?:{gap}|$)"
     ending = r"\.(?:mp4|mov|mkv|avi|webm|m4v|mts|mxf) *"
     name = rf"{ending}{gap}|{gap}[^{gap}\n]*{ending}$"
-    lone = rf"\A *(?:{gap}|\n.*{gap})"  # a mark that stands alone for "the same again"
+    # Two marks that each stand alone, for "the same again", have a row's ends between them.
+    lone = rf"\A *(?:{gap}(?s:.*)[{gap}\n]|\n(?s:.*){gap}) *\Z"
     swallowed = re.compile(f"{times}|{name}|{lone}", re.IGNORECASE | re.MULTILINE)
     for number, row in rows:
         if any("\n" in cell and swallowed.search(cell) for cell in row):
