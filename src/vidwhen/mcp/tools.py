@@ -49,6 +49,7 @@ When = Annotated[
     str | None,
     _about('Of recording: "2026-03-01", "2026-03-01 14:30", or "14:30" for every day'),
 ]
+Subtitles = Annotated[str | None, _about("Which track: a language, a file's name or a number")]
 Without = Annotated[str | None, _about("Leave out moments that show or say this")]
 Verify = Annotated[
     bool, _about("Check with a vision-language model: a second a moment, and 2 GB to download once")
@@ -173,6 +174,7 @@ class Tools:
             bool, _about("Transcribe it first. Subtitles need no such thing")
         ] = False,
         screen_text: Annotated[bool, _about("Read the text in its picture first")] = False,
+        subtitles: Subtitles = None,
         verify: Verify = False,
     ) -> Reply:
         """Find when something happens, or is said, in one video, which need not be indexed.
@@ -194,6 +196,7 @@ class Tools:
             encoder=self._encoder,
             speech=speech,
             screen_text=screen_text,
+            subtitles=subtitles,
             verify=verify,
             all=all,
             min_score=min_score,
@@ -261,9 +264,7 @@ class Tools:
         offset: Offset = 0,
         speech: Annotated[bool, _about("Transcribe it, which can take minutes")] = False,
         language: Annotated[str | None, _about('What is spoken, such as "de"')] = None,
-        subtitles: Annotated[
-            str | None, _about("Which track: a language, a file's name or a number")
-        ] = None,
+        subtitles: Subtitles = None,
     ) -> Reply:
         """What is said in a video, line by line, from its stored transcript or its subtitles."""
         known = None if speech or language else self._library.recording_at(video)
