@@ -55,7 +55,7 @@ def agreement(store):
     shared = []
     for sentence, scores in zip(sentences, np.array(best).T, strict=True):
         order = [minutes[number] for number in np.argsort(-scores)]
-        exact.vector_index.ranked_chunks = lambda *_, order=order: iter(order)
+        exact.index_of("picture").ranked_chunks = lambda *_, order=order: iter(order)
         asked = (Query(sentence), Scope(), None, slice(10))
         ours, theirs = (set(searcher.search(*asked)) for searcher in (indexed, exact))
         shared.append(len(ours & theirs) / len(theirs))

@@ -1,9 +1,10 @@
 """A library as the footage to search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise, starmap, zip_longest
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
@@ -12,19 +13,23 @@ from vidwhen.core.period import Period
 from vidwhen.core.progress import Progress
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Span
+from vidwhen.core.track import Tracks
 from vidwhen.core.video import CHUNK_SECONDS, Recording, VideoFeatures, chunk_numbers
 from vidwhen.encoders.base import Embedding
 from vidwhen.features.encoded import EncodedVideo
 from vidwhen.library.db.catalogue import Catalogue
+from vidwhen.library.db.code_scan import load_scan
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.screen_texts import written_moments
 from vidwhen.library.db.store import Store
+from vidwhen.library.db.tracks import TrackStore
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.speech import LibrarySpeech
 from vidwhen.search.footage import Footage
 from vidwhen.search.hit import Hit
+from vidwhen.tracking.join import join_chunks
 
 
 class LibraryFootage(Footage):
@@ -33,14 +38,14 @@ class LibraryFootage(Footage):
     def __init__(
         self,
         store: Store,
-        index: VectorIndex,
+        index_of: Callable[[str], VectorIndex],
         speech: LibrarySpeech,
         scope: Scope,
         progress: Progress,
         region: Region | None = None,
     ) -> None:
         super().__init__(scope.period, region, progress)
-        self._store, self._index, self._speech, self._scope = store, index, speech, scope
+        self._store, self._index_of, self._speech, self._scope = store, index_of, speech, scope
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
         self._recording = cache(lambda digest: self._catalogue.recording(digest, scope.folder))
         self._neighbours, self._is_listed = cache(self._find_neighbours), False
@@ -66,19 +71,30 @@ class LibraryFootage(Footage):
         pairs = [pair for line in timelines(self._within(scope)) for pair in pairwise(line)]
         return {(a.digest, 1): b for a, b in pairs} | {(b.digest, -1): a for a, b in pairs}
 
-    def likeliest(self, query_vector: Callable[[], Embedding]) -> Iterator[Hit] | None:
-        """One recording is gone through whole, as `find` would."""
+    def likeliest(self, probes: Callable[[], Mapping[str, Embedding]]) -> Iterator[Hit] | None:
+        """The streams take turns. One recording is gone through whole, as `find` would."""
         if self.region or len(self._catalogue.digests_within(self._scope)) == 1:
             return None
-        return self._ranked_chunks(query_vector())
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(load_scan)  # while the sentence is embedded
+            rankings = list(starmap(self._ranked_chunks, probes().items()))
+        return filter(None, chain.from_iterable(zip_longest(*rankings)))
 
-    def _ranked_chunks(self, query_vector: Embedding) -> Iterator[Hit]:
-        allowed = self._embeddings.searched_within(self._scope)
-        for number, chunk in self._index.ranked_chunks(query_vector, allowed):
+    def _ranked_chunks(self, stream: str, probe: Embedding) -> Iterator[Hit]:
+        embeddings = Embeddings(self._store, stream)
+        allowed = embeddings.searched_within(self._scope)
+        for number, chunk in self._index_of(stream).ranked_chunks(probe, allowed):
             # It may have been removed, or be being encoded again.
-            encoding = self._embeddings.searched_with_id(number)
-            if encoding and (recording := self._recording(encoding.digest)):
+            if (digest := embeddings.digest_of(number)) and (recording := self._recording(digest)):
                 yield Hit(recording, chunk * CHUNK_SECONDS, (chunk + 1) * CHUNK_SECONDS, 0)
+
+    def stored_tracks(self, recording: Recording, span: Span) -> Tracks | None:
+        numbers = chunk_numbers(*span)
+        chunks = TrackStore(self._store).chunks(recording.digest, numbers)
+        return join_chunks(chunks).between(*span) if len(chunks) == len(numbers) else None
+
+    def may_track(self, recording: Recording) -> bool:
+        return not (recording.missing or TrackStore(self._store).is_finished(recording.digest))
 
     def features(self, recording: Recording, span: Span) -> list[VideoFeatures]:
         if not (encoding := self._embeddings.searched(recording.digest)):
@@ -107,14 +123,14 @@ class RegionFootage(LibraryFootage):
     def __init__(
         self,
         store: Store,
-        index: VectorIndex,
+        index_of: Callable[[str], VectorIndex],
         speech: LibrarySpeech,
         scope: Scope,
         progress: Progress,
         region: Region,
         encode: Callable[[Path, Span], EncodedVideo],
     ) -> None:
-        super().__init__(store, index, speech, scope, progress, region)
+        super().__init__(store, index_of, speech, scope, progress, region)
         self._encode = encode
 
     def features(self, recording: Recording, span: Span) -> list[VideoFeatures]:

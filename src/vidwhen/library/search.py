@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError
@@ -36,7 +36,8 @@ class Searcher:
     def __init__(self, store: Store, encoder: str | None, progress: Progress = silent) -> None:
         self._store, self._choice, self._progress = store, encoder, progress
         self._catalogue, self._embeddings = Catalogue(store), Embeddings(store)
-        self.vector_index, self._speech = VectorIndex(store), LibrarySpeech(store, progress)
+        self.index_of = cache(partial(VectorIndex, store))
+        self._speech = LibrarySpeech(store, progress)
         self._ranking = lru_cache(16)(lambda asked, *_: self._new_ranking(*asked))
         self._models = lru_cache(3)(lambda folder, _: self._open_models(folder))
 
@@ -75,7 +76,7 @@ class Searcher:
                 yield replace(hit, recording=recording)
 
     def _footage(self, query: Query, scope: Scope) -> LibraryFootage:
-        stored = self._store, self.vector_index, self._speech, scope, self._progress
+        stored = self._store, self.index_of, self._speech, scope, self._progress
         if query.region:
             return RegionFootage(*stored, query.region, partial(self._encode, query.region))
         return LibraryFootage(*stored)

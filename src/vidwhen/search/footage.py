@@ -3,7 +3,7 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,10 +12,14 @@ from vidwhen.core.period import Period
 from vidwhen.core.progress import Progress
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Span
+from vidwhen.core.track import Tracks
 from vidwhen.core.video import Recording, VideoFeatures
 from vidwhen.encoders.base import Embedding
 from vidwhen.localize.base import CloseLocalizer, Localizer, Locate
 from vidwhen.search.hit import Hit
+
+THINGS = "things"
+"""The stream of the tracks' crops."""
 
 
 class Window(NamedTuple):
@@ -66,7 +70,18 @@ class Stretch:
         self._prepared: dict[Localizer, Locate] = {}
         self._blocks: Sequence[Block] = ()
         self._looked_at: tuple[set[int], Stretch] | None = None
+        self._tracks: list[Tracks | None] = []
         self._lock = threading.Lock()
+
+    @property
+    def span(self) -> Span:
+        return float(self.features.edges[0]), float(self.features.edges[-1])
+
+    def tracks(self, fetch: Callable[[], Tracks | None]) -> Tracks | None:
+        """Fetched once, however many sentences are asked."""
+        with self._lock:
+            self._tracks = self._tracks or [fetch()]
+            return self._tracks[0]
 
     def with_blocks(self, numbers: set[int], fetch: Callable[[], Sequence[Block]]) -> "Stretch":
         """The same with a close look. The last is kept, for sentences that want the same blocks."""
@@ -114,9 +129,17 @@ class Footage(ABC):
     def is_heard(self, recording: Recording) -> bool:
         """Whether it is known what is said in it."""
 
-    def likeliest(self, query_vector: Callable[[], Embedding]) -> Iterator[Hit] | None:
-        """Chunks, by how well they fit. None if the footage is to be gone through whole."""
+    def likeliest(self, probes: Callable[[], Mapping[str, Embedding]]) -> Iterator[Hit] | None:
+        """Chunks, by their fit to each stream's vector. None if all are to be gone through."""
         return None
+
+    def stored_tracks(self, recording: Recording, span: Span) -> Tracks | None:
+        """Those that need neither the file nor any waiting."""
+        return None
+
+    def may_track(self, recording: Recording) -> bool:
+        """Whether its file might give tracks that are not stored."""
+        return not recording.missing
 
     def neighbour(self, recording: Recording, step: int) -> Recording | None:
         """The camera's next file (1) or its previous one (-1), if they follow on."""

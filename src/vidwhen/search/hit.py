@@ -1,14 +1,16 @@
 """What passes between the stages of a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from vidwhen.core.boxes import Box
+from vidwhen.core.boxes import Box, as_boxes, box_iou
 from vidwhen.core.spans import Moment, Span
 from vidwhen.core.start import later
+from vidwhen.core.track import Track
 from vidwhen.core.video import Recording
 
 PICTURE = "picture"
+_SAME_PLACE = 0.95  # windows share the chunks that their tracks are joined from
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Hit:
     box: Box | None = None
     track: int | None = None
     continues: bool = False
+    thing: Track | None = field(default=None, compare=False)
+    """The track itself, as far as its window saw it."""
 
     @property
     def span(self) -> Span:
@@ -38,6 +42,14 @@ class Hit:
     def of(cls, recording: Recording, moment: Moment) -> Self:
         words = moment.matched, moment.quote, moment.speaker
         return cls(recording, moment.start, moment.end, moment.score, *words)
+
+    def is_same_thing(self, other: "Hit") -> bool:
+        """For hits that overlap. Tracks of two windows are told by their place."""
+        if self.track == other.track or not (self.thing and other.thing):
+            return self.track == other.track
+        time = (max(self.start, other.start) + min(self.end, other.end)) / 2
+        ours, theirs = (as_boxes(thing.boxes_at(time)) for thing in (self.thing, other.thing))
+        return bool(box_iou(ours, theirs)[0, 0] > _SAME_PLACE)
 
     def to_moment(self, min_score: float) -> Moment:
         recording = self.recording
@@ -52,7 +64,7 @@ class Hit:
         )
 
 
-_AS_IN_A_MOMENT = Hit.__dataclass_fields__.keys() - {"recording"}
+_AS_IN_A_MOMENT = Hit.__dataclass_fields__.keys() - {"recording", "thing"}
 
 
 def by_score(hit: Hit) -> float:

@@ -16,7 +16,7 @@ from vidwhen.search.footage import Stretch
 
 _WHOLE_SECONDS = 60
 _MARGIN_SECONDS = 2.0
-_HOPELESS = 0.05
+HOPELESS = 0.05
 _LIKE_THE_BACKDROP, _SAME_PICTURE = 0.9, 0.995
 
 
@@ -27,15 +27,18 @@ class Inspection:
     look: CloseLook
     localizer: CloseLocalizer
 
-    def blocks(self, stretch: Stretch, best_score: Callable[[], float]) -> set[int]:
+    def blocks(self, stretch: Stretch, best_score: Callable[[], float], least: float) -> set[int]:
         """All of a short take, once for all its sentences. In a long one, where anything happens.
 
-        If the index shows that what happens is something else, only where it is small.
+        If the index shows that what happens is something else, only where it is small. Nothing is
+        looked at if the index's best score is under `least`.
         """
         takes = [] if stretch.recording.missing else self.localizer.takes(stretch.features)
+        if takes and least and best_score() < least:
+            return set()
         if len(every := _blocks_of(takes)) * BLOCK_SECONDS <= _WHOLE_SECONDS:
             return every
-        hopeless = best_score() < _HOPELESS
+        hopeless = best_score() < HOPELESS
         spans = [
             (start - _MARGIN_SECONDS, end + _MARGIN_SECONDS)
             for take in takes

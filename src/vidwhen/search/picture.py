@@ -5,8 +5,9 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from vidwhen.core.nms import distinct
-from vidwhen.search.footage import Footage, Window
-from vidwhen.search.hit import Hit, by_score
+from vidwhen.encoders.base import Embedding
+from vidwhen.search.footage import THINGS, Footage, Window
+from vidwhen.search.hit import PICTURE, Hit, by_score
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.seams import Seams
 from vidwhen.search.windows import WindowScorer, is_same_moment
@@ -22,7 +23,7 @@ _BLOCKS_FOR_GUESSES = 12
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
     scorer = WindowScorer(footage, plan)
     seams = Seams(footage, scorer, plan.query.min_score)
-    chunks = None if plan.query.all else footage.likeliest(plan.query_vector)
+    chunks = None if plan.query.all else footage.likeliest(lambda: _probes(footage, plan))
     if chunks is None:
         windows = [window for each in footage.recordings() for window in scorer.windows(each)]
         if len(windows) == 1 and not plan.query.all:
@@ -42,6 +43,11 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
         return is_guess and len(scorer.windows(hit.recording)) > 1 and is_same_moment(hit, kept)
 
     return distinct(ranked, is_seen_twice, lambda hit: hit.recording.digest)
+
+
+def _probes(footage: Footage, plan: QueryPlan) -> dict[str, Embedding]:
+    crops = plan.things.query_vector(footage) if plan.things else None
+    return {PICTURE: plan.query_vector()} | ({} if crops is None else {THINGS: crops})
 
 
 def _of_all(

@@ -23,6 +23,8 @@ from vidwhen.search.hit import Hit
 from vidwhen.search.inspect import Inspection
 from vidwhen.search.query import Query
 from vidwhen.search.taught import NameSearch
+from vidwhen.search.things import ThingSearch
+from vidwhen.things.localizer import ThingLocalizer
 
 _TILING = Tiling(longest_whole=300, core=180, context=60)
 _TRAINED_TILING = Tiling(longest_whole=1800, core=1200, context=180)  # it learnt on whole videos
@@ -74,15 +76,25 @@ class QueryPlan:
             )
         elif query.like:
             self._example = embed_picture(query.like, self._scorer.encoder)
+        self.things: ThingSearch | None = None
+        """None where tracks cannot be had, or would not be used."""
+        localizer = self._models.localizer
+        if self.encoder and isinstance(localizer, ZeroShotLocalizer) and not self._name:
+            things = None if query.region else ThingLocalizer.of(localizer)
+            example = self.example or self._example
+            self.things = ThingSearch(things, localizer, query, example) if things else None
 
-    def locate(self, stretch: Stretch, top: int) -> list[ScoredSpan]:
+    def locate(self, stretch: Stretch, sentence: str | None, top: int) -> list[ScoredSpan]:
+        """By whole frames. The sentence is the query's, or a part of it."""
         if self._example is not None:
             return locate_similar(stretch.features, self._example, self._scorer.params, top)
-        text, localizer = self.query.text, self._models.localizer
-        assert text and localizer
+        localizer = self._models.localizer
+        assert sentence and localizer
         if self._name:
-            return self._name.locate(stretch, top, lambda: stretch.prepared(localizer)(text, top))
-        return stretch.prepared(localizer)(text, top)
+            return self._name.locate(
+                stretch, top, lambda: stretch.prepared(localizer)(sentence, top)
+            )
+        return stretch.prepared(localizer)(sentence, top)
 
     @property
     def tiling(self) -> Tiling:

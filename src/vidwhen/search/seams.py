@@ -4,11 +4,13 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from vidwhen.core.nms import shared
 from vidwhen.search.footage import Footage, Window
 from vidwhen.search.hit import Hit
 from vidwhen.search.windows import WindowScorer
 
 _AT_THE_END_SECONDS = 1.5
+_FAR = 0.35  # between two boxes' corners, in fractions of the picture
 
 
 class _Piece(NamedTuple):
@@ -52,18 +54,23 @@ class Seams:
         self._joined.update(pieces)
         best = max((hit for _, hit in pieces), key=lambda hit: hit.score)
         middle = min(pieces, key=lambda each: abs(sum(each.hit.span) - start - end)).hit
-        return replace(best, start=start, end=end, box=middle.box), pieces[0], pieces[-1]
+        box = middle.thing.box_at((start + end) / 2) if middle.thing else middle.box
+        return (
+            replace(best, start=start, end=end, box=box, track=pieces[0].hit.track),
+            pieces[0],
+            pieces[-1],
+        )
 
     def _follow(self, piece: _Piece, step: int) -> tuple[list[_Piece], float]:
         """Its pieces in the windows on that side, and where it ends there."""
-        (window, hit), pieces, side = piece, [], int(step > 0)
+        (window, hit), pieces, side = piece, list[_Piece](), int(step > 0)
         windows = self._scorer.windows(window.recording)
         while step * hit.span[side] > step * (seam := window.core[side]):
             window = windows[windows.index(window) + step]
             overlapping = [
                 other
                 for other in self._matches(window)
-                if other.track == hit.track and other.start < hit.end and hit.start < other.end
+                if shared(hit, other) and hit.is_same_thing(other)
             ]
             if not overlapping:
                 break
@@ -83,7 +90,7 @@ class Seams:
         for window in self._scorer.windows(other)[::step][:1]:
             here = [hit for hit in self._matches(piece.window) if _reaches_end(hit, step)]
             there = [hit for hit in self._matches(window) if _reaches_end(hit, -step)]
-            pairs = [(a, b) for a in here for b in there]
+            pairs = [(a, b) for a in here for b in there if _apart(*(a, b)[::step])[0] < _FAR]
             pairs.sort(key=lambda pair: _apart(*pair[::step]))
             while pairs:
                 ours, theirs = pairs[0]
@@ -101,5 +108,7 @@ def _reaches_end(hit: Hit, step: int) -> bool:
 
 
 def _apart(earlier: Hit, later: Hit) -> tuple[float, ...]:
-    places = math.dist(earlier.box, later.box) if earlier.box and later.box else 0
+    places = 0.0
+    if earlier.thing and later.thing:
+        places = math.dist(earlier.thing.box_at(earlier.end), later.thing.box_at(later.start))
     return places, later.start - earlier.end, earlier.start

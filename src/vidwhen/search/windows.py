@@ -4,22 +4,24 @@ A window gives the same hits whoever asks. That is why a ranking and a listing a
 and in a library, whatever else that holds.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from vidwhen.core.blocks import block_numbers
 from vidwhen.core.nms import distinct, shared
 from vidwhen.core.spans import iou
-from vidwhen.core.video import Recording
+from vidwhen.core.track import Tracks
+from vidwhen.core.video import CHUNK_SECONDS, Recording
+from vidwhen.localize.base import ScoredSpan
 from vidwhen.search.footage import Footage, Stretch, Window
 from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
 from vidwhen.speech.text_match import asks_about_speech
 
-SAME_MOMENT = 0.3
-"""Spans with a greater IoU than this show one thing."""
-
+_SAME_IOU, _IDS_A_CHUNK = 0.3, 10_000
 _SHARE_IF_SAID = 0.3  # of the picture's score, which leaves it a plain guess
 
 
@@ -28,7 +30,7 @@ class Scored(NamedTuple):
     """Best first. Every match and every near miss is among them."""
     has_more: bool
     blocks_wanted: int
-    """How many blocks a close look has yet to see. If any, the hits are from the index alone."""
+    """How many blocks are yet to be looked at or tracked. If any, the hits may change."""
 
 
 class WindowScorer:
@@ -73,51 +75,56 @@ class WindowScorer:
         )
 
     def _in_stretch(self, stretch: Stretch, top: int, look: bool) -> Scored:
-        rough, inspection = cache(lambda: self._located(stretch, top)), self._plan.inspection
-        if not inspection:
-            return rough()
-        blocks = inspection.blocks(stretch, lambda: max([0, *(h.score for h in rough().hits)]))
-        if look and blocks:
-            return self._located(inspection.looked_at(stretch, blocks), top)
-        return rough()._replace(blocks_wanted=len(blocks))
+        plan, waiting, tracks = self._plan, 0, None
+        if (things := plan.things) and things.wants(stretch, self._footage):
+            tracks, is_waiting = things.tracks(stretch, self._footage, fetch=look)
+            waiting = len(block_numbers(*stretch.span)) * is_waiting
 
-    def _located(self, stretch: Stretch, top: int) -> Scored:
-        plan, (start, end) = self._plan, stretch.core
-        while (
-            len(spans := plan.locate(stretch, top)) >= top and spans[-1].score >= plan.query.floor
-        ):
+        @cache
+        def rough(sentence: str | None, count: int) -> list[ScoredSpan]:
+            return plan.locate(stretch, sentence, count)
+
+        @cache
+        def closer() -> Stretch:
+            nonlocal waiting
+            if not (inspection := plan.inspection):
+                return stretch
+            least = things.least_worth_a_look(stretch, tracks) if things else 0
+            blocks = inspection.blocks(stretch, lambda: rough(plan.query.text, top)[0].score, least)
+            waiting += 0 if look else len(blocks)
+            return inspection.looked_at(stretch, blocks) if look and blocks else stretch
+
+        def by_frames(sentence: str | None, count: int) -> list[ScoredSpan]:
+            seen = closer()
+            return rough(sentence, count) if seen is stretch else plan.locate(seen, sentence, count)
+
+        def locate(count: int) -> list[ScoredSpan]:
+            if things:
+                return things.locate(stretch, tracks, count, by_frames, self._footage)
+            return by_frames(plan.query.text, count)
+
+        while len(spans := locate(top)) >= top and spans[-1].score >= plan.query.floor:
             top *= 4
-        hits = [
-            Hit(
-                stretch.recording,
-                round(span.start, 6),
-                round(span.end, 6),
-                round(span.score, 6),
-                shows=span.shows,
-                lacks=span.lacks,
-                rough=span.rough,
-                box=span.box,
-                track=span.track,
-            )
-            for span in spans
-            if span.end > start and span.start < end
-        ]
-        hits = self._wanted(hits, stretch)
+        hits = self._wanted(list(_as_hits(spans, stretch, tracks)), stretch)
         # Where it is known what is said, a picture of someone talking does not show the subject.
         text = plan.query.text
         if text and asks_about_speech(text) and self._footage.is_heard(stretch.recording):
             hits = [replace(hit, score=round(hit.score * _SHARE_IF_SAID, 6)) for hit in hits]
-        return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, 0)
+        return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, waiting)
 
     def _wanted(self, hits: list[Hit], stretch: Stretch) -> list[Hit]:
         """Drops what shows the query's `without`, and the moment that was given as an example."""
         plan = self._plan
         if (example := plan.example) and example.recording.digest == stretch.recording.digest:
-            hits = [hit for hit in hits if iou(hit.span, example.span) <= SAME_MOMENT]
-        if plan.query.without is None or not hits:
+            hits = [hit for hit in hits if not _is_example(hit, example)]
+        if plan.query.without is None:
             return hits
-        logits = plan.unwanted.logits(stretch.features, [hit.span for hit in hits])
-        return [hit for hit, logit in zip(hits, logits, strict=True) if logit < 0]
+
+        def unwanted(hit: Hit) -> float:
+            logit = plan.things.shows_unwanted(hit.thing) if plan.things and hit.thing else None
+            return plan.unwanted.judge(stretch.features, hit.span).logit if logit is None else logit
+
+        return [hit for hit in hits if unwanted(hit) < 0]
 
     def _repeats(self, hit: Hit, kept: Hit) -> bool:
         """A trained model offers other ends for one event. They are guesses, and never count.
@@ -131,4 +138,31 @@ class WindowScorer:
 
 def is_same_moment(hit: Hit, other: Hit) -> bool:
     """Two things that pass together are two moments."""
-    return hit.track == other.track and shared(hit, other) > 0.5
+    return shared(hit, other) > 0.5 and hit.is_same_thing(other)
+
+
+def _is_example(hit: Hit, example: Hit) -> bool:
+    return bool(
+        shared(hit, example) > 0.5 if hit.thing else iou(hit.span, example.span) > _SAME_IOU
+    )
+
+
+def _as_hits(spans: list[ScoredSpan], stretch: Stretch, tracks: Tracks | None) -> Iterator[Hit]:
+    start, end = stretch.core
+    by_id = {track.id: track for track in tracks.tracks} if tracks else {}
+    # Each window numbers its tracks from 1, and no two of a recording may share a number.
+    first_id = _IDS_A_CHUNK * int(stretch.span[0] // CHUNK_SECONDS) if start > -math.inf else 0
+    for span in spans:
+        if span.end > start and span.start < end:
+            yield Hit(
+                stretch.recording,
+                round(span.start, 6),
+                round(span.end, 6),
+                round(span.score, 6),
+                shows=span.shows,
+                lacks=span.lacks,
+                rough=span.rough,
+                box=span.box,
+                track=None if span.track is None else first_id + span.track,
+                thing=by_id.get(span.track or 0),
+            )

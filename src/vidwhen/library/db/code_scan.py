@@ -1,7 +1,7 @@
 """Finding the codes whose vectors have the largest product with a query."""
 
 import sys
-from importlib import util
+from importlib import import_module, util
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -25,6 +25,12 @@ def scan_of(blocks: NDArray[np.uint8], count: int) -> CodeScan:
     """Of the first `count` of some interleaved codes, which it copies."""
     assert blocks.shape[::2] == (-(-count // BLOCK), BLOCK)  # FAISS would read past their end
     return faiss_scan(blocks, count) if _may_use_faiss() else TableScan(blocks, count)
+
+
+def load_scan() -> None:
+    """So that the first scan need not wait for it."""
+    if _may_use_faiss():
+        import_module("faiss")
 
 
 def _may_use_faiss() -> bool:

@@ -64,8 +64,10 @@ class Embeddings:
     def searched(self, digest: str) -> Encoding | None:
         return next(iter(self._encodings("searched", "digest = ?", digest)), None)
 
-    def searched_with_id(self, number: int) -> Encoding | None:
-        return next(iter(self._encodings("searched", "id = ?", number)), None)
+    def digest_of(self, encoding: int) -> str | None:
+        """Unless that encoding is no longer searched."""
+        digest: str | None = self._store.value("SELECT digest FROM searched WHERE id = ?", encoding)
+        return digest
 
     def searched_within(self, scope: Scope) -> list[int] | None:
         """Their ids. None stands for all of them."""
