@@ -31,7 +31,7 @@ def test_a_listing_is_the_command_lines_on_screen_in_its_download_and_in_a_list(
     for number, name in enumerate(("20260301_221500", "20260301_231500", "20260301_120000", "a")):
         write_cards(folder / f"{name}.mp4", 12 + number, [(3, 6, RED)], rate=5)
     server.index(folder)
-    flags = ("--folder", folder, "--since", "10 pm", "--min-score", 0.01, "--json")
+    flags = ("--folder", folder, "--since", "10 pm", "--min-score", 0.00001, "--json")
     table = ("--library", server.library, "--export", tmp_path / "every.csv")
     answer = cli("search", "red", "--all", *flags, *table).json
     every = [(Path(m["video"]).name, m["start"], m["end"]) for m in answer["moments"]]
@@ -42,7 +42,7 @@ def test_a_listing_is_the_command_lines_on_screen_in_its_download_and_in_a_list(
     page.click("#show-filters")
     page.select_option("[name=folder]", str(folder))
     page.fill("[name=since]", "10 pm")
-    page.fill("[name=min_score]", "1")
+    page.fill("[name=min_score]", "0.001")
     page.check("[name=all]")
     search(page, "red")
     verdict = page.locator("#verdict")

@@ -152,7 +152,7 @@ def transcript(work: WorkspaceDep, id: VideoId) -> Json:
 
 def _line(cue: Cue) -> dict[str, Any]:
     words = cue.words or [Word(cue.start, cue.end, cue.text)]
-    about = {"start": cue.start, "end": cue.end, "speaker": getattr(cue, "speaker", None)}
+    about = {"start": cue.start, "end": cue.end, "speaker": cue.speaker}
     return about | {"words": [word._asdict() for word in words]}
 
 
