@@ -160,13 +160,19 @@ def test_words_mark_a_moment_of_their_own_where_their_times_are_known(page, serv
         "<v Ana>one <00:01.200>two <00:02.900>six <00:03.100>ten <00:03.600>now\n\n"
         "00:06.000 --> 00:07.100\n&lt;img&gt; with no times\n"
     )
+    (tmp_path / "talk.de.srt").write_text("1\n0:00:01,0 --> 0:00:04,0\neins zwei")
     server.index(tmp_path)
     open_video(page, "talk.mp4")
     mark(page, 0.5, 8)
     press(page, "a")
     page.click("#listed .open")
     expect(page.locator("#entry-note")).to_contain_text("Trimming changes")
-    lines = page.locator("#transcript li")
+    lines, options = page.locator("#transcript li"), page.locator("#subtitle-track option")
+    expect(options).to_have_count(2)
+    german, other = sorted(options.all_inner_texts(), key=lambda name: "de" not in name)
+    page.select_option("#subtitle-track", german)
+    expect(lines.locator("p")).to_have_text(["eins zwei"])
+    page.select_option("#subtitle-track", other)
     expect(lines.locator("p")).to_have_text(["Ana: one two six ten now", "<img> with no times"])
 
     def select(first, last, expected):

@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse, Response
 from pydantic import Field
 
 from vidwhen.core.boxes import Box
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.video import Recording
 from vidwhen.runtime.cpu import core_count
 from vidwhen.speech.cues import Cue, Word
@@ -20,6 +20,7 @@ from vidwhen.web import frames, previews
 from vidwhen.web.schemas import (
     MAX_PATH_CHARACTERS,
     Json,
+    LocalPath,
     Seconds,
     UntilSent,
     VideoId,
@@ -74,6 +75,10 @@ class Transcript:
     """What is said in a video, in time order."""
 
     lines: list[Line]
+    tracks: list[str]
+    """The names of its subtitle tracks."""
+    track: str | None
+    """The one that these lines are from. Null for a transcript."""
 
 
 def _describe(work: Workspace, recordings: Iterable[Recording]) -> Iterator[dict[str, Any]]:
@@ -142,12 +147,15 @@ def frame_times(
 
 
 @router.get("/videos/{id}/transcript", response_model=Transcript)
-def transcript(work: WorkspaceDep, id: VideoId) -> Json:
-    """Its stored transcript, or else its subtitles.
+def transcript(work: WorkspaceDep, id: VideoId, subtitles: LocalPath | None = None) -> Json:
+    """Its stored transcript, or else its subtitles. `subtitles` chooses one of its `tracks`.
 
     A line whose words have no times of their own is given as one piece.
     """
-    return Json({"lines": list(map(_line, work.library.transcript(id)))})
+    with collecting_warnings():  # of the other tracks, which the answer lists
+        cues = work.library.transcript(id, subtitles=subtitles)
+    tracks = {"tracks": work.library.subtitle_tracks(id), "track": cues[0].track if cues else None}
+    return Json({"lines": list(map(_line, cues))} | tracks)
 
 
 def _line(cue: Cue) -> dict[str, Any]:

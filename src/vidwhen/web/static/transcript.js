@@ -9,6 +9,8 @@ const ask = latest();
 let lines = []; // each {start, end, element}, in time order
 let current = null;
 let video = null;
+let subtitles = null; // the track that was chosen
+let isHeard = false; // whether it has a transcript as well
 let playhead = 0;
 
 /** A line whose words have no times of their own comes as one piece, and is selected whole. */
@@ -62,20 +64,26 @@ panel.onpointerdown = ({ target }) => {
 };
 
 async function load() {
-  const answer = await ask(`videos/${video.id}/transcript`);
+  const answer = await ask(`videos/${video.id}/transcript`, { subtitles });
   if (panel.shown === (panel.shown = JSON.stringify(answer))) return;
   [lines, current] = [answer.lines.map(makeLine), null];
   const all = document.createDocumentFragment();
   for (const { element } of lines) all.append(element);
   panel.replaceChildren(all);
   panel.hidden = !lines.length;
+  isHeard ||= !answer.track && lines.length > 0;
+  const choices = [isHeard && new Option("Transcript", ""), ...answer.tracks.map((name) => new Option(name, name))].filter(Boolean);
+  $("subtitle-track").replaceChildren(...choices);
+  Object.assign($("subtitle-track"), { value: answer.track ?? "", hidden: choices.length < 2 });
   follow(playhead);
 }
 
 on("opened", ({ details, moment }) => {
   [video, playhead, lines, panel.hidden, panel.shown] = [details, moment.start, [], true, null];
+  [subtitles, isHeard, $("subtitle-track").hidden] = [null, false, true];
   return load();
 });
+$("subtitle-track").onchange = ({ target }) => ((subtitles = target.value), load());
 on("closed", () => (video = null));
 on("holdings", ({ changed }) => changed && video && load().catch(() => {})); // it may have been removed
 on("time", (time) => follow((playhead = time)));
