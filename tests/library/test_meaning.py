@@ -48,7 +48,7 @@ def embedded(monkeypatch):
     """The texts that the sentence encoder is given."""
     texts, embed = [], SentenceEncoder.embed
     monkeypatch.setattr(
-        SentenceEncoder, "embed", lambda self, own: texts.extend(own) or embed(self, own)
+        SentenceEncoder, "embed", lambda self, more: texts.extend(more) or embed(self, more)
     )
     return texts
 
@@ -69,6 +69,18 @@ def test_a_topic_is_found_in_other_words_and_an_absent_one_is_not(talk, library,
     assert best[0] == library.search("he talks about eviction")[0]
     assert cli("search", "they discuss astronomy", "--library", library.folder).status == 1
     library.check()
+
+
+def test_a_paraphrase_keeps_its_speaker_and_needs_the_same_figures(talk, library, tiny):
+    lines = [(0, 3, f"<v Ann>{EVICTED}"), (9, 12, "<v Bob>Please go to gate 42.")]
+    write_subtitles(talk.with_suffix(".srt"), lines)
+    write_subtitles(talk.with_suffix(".fr.srt"), [(0, 3, "Il fait beau aujourd'hui.")])
+    library.index(talk)
+    for ask in (library.search, vidwhen.Video(talk).find):
+        best = ask("he talks about eviction")[0]
+        assert (best.quote, best.speaker) == (EVICTED, "Ann")
+        assert said(ask("Bitte gehen Sie zu Flugsteig 42")) and not said(ask("gate 17"))
+        assert not said(ask("Bitte gehen Sie zu Flugsteig 17"))
 
 
 def test_an_exact_phrase_comes_before_a_better_paraphrase(talk, tiny):

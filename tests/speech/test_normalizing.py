@@ -52,6 +52,8 @@ OTHER = [
     ("the general meeting is on 5 May", "the general meeting is on 5 June"),
     ("the committee meeting is on Monday", "the committee meeting is on Friday"),
     ("11", "once upon a time"),
+    ("5000", "5 miles"),
+    ("9", "none of them"),
     ("2", "wait a second"),
     ("1000000", "millions of them"),
     ("十七号登机口", "请到四十二号登机口"),

@@ -8,6 +8,7 @@ from vidwhen.speech.normalizing import CURRENCIES, MONTHS, WEEKDAYS
 from vidwhen.speech.stemming import stems
 
 _FEW_WORDS = 3  # in so few, a number is the point
+_OFTEN_WORDS = {"1", "2", "3"}  # English "one", Portuguese "dos" and French "très"
 _LEAST_LABEL = 4  # letters of a word that a number may belong to, such as "gate"
 
 
@@ -31,8 +32,8 @@ class Figures:
     def differ(self, said: Sequence[str]) -> bool:
         numbers = _numbers(said)
         missing = self._numbers - numbers
-        # "One" is as often a pronoun.
-        if missing and (numbers - self._numbers or (self._is_short and missing != {"1"})):
+        is_needed = self._is_short and (self._labels or not missing <= _OFTEN_WORDS)
+        if missing and (numbers - self._numbers or is_needed):
             return True
         if any(named.isdisjoint(said) and not kind.isdisjoint(said) for kind, named in self._named):
             return True

@@ -23,7 +23,8 @@ _PARSED = ("en", "de", "fr", "es", "pt", "it", "nl")  # by text2num
 _SPELLED = {"CYRILLIC": ("ru", "uk"), "GREEK": ("el",), "DEVANAGARI": ("hi",), "CJK": ("zh",)}
 _SCALES = [10**power for power in range(2, 10)]
 # Alone, these are more often other words.
-_HOMONYMS = {"o", "once", "due", "elf", "cent", "mil", "seize", "otto", "sei", "primer", "quince"}
+_HOMONYMS = {"o", "once", "due", "elf", "cent", "mil", "miles", "seize", "otto", "sei", "primer"}
+_HOMONYMS |= {"quince", "none", "non", "null", "quart", "premier", "prima", "seconde", "segundo"}
 _ACCENTED = {"funf": "fünf", "fuenf": "fünf", "zwolf": "zwölf", "zwoelf": "zwölf"}
 _ACCENTED |= {"ieme": "ième", "eeen": "eeën", "ieen": "ieën", "lhao": "lhão", "lhoes": "lhões"}
 _ACCENTED |= {"ntidos": "ntidós", "eintitres": "eintitrés", "eintiseis": "eintiséis"}
