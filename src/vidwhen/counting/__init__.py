@@ -1,0 +1,1 @@
+"""Counting the things that tracks show: in all, across lines and in zones."""

@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.counting.staging import WordEncoder, meaning_of, passing
+from vidwhen.tracking.kinds import is_a
+from vidwhen.tracking.naming import Namer
+
+LOOKS = ("red car", "blue car", "truck", "person", "wombat", "person umbrella", "leaves")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Vehicles", ["red car", "blue car", "truck"]),
+        ("a red car", ["red car"]),
+        ("cars and lorries", ["red car", "blue car", "truck"]),
+        ("pedestrians", ["person", "person umbrella"]),
+        ("wombat", ["wombat"]),
+        ("a bus", []),
+    ],
+)
+def test_which_tracks_a_text_means(text, expected):
+    scores = Namer(WordEncoder()).scores([passing(looks, 0, 1) for looks in LOOKS], [text])
+    assert [
+        looks for looks, score in zip(LOOKS, scores[:, 0], strict=True) if score > 0.5
+    ] == expected
+
+
+def test_the_detector_decides_between_look_alikes_and_clear_crops_overrule_it():
+    vague = replace(
+        passing("x", 0, 1), embeddings=np.float16([meaning_of("dog") + meaning_of("cat")])
+    )
+    tracks = [replace(vague, name=name, score=0.9) for name in ("dog", "cat")]
+    tracks.append(passing("dog", 0, 1, name="airplane"))
+    assert (Namer(WordEncoder()).scores(tracks, ["dog", "cat"])[:, 0] > 0.5).tolist() == [
+        True,
+        False,
+        True,
+    ]
+
+
+def test_the_background_does_not_name_what_passes_in_front_of_it():
+    crop, behind = meaning_of("dog") + 1.2 * meaning_of("car"), np.float16([meaning_of("car")])
+    track = replace(passing("x", 0, 1), embeddings=np.float16([crop]))
+    scores = Namer(WordEncoder()).scores([track, replace(track, backgrounds=behind)], ["car"])
+    assert (scores[:, 0] > 0.5).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("lorry", "vehicles", True),
+        ("a red car", "car", True),
+        ("car", "a red car", False),
+        ("vehicle", "car", False),
+        ("woman", "person", True),
+        ("person", "woman", False),
+        ("Tibbles", "tibbles", True),
+        ("Tibbles", "cat", False),
+    ],
+)
+def test_what_a_corrected_name_counts_as(name, text, expected):
+    assert is_a(name, text) == expected
