@@ -87,7 +87,8 @@ def test_a_client_starts_it_searches_and_hears_of_progress(footage):
 
     tools, searched, found = asyncio.run(session())
     assert tools.keys() >= {"search", "find", "status", "transcript", "frames", "export"}
-    assert [name for name in tools if not tools[name].annotations.read_only_hint] == ["export"]
+    writers = [name for name in tools if not tools[name].annotations.read_only_hint]
+    assert writers == ["export", "count", "events"] and "paths" in tools
     assert "fractions" in tools["find"].input_schema["properties"]["region"]["description"]
     with vidwhen.Library(footage / "library") as library:
         in_python = library.search("a card", 2), vidwhen.find(footage / "named/a.mp4", "a card", 2)

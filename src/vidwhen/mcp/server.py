@@ -19,6 +19,7 @@ import vidwhen
 from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.files import default_library
 from vidwhen.mcp.access import Access
+from vidwhen.mcp.counting import CountingTools
 from vidwhen.mcp.jobs import Jobs, progress
 from vidwhen.mcp.tools import Picture, Reply, Tools
 
@@ -42,7 +43,10 @@ def serve(
     create = bool(folders) or library == default_library()
     with vidwhen.Library(library, encoder=encoder, progress=progress, create=create) as opened:
         opened.recordings("", 1)  # opens it, so that a fault is told now
-        server = build(Tools(Access(opened, folders, exports), model, encoder, progress))
+        access = Access(opened, folders, exports)
+        server = build(
+            Tools(access, model, encoder, progress), CountingTools(access, encoder, progress)
+        )
         # An orderly exit would wait for the SDK's thread that reads stdin, and none is needed.
         for number in signal.valid_signals():
             if callable(signal.getsignal(number)):
@@ -50,17 +54,23 @@ def serve(
         server.run()
 
 
-def build(tools: Tools) -> MCPServer:
+def build(*groups: Tools | CountingTools) -> MCPServer:
     server = MCPServer(
         "vidwhen", instructions=_INSTRUCTIONS, version=vidwhen.__version__, log_level="WARNING"
     )
     # The SDK's way to switch its telemetry off.
     server.middleware[:] = [m for m in server.middleware if "Telemetry" not in type(m).__name__]
     jobs, limiter = Jobs(), anyio.CapacityLimiter(_CALLS_AT_ONCE)
-    for name in (name for name in vars(Tools) if not name.startswith("_")):
-        tool = getattr(tools, name)
+    tools = {
+        name: getattr(group, name)
+        for group in groups
+        for name in vars(type(group))
+        if not name.startswith("_")
+    }
+    for name, tool in tools.items():
+        writes = "export" in (name, *inspect.signature(tool).parameters)
         hints = ToolAnnotations(
-            read_only_hint=name != "export", destructive_hint=False, open_world_hint=False
+            read_only_hint=not writes, destructive_hint=False, open_world_hint=False
         )
         about = inspect.getdoc(tool)
         server.add_tool(_handler(tool, jobs, limiter), name, description=about, annotations=hints)
