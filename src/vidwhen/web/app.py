@@ -19,6 +19,8 @@ from vidwhen.web.abandoning import DropAbandoned
 from vidwhen.web.guard import Guard
 from vidwhen.web.routes import (
     cameras,
+    counting,
+    events,
     exports,
     indexing,
     learning,
@@ -32,6 +34,18 @@ from vidwhen.web.wording import for_page
 from vidwhen.web.workspace import Workspace
 
 _STATIC = Path(__file__).with_name("static")
+_ROUTES = (
+    searching,
+    events,
+    counting,
+    cameras,
+    videos,
+    indexing,
+    managing,
+    lists,
+    exports,
+    learning,
+)
 _STATUSES: dict[type, int] = {NotInLibrary: 404, LibraryError: 503, LibraryDamaged: 503}
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
 
@@ -53,7 +67,7 @@ def make_app(workspace: Workspace, token: str) -> FastAPI:
         telemetry=_NO_TELEMETRY,
     )
     app.state.workspace = workspace
-    for module in (searching, videos, indexing, managing, lists, exports, cameras, learning):
+    for module in _ROUTES:
         app.include_router(module.router, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it down as plain text
     app.mount("/static", StaticFiles(directory=_STATIC))

@@ -17,6 +17,9 @@ _REWORDED = {
     "and run this again to carry on, or name a folder that holds the model with --encoder": (
         "and try again"
     ),
+    "start with --recorded-at.": "start with `vidwhen index FILE --recorded-at WHEN`.",
+    "Give --every 1s to 2400h.": "Choose another.",
+    "Check what you named.": "Change the filters.",
     "run this again": "try again",
     "Let indexing finish, or run it again.": "Let indexing finish, or press “Go on indexing”.",
     "Index it again.": "Press ↻ beside its folder, in the Library panel.",

@@ -7,53 +7,34 @@ from pydantic import BaseModel, Field
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import absolute
+from vidwhen.counting.places import MAX_POINTS
 from vidwhen.library.cameras import Camera
-from vidwhen.web.schemas import BoxSides, Json, LocalPath, Seconds, Share, VideoId, WorkspaceDep
+from vidwhen.web.routes.counting import Texts, ThingCorrection, Word
+from vidwhen.web.routes.events import EventCorrection
+from vidwhen.web.schemas import Json, LocalPath, Share, VideoId, WorkspaceDep
 
 router = APIRouter(tags=["Cameras"])
 
-_MOST_NAMES, _MOST_CORNERS = 100, 100
-
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 Key = Annotated[str, Field(min_length=1, max_length=300)]
-Names = Annotated[list[Name], Field(max_length=_MOST_NAMES)]
 
 
 class Shape(BaseModel):
     """A line or a zone, in fractions of the picture."""
 
     kind: Literal["line", "zone"]
-    name: Name
-    points: Annotated[list[tuple[Share, Share]], Field(min_length=2, max_length=_MOST_CORNERS)]
-
-
-class ThingName(BaseModel):
-    """What the thing in that box really is. Null strikes it out."""
-
-    id: VideoId
-    time: Seconds
-    box: BoxSides
-    name: Name | None
-
-
-class EventName(BaseModel):
-    """What the event there really is. Null strikes it out."""
-
-    id: VideoId
-    start: Seconds
-    end: Seconds
-    what: Name | None
+    name: Word
+    points: Annotated[list[tuple[Share, Share]], Field(min_length=2, max_length=MAX_POINTS)]
 
 
 class CameraChange(BaseModel):
     """What is left out stays. Under a key, null removes that item."""
 
     shapes: dict[Key, Shape | None] = {}
-    texts: Names = []
-    every: Annotated[str, Field(max_length=50)] = ""
-    one_of: Names = []
-    corrections: dict[Key, ThingName | None] = {}
-    names: dict[Key, EventName | None] = {}
+    texts: Texts = []
+    every: Word = ""
+    one_of: Texts = []
+    corrections: dict[Key, ThingCorrection | None] = {}
+    names: dict[Key, EventCorrection | None] = {}
 
 
 class KeptCamera(CameraChange):

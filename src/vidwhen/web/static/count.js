@@ -78,7 +78,7 @@ function thingTile({ text, thing, sighting }) {
   // A correction that an earlier release's tracks were given has another key, and is overruled.
   const countAgain = () => correct(thing, keyOf(thing) in state.camera.corrections ? undefined : text);
   const title = thing.struck && thing.name ? `now ${thing.name}` : text;
-  return tile({ crop: thing, title, about, hint: fileName(sighting.video), struck: thing.struck && !thing.name, play: () => announce("open", { moment }) },
+  return tile({ crop: thing, title, about: thing.moves ? about : `${about} · never moves`, hint: fileName(sighting.video), struck: thing.struck && !thing.name, play: () => announce("open", { moment }) },
     iconButton("✎", `Rename the ${text} at ${about}`, rename),
     thing.struck ? iconButton("↩", `Count the ${text} at ${about} again`, countAgain) : iconButton("✕", `Strike out the ${text} at ${about}`, () => correct(thing, null)));
 }
@@ -102,6 +102,8 @@ function showChosen(count, measure) {
   [$("more-things").hidden, $("struck-title").hidden] = [seen.length <= shown, !struck.length];
 }
 
+const parkedNote = ({ text, total, parked }) => parked > 0 && `Of the ${total} in all for “${text}”, ${parked} never moved.`;
+
 function show(next) {
   const { scope, name, camera, answer } = (state = next);
   if (!camera) paths = null;
@@ -120,7 +122,7 @@ function show(next) {
   chosen = { text: count.text, measure: measure.name };
   const inherited = scope.video && camera.inherited_from && `These lines and zones are those of the folder ${fileName(camera.inherited_from)}. A change here is for this video alone.`;
   const advice = !Object.keys(camera.shapes).length && "Draw a line across the paths to count crossings, or a zone to count entries.";
-  say($("count-heading"), "", `Counts in ${name}`, advice, inherited, ...troubles(answer));
+  say($("count-heading"), "", `Counts in ${name}`, advice, inherited, ...answer.counts.map(parkedNote), ...troubles(answer));
   showTable(answer.counts, rows, count.text, measure.name);
   showChosen(count, measure);
 }

@@ -29,7 +29,7 @@ function correct({ id, start, end }, what) {
 }
 
 function eventTile(event) {
-  if (event.group) return make("li", { className: "divider" }, event.group);
+  if (event.divider) return make("li", { className: "divider" }, event.divider);
   const { what, struck, corrected, parts, most_at_once } = event;
   const when = whenOf(event);
   const about = [when, `${formatTime(event.end - event.start, 0)} long`, most_at_once > 1 && `${most_at_once} at once`, corrected && !struck && "renamed"].filter(Boolean).join(" · ");
@@ -69,7 +69,7 @@ function show(next) {
   const events = answer.events.filter(({ what }) => kind === null || what === kind);
   const marks = (dated) => events.filter(({ struck, recorded_at }) => !struck && Boolean(recorded_at) === dated).map(markOf);
   $("event-chart").replaceChildren(...eventChart(marks(true), true), ...eventChart(marks(false), false));
-  showRows($("event-tiles"), [...Map.groupBy(events.slice(0, shown), groupOf)].flatMap(([group, some]) => [{ group }, ...some]), eventTile);
+  showRows($("event-tiles"), [...Map.groupBy(events.slice(0, shown), groupOf)].flatMap(([divider, some]) => [{ divider }, ...some]), eventTile);
   $("more-events").hidden = events.length <= shown;
   $("empty-files").hidden = !answer.empty.length;
   $("empty-count").textContent = `${counted(answer.empty.length, "file")} in which nothing happens${answer.empty.length > MOST_EMPTY ? `: the first ${MOST_EMPTY}` : ""}`;
