@@ -16,7 +16,7 @@ from vidwhen.core.progress import silent
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing import tasks, watch
-from vidwhen.library.indexing.indexer import IndexOptions
+from vidwhen.library.indexing.options import IndexOptions
 
 pytestmark = pytest.mark.usefixtures("tiny")
 VIDWHEN = (sys.executable, "-m", "vidwhen")
@@ -81,7 +81,9 @@ def test_pruning_gives_back_space(long_video, library):
     full = library.status()["bytes"]
     long_video.unlink()
     library.prune()
-    assert library.status()["bytes"] < 0.7 * full
+    with vidwhen.Library(library.folder.with_name("empty"), create=True) as other:
+        empty = other.status()["bytes"]
+    assert library.status()["bytes"] - empty < 0.2 * (full - empty)
     assert library.search("anything") == []
 
 

@@ -108,7 +108,8 @@ class Library:
         `screen_text` and `encoding` are as in `vidwhen.find`. So is `recorded_at`, but only
         "screen" can serve more than one file.
         """
-        from vidwhen.library.indexing.indexer import IndexOptions, index
+        from vidwhen.library.indexing.indexer import index
+        from vidwhen.library.indexing.options import IndexOptions
 
         roots, clock = as_paths("paths", paths), clock_order(recorded_at)
         start = as_start("recorded_at", recorded_at) if clock is None else None
@@ -126,7 +127,7 @@ class Library:
 
         Yields the report of the first pass, and then of each that had news.
         """
-        from vidwhen.library.indexing.indexer import IndexOptions
+        from vidwhen.library.indexing.options import IndexOptions
         from vidwhen.library.indexing.watch import watch
 
         if (given := options.pop("recorded_at", None)) and clock_order(given) is None:

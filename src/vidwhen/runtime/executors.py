@@ -63,6 +63,15 @@ def run_task(
         raise errors[0]
 
 
+def result_of(
+    executor: Executor, task: Task, call: tuple[Any, ...], advance: Advance = lambda _: None
+) -> Any:
+    """Of a task that produces one."""
+    produced: list[Any] = []
+    run_task(executor, task, [call], produced.append, advance)
+    return produced[0]
+
+
 class ProcessExecutor:
     """Worker processes on this machine, started as they are needed."""
 
@@ -110,7 +119,7 @@ class ProcessExecutor:
                 env=os.environ | _worker_variables(),
                 **apart_from_ctrl_c(),
             )
-            self._workers = [*(own for own in self._workers if own.returncode is None), worker]
+            self._workers = [*(old for old in self._workers if old.returncode is None), worker]
             return worker
 
     def _send(self, worker: "subprocess.Popen[bytes]", call: object) -> None:
@@ -160,7 +169,7 @@ class RayExecutor:
         self.concurrency = min(2 * cluster.cores, 1024)
 
     def run(self, task: Task, calls: Calls, receive: Send) -> None:
-        for messages in self._cluster.run(_collect, [(task, own) for own in calls], self._check):
+        for messages in self._cluster.run(_collect, [(task, call) for call in calls], self._check):
             for message in messages:
                 receive(message)
 

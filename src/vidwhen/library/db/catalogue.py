@@ -195,19 +195,16 @@ class Catalogue:
                 "UPDATE recordings SET transcriber = ? WHERE digest = ?", (transcriber, digest)
             )
 
-    def is_current(self, entry: Entry, quality: str | None, transcriber: str | None) -> bool:
-        """Whether indexing it would change nothing. None asks for no particular one."""
-        return bool(
-            self._store.value(
-                "SELECT 1 FROM files JOIN recordings USING (digest) JOIN encodings USING (digest) "
-                "WHERE path = ?1 AND size = ?2 AND modified = ?3 AND sidecars = ?4 AND complete "
-                f"AND stream = '{PICTURE}' AND quality = coalesce(?5, quality) "
-                "AND (?6 IS NULL OR transcriber = ?6) "
-                "AND changed = ?7 AND path NOT IN (SELECT path FROM outdated_files)",
-                *(entry.key, entry.size, entry.modified, entry.sidecar_stamp, quality, transcriber),
-                entry.changed,
-            )
+    def current_digest(self, entry: Entry, quality: str | None) -> str | None:
+        """Its digest, if it is unchanged and wholly encoded. None asks for no certain quality."""
+        digest: str | None = self._store.value(
+            "SELECT digest FROM files JOIN encodings USING (digest) "
+            "WHERE path = ? AND size = ? AND modified = ? AND changed = ? AND sidecars = ? "
+            f"AND complete AND stream = '{PICTURE}' AND quality = coalesce(?, quality) "
+            "AND path NOT IN (SELECT path FROM outdated_files)",
+            *(entry.key, entry.size, entry.modified, entry.changed, entry.sidecar_stamp, quality),
         )
+        return digest
 
     def begin(self, roots: Sequence[Path], entries: Iterable[Entry]) -> None:
         """Noted before the work, so that `status` shows what a killed run had not reached."""

@@ -20,6 +20,7 @@ from vidwhen.library.db.labels import MAX_LABELS
 from vidwhen.library.db.migrations import given_in_format_7
 from vidwhen.library.db.schema import DATABASE
 from vidwhen.library.db.store import LibraryDamaged, LibraryError, Store, sole_writer
+from vidwhen.tracking.chunk import TrackedChunk
 
 _FIRST_WITH_STARTS = 8
 _ROUNDED_CODES = 0.1  # a code was made from its vector before that was rounded
@@ -46,6 +47,9 @@ def _faults(store: Store, progress: Progress) -> Generator[str, None, None]:
             store.rows(f"INSERT INTO {index} ({index}) VALUES ('integrity-check')")
     for (info,) in store.rows("SELECT info FROM recordings"):
         VideoInfo.from_json(json.loads(info))
+    for (part,) in store.rows("SELECT part FROM tracked"):
+        for (content,) in store.rows("SELECT content FROM tracked WHERE part = ?", part):
+            TrackedChunk.from_bytes(content)
     parts, embeddings = store.rows("SELECT id FROM parts"), Embeddings(store)
     with progress("Checking the library", len(parts) or 1) as advance:
         for (part,) in parts:

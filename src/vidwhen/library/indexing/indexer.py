@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.files import as_on_disk
@@ -24,51 +23,26 @@ from vidwhen.library.db import holdings
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.moves import UPLOADS
-from vidwhen.library.db.screen_texts import is_read, set_screen_texts
 from vidwhen.library.db.store import LibraryError, Store
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing import tasks
+from vidwhen.library.indexing.options import IndexOptions
 from vidwhen.library.indexing.scan import Entry, Scan, scan
+from vidwhen.library.indexing.steps import STEPS, Job, Run
 from vidwhen.library.speech import embed_speech
 from vidwhen.media.damage import warn_of_damage
 from vidwhen.media.fingerprint import FileFingerprint, is_large
 from vidwhen.media.unsearched import warn_of_unsearched
 from vidwhen.runtime.cluster import WorkerLost, connect
-from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, run_task
+from vidwhen.runtime.executors import Executor, ProcessExecutor, RayExecutor, result_of, run_task
 from vidwhen.runtime.tasks import UnexpectedError
-from vidwhen.search.reading import Reading
 from vidwhen.speech.cues import within
 from vidwhen.speech.subtitles import read_sidecars
-from vidwhen.speech.whisper import whisper_name
 
 DROPPED_SUBTITLES = "subtitles"
 """In a library: those that were dropped on the page for a user's video, by that video's digest."""
 
 _POLL_SECONDS = 0.25
-
-
-@dataclass(frozen=True)
-class IndexOptions:
-    """The options of `Library.index`."""
-
-    quality: str | None = None
-    speech: bool = False
-    ray: str | None = None
-    encoder: str | None = None
-    refresh: bool = False
-    language: str | None = None
-    screen_text: bool = False
-    clock: str | None = None
-    """To read each video's start from a clock in its picture: the order of its date, or ""."""
-    encoding: str | None = None
-
-    def __post_init__(self) -> None:
-        quality_named(self.quality)
-        Reading.of(self.speech, self.language, self.screen_text)
-
-    @property
-    def reading(self) -> Reading:
-        return Reading.of(self.speech, self.language, self.screen_text)
 
 
 @dataclass
@@ -95,7 +69,13 @@ def index(
     """A file that is not `ready` is left for a later pass."""
     roots = [Path(as_on_disk(str(root))) for root in roots]
     found, catalogue = _scan(store, roots), Catalogue(store)
-    transcriber = whisper_name(options.reading.language) if options.speech else None
+
+    def load_encoder() -> EncoderInfo:
+        encoder = encoder_of(store, options.encoder, progress, adopt=True).info
+        # By its address, so that a worker loads the same revision.
+        return replace(encoder, name=options.encoder or store.setting("encoder"))
+
+    run = Run(store, options, load_encoder)
     failed = [{"video": path, "error": error} for path, error in found.failed.items()]
     with text_encoding(options.encoding), store.sole_writer(progress):
         with store.reading():
@@ -103,10 +83,9 @@ def index(
             stale = [
                 entry
                 for entry in found.entries.values()
-                if not catalogue.is_current(entry, options.quality, transcriber)
-                or (outdated and catalogue.digest_at(entry.path) in outdated)
-                or (options.screen_text and not is_read(store, catalogue.digest_at(entry.path)))
-                or (options.clock is not None and _wants_clock(catalogue, entry, options.clock))
+                if not (digest := catalogue.current_digest(entry, options.quality))
+                or digest in outdated
+                or any(step.is_due(run, digest) for step in STEPS)
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
@@ -114,11 +93,9 @@ def index(
         catalogue.begin(roots, todo)
         if todo:
             options.reading.prepare(progress)
-            encoder = encoder_of(store, options.encoder, progress, adopt=True).info
-            # By its address, so that a worker loads the same revision.
-            encoder = replace(encoder, name=options.encoder or store.setting("encoder"))
+            encoder = run.encoder  # before a cluster is started for it
             with _executor(options.ray) as executor:
-                _Pass(store, executor, options, encoder, transcriber, report).run(todo, progress)
+                _Pass(run, encoder, executor, report).run(todo, progress)
         embed_speech(store, progress)
         store.write_shards()
     report.failed.sort(key=lambda failure: failure["video"])
@@ -133,11 +110,6 @@ def _scan(store: Store, roots: Sequence[Path]) -> Scan:
     return found
 
 
-def _wants_clock(catalogue: Catalogue, entry: Entry, order: str) -> bool:
-    """An order that is named may correct an earlier one."""
-    return bool(order) or not catalogue.has_clock(catalogue.digest_at(entry.path))
-
-
 @contextmanager
 def _executor(address: str | None) -> Iterator[Executor]:
     if address is None:
@@ -149,17 +121,12 @@ def _executor(address: str | None) -> Iterator[Executor]:
 
 class _Pass:
     def __init__(
-        self,
-        store: Store,
-        executor: Executor,
-        options: IndexOptions,
-        encoder: EncoderInfo,
-        transcriber: str | None,
-        report: IndexReport,
+        self, run: Run, encoder: EncoderInfo, executor: Executor, report: IndexReport
     ) -> None:
+        store, options = run.store, run.options
         self._store, self._catalogue, self._embeddings = store, Catalogue(store), Embeddings(store)
         self._executor, self._report = executor, report
-        self._options, self._encoder, self._transcriber = options, encoder, transcriber
+        self._run, self._options, self._encoder = run, options, encoder
         if not store.setting("quality"):
             store.set("quality", quality_named(options.quality).name)
         self._lock = threading.Lock()
@@ -226,7 +193,7 @@ class _Pass:
         with self._by_content[digest]:  # so that two copies are not both encoded
             known, outdated = catalogue.info(digest), catalogue.is_outdated(digest)
             if outdated and not probed:
-                probed = self._result_of(tasks.probe, (path, stamp, digest), lambda _: None)
+                probed = result_of(self._executor, tasks.probe, (path, stamp, digest))
             info = probed.info if probed and (outdated or not known) else known
             assert info
             sidecars = read_sidecars(entry.sidecars, info.duration)
@@ -239,9 +206,8 @@ class _Pass:
                 longer = bool(known and info.duration > known.duration)
                 spec = self._spec_for(digest, self._options.refresh or longer)
                 encoding = self._embeddings.begin(digest, spec)
-            transcribing = self._transcriber not in (None, catalogue.transcriber(digest))
-            reading = self._options.screen_text and not is_read(self._store, digest)
-            seconds = info.duration * max(transcribing + info.has_picture * (1 + reading), 1)
+            due = [step for step in STEPS if step.is_due(self._run, digest)]
+            seconds = info.duration * max(info.has_picture + len(due), 1)
 
             def advance(amount: float) -> None:
                 advance_by(amount / seconds)
@@ -251,34 +217,12 @@ class _Pass:
                 FeatureCache(digest, self._encoder, self._new_quality()).clear()
             else:
                 encoded = self._encode(fingerprint, info, encoding, spec, advance)
-            if (order := self._options.clock) is not None and _wants_clock(catalogue, entry, order):
-                self._read_clock(fingerprint, info)
-            if reading:
-                texts = self._result_of(tasks.read_screen, (fingerprint, info), advance)
-                set_screen_texts(self._store, digest, texts)
-            if self._transcriber and transcribing:
-                call = fingerprint, info, self._options.reading.language
-                heard = self._result_of(tasks.transcribe, call, advance)
-                catalogue.set_transcript(digest, self._transcriber, heard)
-            elif not (known or info.has_picture or sidecars or (probed and probed.subtitles)):
+            job = Job(fingerprint, info, self._executor, advance)
+            learnt = [step.do(self._run, job) for step in due]
+            has_words = self._options.speech or sidecars or (probed and probed.subtitles)
+            if not (known or info.has_picture or has_words):
                 warn(f"{path}: has only sound. Index it with --speech to search what is said.")
-            return known is None or encoded or transcribing or reading or resubtitled
-
-    def _read_clock(self, file: FileFingerprint, info: VideoInfo) -> None:
-        """One file without a readable clock must not keep the rest of its work from being done."""
-        try:
-            start = self._result_of(
-                tasks.read_clock, (file.path, info, self._options.clock or None), lambda _: None
-            )
-        except VidwhenError as error:
-            warn(f"{error} It is indexed without that time.")
-        else:
-            self._catalogue.give_start(file.digest, start)
-
-    def _result_of(self, task: Callable[..., None], call: tuple[Any, ...], advance: Advance) -> Any:
-        produced: list[Any] = []
-        run_task(self._executor, task, [call], produced.append, advance)
-        return produced[0]
+            return known is None or encoded or resubtitled or any(learnt)
 
     def _probe(self, entry: Entry, advance_by: Advance) -> tasks.Probed:
         """A large video that cannot be a known one is encoded in the same reading."""
@@ -288,7 +232,7 @@ class _Pass:
             with self._by_content[str(entry.size)]:  # so that a copy waits, and is then known
                 if not self._catalogue.may_hold_copy(entry):
                     spec = FeatureSpec.of(self._encoder, self._new_quality())
-                    tasks_sharing = 1 + bool(self._transcriber) + self._options.screen_text
+                    tasks_sharing = 1 + sum(step.is_due(self._run, "") for step in STEPS)
                     run_task(
                         self._executor,
                         tasks.read_once,

@@ -124,11 +124,11 @@ def read_screen(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo)
     channel.produce(texts)
 
 
-def read_clock(channel: Channel, path: Path, info: VideoInfo, order: str | None) -> None:
+def read_clock(channel: Channel, file: FileFingerprint, info: VideoInfo, order: str | None) -> None:
     """Produces the `Start` that a clock in the picture gives."""
     from vidwhen.screen_text import clock
 
-    channel.produce(Start.of(clock.read_clock(path, info, order), "screen"))
+    channel.produce(Start.of(clock.read_clock(file.path, info, order), "screen"))
 
 
 def transcribe(

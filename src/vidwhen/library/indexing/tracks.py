@@ -22,11 +22,11 @@ from vidwhen.tracking.tracked import TrackCache, is_fixed_camera
 _CHUNKS_AT_ONCE = 10
 
 
-def needs_tracks(store: Store, digest: str, encoder: EncoderInfo, refresh: bool = False) -> bool:
+def needs_tracks(store: Store, digest: str, renew_for: EncoderInfo | None = None) -> bool:
     """Tracks are searched only with the encoder that their scorer was fitted for."""
-    if encoder.id != FITTED_ENCODER_ID:
+    if store.setting("encoder_id") != FITTED_ENCODER_ID:
         return False
-    return not TrackStore(store).is_finished(digest, tracks_key(encoder) if refresh else None)
+    return not TrackStore(store).is_finished(digest, renew_for and tracks_key(renew_for))
 
 
 def index_tracks(
@@ -43,7 +43,7 @@ def index_tracks(
     every = chunk_numbers(0, info.duration)
     missing = [number for number in every if number not in held]
     made: list[int] = []
-    if picture and missing and _has_takes(store, picture.id, every, encoder):
+    if picture and info.has_picture and missing and _has_takes(store, picture.id, every, encoder):
         size = executor.chunks_per_task
         shares = (missing[first : first + size] for first in range(0, len(missing), size))
 

@@ -7,7 +7,8 @@ from time import sleep
 
 from vidwhen.core.progress import Progress
 from vidwhen.library.db.store import Store
-from vidwhen.library.indexing.indexer import IndexOptions, IndexReport, index
+from vidwhen.library.indexing.indexer import IndexReport, index
+from vidwhen.library.indexing.options import IndexOptions
 from vidwhen.library.indexing.scan import Entry
 
 _LEAST_PAUSE_SECONDS = 2.0
