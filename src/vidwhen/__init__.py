@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from vidwhen.core.errors import VidwhenError, VidwhenWarning
 
 if TYPE_CHECKING:
+    from vidwhen.api.counting import Counts, count
+    from vidwhen.api.events import Events, events
     from vidwhen.api.exporting import export
     from vidwhen.api.library import Library
     from vidwhen.api.training import train
@@ -16,10 +18,14 @@ if TYPE_CHECKING:
     from vidwhen.api.video import Video, find, still
     from vidwhen.core.spans import Answer, Label, Moment
     from vidwhen.core.video import Recording
+    from vidwhen.counting.results import Count, Crossing
     from vidwhen.speech.cues import Cue
+    from vidwhen.visits.results import Event
 else:
     # Each is imported on first use, so that the command is ready for Ctrl-C at once.
     _MODULES = {
+        "api.counting": ("Counts", "count"),
+        "api.events": ("Events", "events"),
         "api.exporting": ("export",),
         "api.library": ("Library",),
         "api.training": ("train",),
@@ -27,7 +33,9 @@ else:
         "api.video": ("Video", "find", "still"),
         "core.spans": ("Answer", "Label", "Moment"),
         "core.video": ("Recording",),
+        "counting.results": ("Count", "Crossing"),
         "speech.cues": ("Cue",),
+        "visits.results": ("Event",),
     }
 
     def __getattr__(name: str) -> object:
@@ -42,7 +50,12 @@ else:
 
 __all__ = [
     "Answer",
+    "Count",
+    "Counts",
+    "Crossing",
     "Cue",
+    "Event",
+    "Events",
     "Label",
     "Library",
     "Moment",
@@ -50,6 +63,8 @@ __all__ = [
     "Video",
     "VidwhenError",
     "VidwhenWarning",
+    "count",
+    "events",
     "export",
     "find",
     "still",

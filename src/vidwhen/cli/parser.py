@@ -11,9 +11,9 @@ import vidwhen
 from vidwhen.cli.terminal import tell
 
 _COMMANDS = (
-    *("find", "info", "transcript", "index", "search", "status", "remove", "prune", "rescue"),
-    *("serve", "mcp", "lists", "train", "predict", "eval", "analyze", "features", "experiment"),
-    "doctor",
+    *("find", "count", "events", "info", "transcript", "index", "search", "status", "remove"),
+    *("prune", "rescue", "serve", "mcp", "lists", "train", "predict", "eval", "analyze"),
+    *("features", "experiment", "doctor"),
 )
 _MODULES = {"eval": "evaluate"}
 _READ_TEXT = {"find", "transcript", "index", "search", "serve", "mcp", "count", "events"}
