@@ -15,12 +15,12 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.files import atomic_write
 from vidwhen.core.text_files import JSON_FAULTS, read_text
 from vidwhen.core.video import Recording
-from vidwhen.counting.places import MAX_PLACES
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import LibraryError, Store, sole_writer
 
 FORMAT = 1
+MAX_SHAPES = 50  # as many as a count takes
 MAX_CORRECTIONS = 100_000  # in all of a library's cameras
 
 Camera = Recording | Path
@@ -59,7 +59,7 @@ class CameraStore:
                 kept[part] = _merged(kept[part], change.get(part, {}), MAX_CORRECTIONS, part)
             if changed := {name: change[name] for name in _SETTINGS if name in change}:
                 before = self._described(kept, camera)
-                shapes = _merged(before["shapes"], change.get("shapes", {}), MAX_PLACES, "shapes")
+                shapes = _merged(before["shapes"], change.get("shapes", {}), MAX_SHAPES, "shapes")
                 settings = {name: before[name] for name in _SETTINGS} | changed | {"shapes": shapes}
                 kept["cameras"][_key(camera)] = settings | self._landmark(camera)
             with atomic_write(self._path) as file:
