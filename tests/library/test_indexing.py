@@ -117,10 +117,10 @@ def test_bad_files_and_folders_are_named_and_the_rest_go_on(tmp_path, library, m
     assert len({moment.video for moment in library.search("anything", 50)}) == 4
 
 
-def crash_on_red(channel, path, stamp):
+def crash_on_red(channel, path, *rest):
     if path.name == "red.mp4":
         os.abort()
-    tasks.probe(channel, path, stamp)
+    tasks.probe(channel, path, *rest)
 
 
 def test_a_crashing_decoder_costs_one_file(footage, library, monkeypatch):

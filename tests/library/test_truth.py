@@ -72,7 +72,7 @@ def test_another_file_of_the_same_size_is_noticed(either_size, video, library, c
     assert all(moment["missing"] for moment in outcome.json["moments"])
     assert "has changed" in outcome.err
     with pytest.warns(vidwhen.VidwhenWarning), pytest.raises(vidwhen.VidwhenError, match="nothing"):
-        vidwhen.export(library.search("red"), timeline)
+        vidwhen.export(library.search("red"), timeline, guesses=True)
     assert library.index(video.parent)["indexed"] == 1
     assert library.recordings()[0].digest != old.digest and not library.search("red")[0].missing
 
@@ -126,9 +126,9 @@ HARMS = {
 @pytest.mark.parametrize("harm", HARMS)
 def test_damage_is_named_and_the_labels_are_rescued(video, library, cli, harm):
     (recording,) = library.recordings()
-    library.add_label(recording.digest, 2, 4, "a red card")
+    first = library.add_label(recording.digest, 2, 4, "a red card")
     library.remove_label(library.add_label(recording.digest, 0, 1, "a mistake").number)
-    library.add_label(recording.digest, 2, 5, "a red card")
+    library.correct_label(first.number, recording.digest, 2, 5, "a red card")
     labels, where = library.labels(), ("--library", library.folder)
     library.close()
     assert cli("status", "--check", "--json", *where).json["intact"]
