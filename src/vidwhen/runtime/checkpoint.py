@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from types import EllipsisType
 from typing import Any
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, which fine-tuned checkpoints use)
@@ -34,9 +35,9 @@ class Checkpoint:
                 raise self.unusable(f"{shard.name} is damaged ({error})") from error
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
-        return self.rows(name, slice(None))
+        return self.rows(name, ...)
 
-    def rows(self, name: str, rows: slice) -> NDArray[np.float32]:
+    def rows(self, name: str, rows: slice | EllipsisType) -> NDArray[np.float32]:
         # Opened anew each time, so that mapped pages do not pile up as resident memory.
         with safe_open(self._shard(name), "np") as file:
             return np.asarray(file.get_slice(name)[rows], dtype=np.float32)
