@@ -12,11 +12,12 @@ from vidwhen.encoders.base import EncoderInfo
 
 WIDTH = 512
 FILLERS = {"a", "an", "the", "photo", "of", "in", "clothes"}
+FILLERS |= {"low", "resolution", "seen", "from", "above"}
 
 
 def meaning_of(text):
     """Words are nearly at right angles to each other, and a text is the sum of its own."""
-    words = [word for word in text.lower().split() if word not in FILLERS] or [""]
+    words = [word for word in text.lower().replace(",", "").split() if word not in FILLERS] or [""]
     total = sum(np.random.default_rng(zlib.crc32(w.encode())).normal(size=WIDTH) for w in words)
     return np.float32(total / np.linalg.norm(total))
 
@@ -66,6 +67,7 @@ def set_stage(tmp_path, monkeypatch):
     stage = Stage(tmp_path / "footage")
     for name, stand_in in {
         "track_video": stage.track_video,
+        "_stored_tracks": lambda *_: None,
         "untracked_seconds": lambda *_: 0,
         "load_encoder": lambda *_: WordEncoder(),
         "encoder_of": lambda *_: WordEncoder(),

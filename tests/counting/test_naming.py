@@ -30,19 +30,26 @@ def test_which_tracks_a_text_means(text, expected):
 
 def test_the_detector_decides_between_look_alikes_and_clear_crops_overrule_it():
     vague = replace(
-        passing("x", 0, 1), embeddings=np.float16([meaning_of("dog") + meaning_of("cat")])
+        passing("x", 0, 1), embeddings=np.float16([meaning_of("bus") + meaning_of("truck")])
     )
-    tracks = [replace(vague, name=name, score=0.9) for name in ("dog", "cat")]
-    tracks.append(passing("dog", 0, 1, name="airplane"))
-    assert (Namer(WordEncoder()).scores(tracks, ["dog", "cat"])[:, 0] > 0.5).tolist() == [
+    tracks = [replace(vague, name=name, score=0.9) for name in ("bus", "truck")]
+    tracks.append(passing("bus", 0, 1, name="cup"))
+    assert (Namer(WordEncoder()).scores(tracks, ["bus", "truck"])[:, 0] > 0.5).tolist() == [
         True,
         False,
         True,
     ]
 
 
+def test_a_rider_and_a_bicycle_are_one_of_each():
+    both = np.float16([meaning_of("bicycle") + 0.9 * meaning_of("person")])
+    tracks = [replace(passing("x", 0, 1, name=n), embeddings=both) for n in ("person", "bicycle")]
+    scores = Namer(WordEncoder()).scores(tracks, ["person", "bicycle"])
+    assert (scores > 0.5).tolist() == [[True, False], [False, True]]
+
+
 def test_the_background_does_not_name_what_passes_in_front_of_it():
-    crop, behind = meaning_of("dog") + 1.2 * meaning_of("car"), np.float16([meaning_of("car")])
+    crop, behind = meaning_of("dog") + 1.05 * meaning_of("car"), np.float16([meaning_of("car")])
     track = replace(passing("x", 0, 1), embeddings=np.float16([crop]))
     scores = Namer(WordEncoder()).scores([track, replace(track, backgrounds=behind)], ["car"])
     assert (scores[:, 0] > 0.5).tolist() == [True, False]

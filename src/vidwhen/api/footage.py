@@ -16,8 +16,8 @@ from vidwhen.core.period import Period
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
-from vidwhen.core.track import MOST_AT_ONCE, Track
-from vidwhen.core.video import Recording
+from vidwhen.core.track import MOST_AT_ONCE, Track, Tracks
+from vidwhen.core.video import Recording, chunk_numbers
 from vidwhen.counting.choosing import pooled
 from vidwhen.counting.footage import Footage, Part, into_runs
 from vidwhen.encoders.base import Encoder
@@ -25,11 +25,13 @@ from vidwhen.encoders.detr.load import load_detector
 from vidwhen.encoders.load import load_encoder
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.tracks import TrackStore
 from vidwhen.library.encoder import encoder_of
 from vidwhen.library.indexing.scan import scan
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.probe import probe
 from vidwhen.media.time_of_day import start_of_file
+from vidwhen.tracking.join import join_chunks
 from vidwhen.tracking.naming import Namer
 from vidwhen.tracking.tracked import track_video, untracked_seconds
 
@@ -214,6 +216,9 @@ def _open(path: Path, recorded_at: object, progress: Progress, alone: bool) -> R
 def _tracked(selection: Selection, encoder: Encoder, progress: Progress) -> Tracked:
     selection, left, parts = replace(selection, failed=dict(selection.failed)), {}, []
     for recording, span in selection.stretches:
+        if selection.library and (stored := _stored_tracks(selection.library, recording, span)):
+            parts.append(Part(recording, stored))
+            continue
         with selection.passing_over(recording.path):
             if recording.missing:
                 raise VidwhenError(
@@ -230,6 +235,12 @@ def _tracked(selection: Selection, encoder: Encoder, progress: Progress) -> Trac
                 )
     selection.require_some(parts)
     return Tracked(Footage(into_runs(parts), selection.failed), lambda: encoder, progress)
+
+
+def _stored_tracks(library: Library, recording: Recording, span: Span) -> Tracks | None:
+    numbers = chunk_numbers(*span)
+    chunks = TrackStore(library._store()).chunks(recording.digest, numbers)
+    return join_chunks(chunks).between(*span) if len(chunks) == len(numbers) else None
 
 
 @contextmanager

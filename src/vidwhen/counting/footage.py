@@ -126,7 +126,7 @@ class Footage:
 def into_runs(parts: Sequence[Part]) -> list[list[Part]]:
     """Files that follow on make one run, except where a period leaves out what is between."""
     of_file, runs = defaultdict[Recording, list[Part]](list), list[list[Part]]()
-    for part in parts:
+    for part in sorted(parts, key=lambda part: part.tracks.start):
         of_file[part.recording].append(part)
     for timeline in timelines(of_file):
         offset = None

@@ -17,12 +17,16 @@ from vidwhen.core.track import Track
 from vidwhen.encoders.banks import embedded_once
 from vidwhen.encoders.base import Encoder
 from vidwhen.tracking.kinds import (
+    ANIMAL,
     COLOURED,
     COLOURS,
+    COMMON,
     KIND_WORDS,
     KINDS,
     NOTHING,
+    OBJECT,
     PEOPLE,
+    PERSON,
     Wanted,
     read_wanted,
     with_article,
@@ -30,26 +34,32 @@ from vidwhen.tracking.kinds import (
 
 Vectors = NDArray[np.float32]
 
-_PROMPT = "a photo of {}"
+# Fixed cameras look down from afar, which the encoder does not expect of a photo.
+_PROMPTS = ("a photo of {}", "a low resolution photo of {}, seen from above")
 _GROUPS = np.array([kind.group for kind in KINDS])
+_PERSON, _CYCLES = KIND_WORDS[PERSON], [KIND_WORDS["bicycle"], KIND_WORDS["motorcycle"]]
+_SURE_ENOUGH, _NEVER = 0.3, -1e3
+_SAME_MEANING = 0.93  # the cosine from which an unlisted word, such as "voiture", means a kind
+_SAME_LOOK = 4  # logits by which such a word may fit a crop worse than the kind's own name
+_DETAIL = 1  # logits by which further words must fit a crop better than the bare noun
 
 
 @dataclass(frozen=True)
 class NamingParams:
-    """The weights of the evidence. They add up to logits."""
+    """The weights of the evidence, which add up to logits. `benchmarks/naming.py` fits them."""
 
     sharpness: float = 100
-    """Logits for a difference of 1 in cosine."""
-    background: float = 0.4
+    """For a difference of 1 in cosine."""
+    background: float = 0.15
     """The share of the background's own similarity that is taken off."""
-    detected_group: float = 4
+    common: float = 2.5
+    """For a common kind. Otherwise each group is as likely, and each kind within it."""
+    detected_group: float = 3
     """For the group of the detector's name, if it is quite sure."""
-    detected_kind: float = 2
-    """For that name itself, besides."""
+    detected_kind: float = 3
+    """For that name itself. Not for animals: it has ten names, and is sure of one for any beast."""
     asked: float = 2
-    """For a kind that the user names, against the rest of its group."""
-    detail: float = 1
-    """How far further words must raise the similarity above that of the bare noun."""
+    """For a kind that the user names."""
 
 
 class Namer:
@@ -59,10 +69,12 @@ class Namer:
         self, encoder: Encoder, progress: Progress = silent, params: NamingParams | None = None
     ) -> None:
         self._encoder, self._params = encoder, params or NamingParams()
+        kinds = [prompt.format(kind.phrase) for kind in KINDS for prompt in _PROMPTS]
         coloured = [form.format(colour) for form in COLOURED.values() for colour in COLOURS]
-        phrases = [*(kind.phrase for kind in KINDS), *PEOPLE, *coloured]
-        bank = embedded_once(encoder, list(map(_PROMPT.format, phrases)), "names", progress)
-        self._kinds, self._people, rest = np.split(bank, np.cumsum([len(KINDS), len(PEOPLE)]))
+        details = map(_PROMPTS[0].format, [*PEOPLE, *coloured])
+        bank = embedded_once(encoder, [*kinds, *details], "names", progress)
+        each, self._people, rest = np.split(bank, np.cumsum([len(kinds), len(PEOPLE)]))
+        self._kinds = _unit(each.reshape(len(KINDS), len(_PROMPTS), -1).sum(axis=1))
         self._colours = dict(zip(COLOURED, np.split(rest, len(COLOURED)), strict=True))
 
     def kinds(self, tracks: Sequence[Track]) -> Floats:
@@ -71,22 +83,31 @@ class Namer:
 
     def scores(self, tracks: Sequence[Track], texts: Sequence[str]) -> Floats:
         """[tracks, texts] the chance that each is such a thing. From 0.5 it is taken for one."""
-        looks, asked = self._looks(tracks), [read_wanted(text) for text in texts]
-        unlisted = [*{wanted.text: None for each in asked for wanted in each if not wanted.kinds}]
-        names = np.vstack([self._kinds, *map(self._embed, unlisted)])
-        nearest = (names @ self._kinds[_GROUPS != NOTHING].T).argmax(axis=1)
-        groups = np.concatenate([_GROUPS, _GROUPS[nearest[len(KINDS) :]]])
-
-        def places(wanted: Wanted) -> list[int]:
-            return sorted(wanted.kinds) or [len(KINDS) + unlisted.index(wanted.text)]
-
-        logits = self._logits(tracks, looks, names, groups)
-        favoured = sorted({place for each in asked for w in each for place in places(w)})
-        logits[:, favoured] += self._params.asked
-        chances, scores = _softmax(logits), np.zeros((len(tracks), len(texts)))
-        for column, each in zip(scores.T, asked, strict=True):
-            for wanted in each:
-                column += chances[:, places(wanted)].sum(axis=1) * self._details(looks, wanted)
+        looks, scores = self._looks(tracks), np.zeros((len(tracks), len(texts)))
+        names, groups = list(self._kinds), list(_GROUPS)
+        terms = list[tuple[int, list[int], Floats]]()  # a text, its kinds, and their share
+        for column, text in enumerate(texts):
+            for wanted in read_wanted(text):
+                if wanted.kinds:
+                    terms.append((column, sorted(wanted.kinds), self._details(looks, wanted)))
+                    continue
+                name = _unit(np.sum([self._embed(wanted.text, form) for form in _PROMPTS], axis=0))
+                fits = self._kinds @ name * (_GROUPS != NOTHING)
+                nearest = int(fits.argmax())
+                gain = (looks @ (name - self._kinds[nearest])).astype(np.float64)
+                if fits[nearest] >= _SAME_MEANING:
+                    terms.append((column, [nearest], sigmoid(gain + _SAME_LOOK)))
+                elif _GROUPS[nearest] == PERSON:  # a soldier is a person too
+                    terms.append((column, [nearest], sigmoid(gain - _DETAIL)))
+                else:
+                    terms.append((column, [len(names)], np.ones(len(tracks))))
+                    names.append(name)
+                    groups.append(_GROUPS[nearest])
+        logits = self._logits(tracks, looks, np.array(names), np.array(groups))
+        logits[:, sorted({kind for _, kinds, _ in terms for kind in kinds})] += self._params.asked
+        chances = _softmax(logits)
+        for column, kinds, share in terms:
+            scores[:, column] += chances[:, kinds].sum(axis=1) * share
         return np.minimum(scores, 1)
 
     def _looks(self, tracks: Sequence[Track]) -> Vectors:
@@ -100,11 +121,23 @@ class Namer:
     def _logits(
         self, tracks: Sequence[Track], looks: Vectors, names: Vectors, groups: NDArray[np.str_]
     ) -> Floats:
+        params, members = self._params, {group: groups == group for group in set(groups)}
         logits = (looks @ names.T).astype(np.float64)
         for row, track in zip(logits, tracks, strict=True):
-            if (place := KIND_WORDS.get(track.name)) is not None:
-                row[groups == groups[place]] += self._params.detected_group * track.score
-                row[place] += self._params.detected_kind * track.score
+            _part_rider_from_cycle(row, track)
+        for within in members.values():
+            logits[:, within] -= np.log(within.sum())
+        logits[:, [KIND_WORDS[name] for name in COMMON]] += params.common
+        for row, track in zip(logits, tracks, strict=True):
+            if (place := KIND_WORDS.get(track.name)) is None:
+                if not track.moves:  # a bench or a plant, which is of no listed kind
+                    row[members[NOTHING]] += params.detected_group * track.score
+                continue
+            # From above it calls cars cups and suitcases, which says nothing of other objects.
+            if (group := groups[place]) != OBJECT:
+                row[members[group]] += params.detected_group * track.score
+            if group != ANIMAL:
+                row[place] += params.detected_kind * track.score
         return logits
 
     def _details(self, looks: Vectors, wanted: Wanted) -> Floats:
@@ -117,17 +150,30 @@ class Namer:
             chances *= _leads(looks @ self._people.T, [wanted.sort])
         if wanted.says_more:
             gain = looks @ (self._embed(wanted.text) - self._embed(wanted.noun))
-            chances *= sigmoid(gain.astype(np.float64) - self._params.detail)
+            chances *= sigmoid(gain.astype(np.float64) - _DETAIL)
         return chances
 
-    def _embed(self, words: str) -> Vectors:
-        return self._encoder.embed_text(_PROMPT.format(with_article(words)))
+    def _embed(self, words: str, prompt: str = _PROMPTS[0]) -> Vectors:
+        return self._encoder.embed_text(prompt.format(with_article(words)))
+
+
+def _part_rider_from_cycle(logits: Floats, track: Track) -> None:
+    """Each has its own track, whose crops show both. Only the detector can tell which is which."""
+    person, cycle = logits[_PERSON], logits[_CYCLES].max()
+    if track.score >= _SURE_ENOUGH and cycle > person:
+        if track.name == PERSON:
+            logits[_PERSON], logits[_CYCLES] = cycle, _NEVER
+        elif KIND_WORDS.get(track.name) in _CYCLES:
+            logits[_PERSON] = _NEVER
 
 
 def appearance(track: Track) -> Vectors:
     """[width] the mean of its crops, at unit length."""
-    mean = track.embeddings.mean(axis=0, dtype=np.float32)
-    return np.asarray(mean / max(float(np.linalg.norm(mean)), 1e-6))
+    return _unit(track.embeddings.mean(axis=0, dtype=np.float32))
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
 
 
 def _softmax(logits: Floats) -> Floats:

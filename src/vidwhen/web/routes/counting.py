@@ -161,10 +161,10 @@ def boxes(
     with collecting_warnings():
         footage = _tracked(work, ((recording, (0, recording.info.duration)),), ()).footage
     for each in next(footage.parts).tracks.tracks:
-        if each.individual in numbers and each.end >= start and each.start <= (end or math.inf):
-            rows = zip(each.times.tolist(), each.boxes.tolist(), strict=True)
-            stay = [[round(number, 4) for number in (time, *box)] for time, box in rows]
-            found[str(each.individual)].append(stay)
+        if each.end >= start and each.start <= (end or math.inf):
+            for number in {each.individual, each.id}.intersection(numbers):
+                rows = zip(each.times.tolist(), each.boxes.tolist(), strict=True)
+                found[str(number)].append([[round(n, 4) for n in (t, *box)] for t, box in rows])
     return found
 
 
