@@ -34,10 +34,10 @@ class Recipe:
 
 
 SETS = {
-    "train-reels": Recipe("reels/train.csv", 1),
+    "train-reels": Recipe("reels/train.csv", 2),
     "train-takes": Recipe("takes/train.csv", 3, seconds=20),
     "takes": Recipe("takes/test.csv", 8),
-    "reels": Recipe("reels/test.csv", 2),
+    "reels": Recipe("reels/test.csv", 9),
     "far-keys": Recipe("takes/test.csv", 4, apart=8),
     "camera": Recipe("cameras/labels.csv", 1, seconds=60),
     "4k": Recipe("takes/test.csv", 1, "3840:2160", "32M", codec=HEVC, seconds=12),

@@ -105,9 +105,8 @@ def test_a_file_that_grows_meanwhile_is_refused(tmp_path, passes, monkeypatch):
 
 
 @pytest.mark.skipif(not COUNTS.exists(), reason="counts bytes in /proc")
-# Matroska gets the sound as one packet, which each look at the header reads, so it is kept short.
-@pytest.mark.parametrize(("ending", "sound"), [(".mov", 90), (".mkv", 10)])
-def test_little_more_than_the_file_is_read(tmp_path, ending, sound):
+@pytest.mark.parametrize("ending", [".mov", ".mkv"])
+def test_little_more_than_the_file_is_read(tmp_path, ending):
     def bytes_read():
         return int(COUNTS.read_text().split()[1])
 
@@ -115,7 +114,7 @@ def test_little_more_than_the_file_is_read(tmp_path, ending, sound):
     silent = write_video(
         tmp_path / "a.mov", 90, lambda _: noise, codec="mjpeg", options={"qmax": "2"}
     )
-    video = add_tracks(silent, tmp_path / f"b{ending}", tone(sound, 1, 2))
+    video = add_tracks(silent, tmp_path / f"b{ending}", tone(90, 1, 2))
     encode(write_cards(tmp_path / "warm.mp4", 1, []))
     before = bytes_read()
     encode(video)

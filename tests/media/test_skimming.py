@@ -44,6 +44,7 @@ KINDS = {
     "2 s": ("a.mp4", {"options": fixed(60)}, 0.4),
     "half a second": ("a.mp4", {"options": fixed(15)}, 0.25),
     "10 s": ("a.mp4", {"options": fixed(300)}, 1.2),
+    "x264's defaults": ("a.mp4", {}, 0.75),
     "key frames on cuts": ("a.mp4", {"options": {"x264-params": "scenecut=90:min-keyint=1"}}, 0.75),
     "no B frames": ("a.ts", {"options": fixed(30, ":bframes=0")}, 0.25),
     "open GOP": ("a.mkv", {"options": fixed(60, ":open-gop=1")}, 0.4),
@@ -61,15 +62,15 @@ KINDS = {
 @pytest.fixture
 def decoded(monkeypatch):
     """The frames that skimming decodes."""
-    frames, seen = GroupReader._frames, []
+    frames, seen = GroupReader._decode, []
 
-    def counted(*arguments):
-        for frame in frames(*arguments):
-            seen.append(frame.pts)
+    def counted(*arguments, **options):
+        for frame in frames(*arguments, **options):
+            seen.append(frame.time)
             yield frame
 
     monkeypatch.setattr(skim, "_HEAVY_PIXELS_A_SECOND", 0)
-    monkeypatch.setattr(GroupReader, "_frames", counted)
+    monkeypatch.setattr(GroupReader, "_decode", counted)
     return seen
 
 
@@ -136,12 +137,67 @@ def test_a_brief_event_between_key_frames_is_not_lost(
     assert noise or len(decoded) < 70
 
 
+def textured(seed):
+    coarse = np.random.default_rng(seed).integers(0, 200, (3, 4, 3), np.uint8)
+    return coarse.repeat(48, 0).repeat(64, 1) + SCENE // 4
+
+
+FILLED = ":bitrate=900:vbv-maxrate=900:vbv-bufsize=900:nal-hrd=cbr:filler=1"
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "settings", "noise"),
+    [
+        (4.2, 9, "keyint=100:qp=23", 0),
+        (0.2, 12, "keyint=999:scenecut=0:qp=23", 0),
+        (4.1, 6, "keyint=20:scenecut=0:qp=23", 0),
+        (4.3, 5.5, "keyint=20", 0),
+        (4.3, 5.5, "keyint=20:scenecut=0", 0),
+        (4.1, 4.9, "keyint=20:min-keyint=1", 0),
+        (4.3, 5.5, "keyint=20:scenecut=0" + FILLED, 0),
+        (4.3, 5.5, "keyint=20:scenecut=0", 12),
+        (
+            4.7,
+            5.9,
+            "keyint=20:scenecut=0:bframes=0:bitrate=200:vbv-maxrate=200:vbv-bufsize=200",
+            12,
+        ),
+    ],
+)
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_picture_that_fills_the_frame_is_never_lost(
+    tmp_path, decoded, start, end, settings, noise, busy
+):
+    random, room, event = np.random.default_rng(0), textured(1), textured(2)
+
+    def picture_at(time):
+        picture = (event if start <= round(time, 3) < end else room).copy()
+        picture[:32, :32] = 40 * (int(time) % 5) * busy
+        return picture + random.integers(0, noise + 1, room.shape, np.uint8)
+
+    options = {"x264-params": settings}
+    (chunk,) = chunks_of(write_video(tmp_path / "a.mp4", 12, picture_at, options=options))
+    shown = np.searchsorted(chunk.edges, start + 0.5) - 1
+    assert chunk.edges[shown] == pytest.approx(start, abs=0.35 if noise or start < 1 else 1e-3)
+    assert start <= chunk.times[shown] < end and np.abs(chunk.edges - end).min() < 1e-3
+
+
 def test_a_cutaway_between_like_key_frames_is_placed_exactly(tmp_path, decoded):
     def picture_at(time):
         return card(RED, (256, 144)) if 3.1 <= time < 5.3 else SCENE
 
     (chunk,) = chunks_of(write_video(tmp_path / "a.mp4", 12, picture_at, options=fixed(100)))
     assert chunk.edges == pytest.approx([0, 3.1, 5.3, 12])
+
+
+@pytest.mark.xfail(
+    strict=True,
+    raises=AssertionError,
+    reason="frames that sharpen the first key frame are as large as a small figure's, so are read",
+)
+def test_of_a_still_scene_only_the_key_frames_are_decoded(tmp_path, decoded):
+    chunks_of(write_video(tmp_path / "a.mp4", 20, lambda _: SCENE, options=fixed(100)))
+    assert len(decoded) == 2
 
 
 def test_a_region_is_not_judged_by_the_whole_pictures_packets(tmp_path, decoded):

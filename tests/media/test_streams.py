@@ -18,13 +18,16 @@ from tests.videos import (
     frame_number,
     read_frames,
     write_cards,
+    write_frames,
     write_recording,
     write_video,
 )
+from vidwhen import VidwhenWarning
 from vidwhen.media import clock, skim
 from vidwhen.media.container import open_media
 from vidwhen.media.decode import decode_from
 from vidwhen.media.probe import probe
+from vidwhen.media.sound import read_sound
 from vidwhen.media.stills import frame_at
 
 FILLER_KEY = bytes.fromhex("060e2b34010101020301021001000000")
@@ -75,6 +78,13 @@ def test_only_a_stream_with_more_to_say_adds_time(tmp_path, either_way, start, s
     last = chunks_of(video)[-1]
     assert probe(video).duration == last.edges[-1] == pytest.approx(duration) and not last.damage
     assert np.allclose(last.pictures[-1], RED, atol=12)
+
+
+def test_sound_before_the_first_frame_is_not_left_out_in_silence(tmp_path):
+    picture = write_frames(tmp_path / "a.mkv", [(5, card(RED)), (5.1, card(RED))])
+    video = add_tracks(picture, tmp_path / "b.mkv", np.zeros(6 * 16_000))
+    with pytest.warns(VidwhenWarning, match="the 5 s of sound before"):
+        list(read_sound(video, probe(video).origin, 0, 16_000))
 
 
 def luma(frame):

@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.errors import VidwhenError
 from vidwhen.core.video import VideoInfo
 from vidwhen.exports.edit import Cut, Edit
 from vidwhen.exports.remux import Copied
@@ -58,7 +58,7 @@ def check_copy(path: Path, cut: Cut, copied: Copied) -> None:
         if np.abs(small(held.frame).astype(int) - small(wanted.frame)).mean() > _SAME_LEVELS:
             raise WrongClip(f"it does not show what {source.path.name} shows at {time:.2f} s")
         if not math.isclose(held.pixel_aspect, wanted.pixel_aspect, rel_tol=0.02):
-            warn(f"{source.path}: its pixel shape cannot be copied, so a clip looks squeezed.")
+            raise WrongClip("its pixel shape cannot be copied, and it would look squeezed")
 
 
 @contextmanager

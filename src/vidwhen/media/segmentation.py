@@ -165,12 +165,12 @@ def _squared_distances(rows: NDArray[np.float32]) -> Floats:
 
 def _cut_strengths(distance: Floats, after_gap: NDArray[np.bool_]) -> Floats:
     """For each sample but the first: how far the step to it stands out from the steps around."""
-    # Frames are left undecoded only where there is no cut, and change adds up over such a gap.
-    steps = np.where(after_gap, 0, np.diag(distance, 1))
+    steps = np.diag(distance, 1)
     padded = np.pad(steps, 2, mode="constant", constant_values=np.inf)
     # The second calmest of four neighbours, so that a cut next to another still stands out.
     around = np.sort([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)[1]
     excess = np.maximum(steps - 1.5 * np.where(np.isfinite(around), around, 0), 0)
+    excess[after_gap] = 0  # frames are left undecoded only where there is no cut
     return np.asarray(excess**2 / (excess**2 + 0.1**2))
 
 

@@ -162,7 +162,7 @@ class _Skimmer:
         damage: list[float] = []
         with ExitStack() as stack:
             reader = self._new_reader(stack, self._threads)
-            for look in reader.looks(((timed, True) for timed in packets), damage):
+            for look in reader.looks(packets, damage):
                 while damage:
                     self.decoder.note_damage(damage.pop(0))
                 yield look

@@ -12,7 +12,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Stream
 
-from vidwhen.core.errors import SoundOnly, VidwhenError
+from vidwhen.core.errors import SoundOnly, VidwhenError, warn
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.clock import Packet, demux, is_indexed, packet_time, restarts_clock, seconds
@@ -24,6 +24,7 @@ MAX_CHANNELS = 256
 
 _DRIFT_SECONDS = 0.05  # timestamps are rounded; only a larger step is a gap
 _WARM_UP_SECONDS = 1.0
+_MOST_LEAD_SECONDS = 2  # a broadcast is entered between key frames
 _MOST_LAG_SECONDS = 20  # a track this far behind the others has paused or ended
 
 
@@ -39,13 +40,17 @@ def probe_sound(path: Path) -> VideoInfo:
                     last = max(last, float(end * packet.time_base))
         if not 0 < last - first < MAX_SECONDS:
             raise VidwhenError(f"{path}: its sound cannot be decoded. Export it again as WAV.")
-        # These lie after the encoder's own delay.
-        starts = [
-            s.start_time * s.time_base for s in streams if s.time_base and s.start_time is not None
-        ]
-        first = float(min(starts, default=first))
+        first = _stated_start(streams, first)
         codec = streams[0].codec_context.codec.canonical_name
         return VideoInfo(round(last - first, 6), 0, 0, 0, codec, True, False, first, None)
+
+
+def _stated_start(streams: list[AudioStream], otherwise: float) -> float:
+    """It lies after the encoder's own delay."""
+    starts = [
+        s.start_time * s.time_base for s in streams if s.time_base and s.start_time is not None
+    ]
+    return float(min(starts, default=otherwise))
 
 
 def read_sound(
@@ -60,6 +65,12 @@ def read_sound(
             raise VidwhenError(
                 f"{path}: has {channels} channels of sound, over the limit of {MAX_CHANNELS}. "
                 "Export a copy with fewer."
+            )
+        early = origin - _stated_start(streams, origin)
+        if not start and early > _MOST_LEAD_SECONDS:
+            warn(
+                f"{path}: times count from its first frame, so the {early:.0f} s of sound before "
+                "that are left out. To search them, save the sound alone."
             )
         if start > _WARM_UP_SECONDS and is_indexed(container):
             with suppress(av.FFmpegError):
@@ -77,7 +88,7 @@ def read_sound(
             for packet in demux(container, _lead(path, container, streams), streams):
                 if track := tracks.get(packet.stream_index):
                     track.decode(packet)
-                    reached = [own.reached for own in tracks.values()]
+                    reached = [other.reached for other in tracks.values()]
                     yield from blocks(max(min(reached), max(reached) - _MOST_LAG_SECONDS * rate))
         for track in tracks.values():
             track.finish()
@@ -127,8 +138,8 @@ class _Track:
         while self._blocks and self._blocks[0][0] < stop:
             place, samples = self._blocks.popleft()
             begins = max(place, first)
-            own = samples[:, begins - place : stop - place]
-            taken[:, begins - first :][:, : own.shape[1]] = own
+            part = samples[:, begins - place : stop - place]
+            taken[:, begins - first :][:, : part.shape[1]] = part
             if place + samples.shape[1] > stop:
                 self._blocks.appendleft((stop, samples[:, stop - place :]))
         return taken
