@@ -26,8 +26,8 @@ SHIFT, NOISE = 0.35, 0.1  # the lengths of what is added to a whole minute, and 
 
 
 def real_minutes():
-    """The first minute of every reel."""
-    videos = sorted((DATA / "reels").rglob("*.mp4"))
+    """The first minute of every test reel."""
+    videos = sorted((DATA / "reels/test").glob("*.mp4"))
     encoder, quality = load_encoder(), QUALITIES["balanced"]
     return [encode_video(video, encoder, quality, 0, CHUNK_SECONDS).features for video in videos]
 
@@ -60,8 +60,8 @@ def grow(folder, hours):
                 catalogue.add_file(Entry(path, 1, 0, "0", str(folder), (), ""), digest, [])
                 encoding = frames.begin(digest, spec)
                 for part in range(minutes):
-                    own = perturbed(real[random.integers(len(real))], random)
-                    own = replace(own, edges=own.edges + 60 * part, times=own.times + 60 * part)
-                    frames.add(encoding, part, Chunk(own, []))
+                    made = perturbed(real[random.integers(len(real))], random)
+                    made = replace(made, edges=made.edges + 60 * part, times=made.times + 60 * part)
+                    frames.add(encoding, part, Chunk(made, []))
                 frames.finish(digest, encoding)
             number, seconds = number + 1, seconds + info.duration

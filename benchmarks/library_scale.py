@@ -1,6 +1,7 @@
 """How search grows from 10 to 1,000 hours, and how near its top ten is to an exact scan's.
 
 python -m benchmarks.library_scale FOLDER [HOURS...]
+python -m benchmarks.library_scale FOLDER command    (only the command against a warm process)
 
 FOLDER keeps the library as it grows, and needs about 3 GB.
 """
@@ -42,6 +43,23 @@ def measure(folder):
     print(json.dumps([*np.percentile(1000 * np.array(seconds), [50, 95]), peak]))
 
 
+def command_against_warm(folder):
+    """The same searches both ways, each the median of ten."""
+    first, *rest = archive.sentences(11)
+    with vidwhen.Library(folder) as library:
+        warm = []
+        for sentence in (first, "a dog", *rest):  # the second search fills the vector index
+            began = time.perf_counter()
+            library.search(sentence)
+            warm.append(time.perf_counter() - began)
+        hours = library.status()["seconds"] / 3600
+    whole = [run(*VIDWHEN, "search", sentence, "--library", folder).seconds for sentence in rest]
+    command, search = np.median(whole), np.median(warm[2:])
+    print(
+        f"{hours:.0f} hours: {command:.2f} s, and {search:.2f} s warm: {command / search:.1f} times"
+    )
+
+
 def agreement(store):
     """The same search, with every full vector scored in place of the index."""
     indexed, exact, sentences = Searcher(store, None), Searcher(store, None), archive.sentences(50)
@@ -66,14 +84,17 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1]).absolute()
     if sys.argv[2:] == ["measure"]:
         sys.exit(measure(folder))
+    if sys.argv[2:] == ["command"]:
+        archive.grow(folder, 1000)
+        sys.exit(command_against_warm(folder))
     print("| hours | frames | median ms | 95th ms | peak MB | command s | MB an hour | same % |")
     for hours in list(map(int, sys.argv[2:])) or (10, 100, 1000):
         archive.grow(folder, hours)
-        own = json.loads(run(sys.executable, "-m", __spec__.name, folder, "measure").output)
+        warm = json.loads(run(sys.executable, "-m", __spec__.name, folder, "measure").output)
         command = run(*VIDWHEN, "search", "a red truck on fire", "--library", folder).seconds
         with closing(Store(folder)) as store:
             status, count = maintenance.status(store), store.setting("next_frame")
             disk = status["bytes"] / 1e6 / (status["seconds"] / 3600)
-            cells = [f"{status['seconds'] / 3600:.0f}", f"{count:,}", *(f"{n:.0f}" for n in own)]
+            cells = [f"{status['seconds'] / 3600:.0f}", f"{count:,}", *(f"{n:.0f}" for n in warm)]
             cells += [f"{command:.1f}", f"{disk:.1f}", f"{agreement(store):.1f}"]
         print(f"| {' | '.join(cells)} |", flush=True)

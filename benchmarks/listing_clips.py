@@ -2,7 +2,7 @@
 
 python -m benchmarks.listing_clips [COUNT]
 
-Each is three seconds of a real car park, and a car passes in one of fifty. Nothing is cached before.
+Each is three seconds of a real car park, and a car passes in one of fifty.
 """
 
 import json
