@@ -6,6 +6,7 @@ The shards are in the library's own file, so the index cannot disagree with the 
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ from vidwhen.library.db.store import LibraryDamaged, Store
 
 Ids = NDArray[np.int64]
 Vector = NDArray[np.float32]
+Codes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
 
 _FIRST_DEPTH = 768
 _TRUSTED = 4  # of the frames that the codes pick, the best quarter is as an exact scan's
@@ -102,32 +105,46 @@ class VectorIndex:
             yield ranked if whole else ranked[: len(ranked) // _TRUSTED], chunks
             depth *= 4
 
-    def _allowed(self, encodings: Sequence[int] | None) -> NDArray[np.bool_]:
+    def _allowed(self, encodings: Sequence[int] | None) -> Mask:
         if encodings is None:
             return np.ones(len(self._chunks), bool)
         return np.isin(self._chunks[:, ENCODING], encodings)
 
     def _nearest(
-        self, db: sqlite3.Connection, query_vector: Vector, allowed: NDArray[np.bool_], count: int
+        self, db: sqlite3.Connection, query_vector: Vector, allowed: Mask, count: int
     ) -> Ids:
         query = rotate(query_vector[None] / np.linalg.norm(query_vector))
         width, room = query.size // 4, _MOST_HELD_BYTES if self._searches > 1 else 0
-        scores, places = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
+        jobs = list[Future[tuple[Vector, Ids]]]()
+
+        def best_of(
+            shard: _Shard, codes: Codes | None, in_scope: Mask, place: int, hold: bool
+        ) -> tuple[Vector, Ids]:
+            scan = shard.scan if codes is None else scan_of(codes, shard.size)
+            assert scan
+            shard.scan, wanted = scan if hold else None, int(shard.chunks[:, COUNT] @ in_scope)
+            # Enough that `count` are allowed, even if all those that are not come first.
+            products, rows = scan.search(query, shard.size - max(wanted - count, 0))
+            kept = rows >= 0
+            if wanted < shard.size:
+                kept &= np.repeat(in_scope, shard.chunks[:, COUNT])[rows]
+            return products[kept], rows[kept] + place
+
         chunk = place = 0  # of the shard's first, among those of all the shards
-        for shard in self._shards.values():
-            in_scope, counts = allowed[chunk : chunk + len(shard.chunks)], shard.chunks[:, COUNT]
-            room -= shard.size * width
-            if wanted := int(counts @ in_scope):
-                scan = shard.scan or self._read(db, shard, width)
-                shard.scan = scan if room > 0 else None
-                # Enough that `count` are allowed, even if all those that are not come first.
-                products, rows = scan.search(query, shard.size - max(wanted - count, 0))
-                kept = rows >= 0
-                if wanted < shard.size:
-                    kept &= np.repeat(in_scope, counts)[rows]
-                scores.append(products[kept])
-                places.append(rows[kept] + place)
-            chunk, place = chunk + len(shard.chunks), place + shard.size
+        with ThreadPoolExecutor(1) as pool:  # one shard is scanned while the next is read
+            for shard in self._shards.values():
+                in_scope, room = (
+                    allowed[chunk : chunk + len(shard.chunks)],
+                    room - shard.size * width,
+                )
+                if in_scope.any():
+                    codes = None if shard.scan else self._read(db, shard, width)
+                    wait(jobs[-1:])
+                    jobs.append(pool.submit(best_of, shard, codes, in_scope, place, room > 0))
+                chunk, place = chunk + len(shard.chunks), place + shard.size
+        if not jobs:
+            return np.empty(0, np.int64)
+        scores, places = zip(*(job.result() for job in jobs), strict=True)
         best = np.concatenate(places)
         if len(best) > count:
             best = best[np.argpartition(-np.concatenate(scores), count)[:count]]
@@ -135,13 +152,13 @@ class VectorIndex:
         within = np.searchsorted(starts, best, "right") - 1
         return np.asarray(self._chunks[within, FIRST] + best - starts[within])
 
-    def _read(self, db: sqlite3.Connection, shard: _Shard, width: int) -> CodeScan:
+    def _read(self, db: sqlite3.Connection, shard: _Shard, width: int) -> Codes:
         if isinstance(codes := shard.source, int):
             with db.blobopen("shards", "codes", codes, readonly=True) as blob:
                 codes = blob.read()
         if len(codes) != -(-shard.size // BLOCK) * BLOCK * width:
             raise LibraryDamaged(self._store.folder, _ALTERED)
-        return scan_of(np.frombuffer(codes, np.uint8).reshape(-1, width, BLOCK), shard.size)
+        return np.frombuffer(codes, np.uint8).reshape(-1, width, BLOCK)
 
     def _ranked(self, ids: Ids, query_vector: Vector) -> Ids:
         """Frames that were removed meanwhile drop out."""
