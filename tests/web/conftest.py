@@ -50,7 +50,9 @@ def shared_server(tmp_path_factory, tiny_checkpoint, prepared_encoders):
     write_cards(root / "footage/cards/Café.mp4", 20, [(12, 16, BLUE)])
     settings = {"VIDWHEN_HOME": root / "home", "VIDWHEN_ENCODER": tiny_checkpoint}
     settings["VIDWHEN_TOKEN"] = "the-same-after-a-restart"
-    server = driving.Server(root / "library", variables=os.environ | settings)
+    server = driving.Server(
+        root / "library", variables=os.environ | settings, module="tests.web.staged"
+    )
     try:
         server.footage = root / "footage"
         assert server.index(server.footage)["failed"] == []

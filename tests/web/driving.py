@@ -19,17 +19,18 @@ expect.set_options(timeout=60_000)
 class Server:
     """The real command, on loopback. `client` speaks to it."""
 
-    def __init__(self, library, *flags, variables=None):
-        self.library, self._flags, self._variables = library, flags, variables
+    def __init__(self, library, *flags, variables=None, module="vidwhen"):
+        self.library, self._flags, self._variables, self._module = library, flags, variables, module
         self.start(0)
 
     def start(self, port=None):
         port = self.client.base_url.port if port is None else port
-        command = [sys.executable, "-m", "vidwhen", "serve", "--library", self.library]
+        command = [sys.executable, "-m", self._module, "serve", "--library", self.library]
         self._process = subprocess.Popen(
             [*command, "--port", str(port), *self._flags],
             stdout=subprocess.PIPE,
             env=self._variables,
+            cwd=Path(__file__).parents[2],
         )
         self.address = self._process.stdout.readline().decode().strip()
         home, _, self.token = self.address.partition("?token=")

@@ -20,17 +20,16 @@ export function barChart(bars) {
   return [make("ol", { className: bars.length > 100 ? "bars dense" : "bars" }, ...columns), axis(labels), highest].filter(Boolean);
 }
 
-function clock(seconds, withSeconds) {
-  return new Date(1000 * seconds).toISOString().slice(11, withSeconds ? 19 : 16);
-}
+const clock = (seconds, withSeconds) => (seconds === DAY ? "24:00" : new Date(1000 * seconds).toISOString().slice(11, withSeconds ? 19 : 16));
 
 /** Rows of marks on one axis. Each mark is {row, start, end, title, onclick}, in seconds of its row. */
 export function eventChart(marks, byTimeOfDay) {
   if (!marks.length) return [];
   const [first, last] = marks.reduce(([a, b], { start, end }) => [Math.min(a, start), Math.max(b, end)], [Infinity, 0]);
-  const step = [1, 5, 15, 60, 300, 900, 1800, 3600, 2 * 3600].find((seconds) => 12 * seconds >= last - first) ?? 6 * 3600;
-  const from = byTimeOfDay ? step * Math.floor(first / step) : 0;
-  const length = Math.min(4 * step * Math.ceil((last - from || 1) / (4 * step)), byTimeOfDay ? DAY - from : Infinity);
+  const step = [1, 5, 15, 60, 300, 900, 1800].find((seconds) => 12 * seconds >= last - first) ?? 3600;
+  const isWholeDay = byTimeOfDay && step === 3600;
+  const from = byTimeOfDay && !isWholeDay ? step * Math.floor(first / step) : 0;
+  const length = isWholeDay ? DAY : 4 * step * Math.ceil((last - from || 1) / (4 * step));
   const rows = [...Map.groupBy(marks, ({ row }) => row)].flatMap(([row, some]) => [
     make("span", { className: "hint cut", title: row }, row),
     make("div", { className: "lane" }, ...some.map(({ start, end, title, onclick }) => {
@@ -38,6 +37,6 @@ export function eventChart(marks, byTimeOfDay) {
       Object.assign(mark.style, { left: `${(100 * (start - from)) / length}%`, width: `${(100 * (end - start)) / length}%` });
       return mark;
     }))]);
-  const labels = [0, 0.5, 1].map((share) => from + share * length).map((at) => (byTimeOfDay ? clock(at, step < 60) : formatTime(at, 0)));
+  const labels = (step < 60 ? [0, 0.5, 1] : [0, 0.25, 0.5, 0.75, 1]).map((share) => from + share * length).map((at) => (byTimeOfDay ? clock(at, step < 60) : formatTime(at, 0)));
   return [make("div", { className: "lanes", ariaHidden: true }, ...rows, make("span"), axis(labels))]; // the tiles say the same
 }

@@ -3,7 +3,7 @@
 import { download, post, send } from "./api.js";
 import { changeCamera, followCamera, troubles } from "./camera.js";
 import { barChart } from "./chart.js";
-import { $, announce, ask, commaList, fileName, formatInstant, formatTime, iconButton, make, oneAtATime, showRows } from "./dom.js";
+import { $, announce, ask, commaList, fileName, formatInstant, formatLength, formatTime, iconButton, make, oneAtATime, showRows, toast } from "./dom.js";
 import { showPaths, showShapes } from "./drawing.js";
 import { say } from "./heading.js";
 import { tile } from "./pictures.js";
@@ -68,33 +68,34 @@ function correct(thing, name) {
   changeCamera("The correction", { corrections: { [keyOf(thing)]: name === undefined ? null : { id, time, box, name } } });
 }
 
-function thingTile({ text, thing, sighting }) {
-  const about = sighting.recorded_at ? formatInstant(sighting.recorded_at).slice(5) : formatTime(sighting.at);
-  const moment = { id: sighting.id, start: sighting.start, end: sighting.end, track: sighting.track };
+function thingTile({ text, thing, sighting, oneDay }) {
+  const about = sighting.recorded_at ? formatInstant(sighting.recorded_at).slice(oneDay ? 11 : 0) : formatTime(sighting.at);
+  const moment = { id: sighting.id, start: sighting.start, end: sighting.end, text, track: sighting.track };
   const rename = async () => {
     const name = (await ask("What is this?", "It is then counted under that name alone.", "Rename", thing.name ?? text))?.trim();
     if (name) correct(thing, name);
   };
   // A correction that an earlier release's tracks were given has another key, and is overruled.
   const countAgain = () => correct(thing, keyOf(thing) in state.camera.corrections ? undefined : text);
+  const strike = () => (correct(thing, null), toast(`Struck out the ${text} at ${about}.`, { undo: () => correct(thing, thing.name ?? undefined) }));
   const title = thing.struck && thing.name ? `now ${thing.name}` : text;
   return tile({ crop: thing, title, about: thing.moves ? about : `${about} · never moves`, hint: fileName(sighting.video), struck: thing.struck && !thing.name, play: () => announce("open", { moment }) },
     iconButton("✎", `Rename the ${text} at ${about}`, rename),
-    thing.struck ? iconButton("↩", `Count the ${text} at ${about} again`, countAgain) : iconButton("✕", `Strike out the ${text} at ${about}`, () => correct(thing, null)));
+    thing.struck ? iconButton("↩", `Count the ${text} at ${about} again`, countAgain) : iconButton("✕", `Strike out the ${text} at ${about}`, strike));
 }
 
 function showChosen(count, measure) {
   const { text, things, intervals } = count;
   const oneDay = intervals[0]?.recorded_at?.slice(0, 10) === intervals.at(-1)?.recorded_at?.slice(0, 10);
   const label = ({ recorded_at, start, video }) => (recorded_at
-    ? formatInstant(recorded_at).slice(oneDay ? 11 : 5, state.answer.every < 60 ? 19 : 16)
+    ? formatInstant(recorded_at).slice(oneDay ? 11 : 0, state.answer.every < 60 ? 19 : 16)
     : `${state.scope.folder ? `${fileName(video)} ` : ""}${formatTime(start, 0)}`);
   const bars = intervals.map((part) => ({ label: label(part), value: part.gap ? null : measure.of(part), said: part.gap ? "" : measure.said(measure.of(part)) }));
-  $("chart-title").textContent = `${text}: ${measure.name}, in steps of ${formatTime(state.answer.every, 0)}`;
+  $("chart-title").textContent = `${text}: ${measure.name}, in steps of ${formatLength(state.answer.every)}`;
   $("chart").replaceChildren(...(bars.length ? barChart(bars) : []));
 
   const numbered = new Map(things.map((thing) => [thing.thing, thing]));
-  const item = (sighting) => ({ text, thing: { ...numbered.get(sighting.thing), thing: 0 }, sighting: { ...sighting, thing: 0 } }); // numbers shift
+  const item = (sighting) => ({ text, oneDay, thing: { ...numbered.get(sighting.thing), thing: 0 }, sighting: { ...sighting, thing: 0 } }); // numbers shift
   const seen = measure.seen(count);
   const struck = things.filter((thing) => thing.struck).map((thing) => item({ ...thing, at: thing.start }));
   showRows($("things"), seen.slice(0, shown).map(item), thingTile);
@@ -121,8 +122,7 @@ function show(next) {
   const measure = rows.find((row) => row.name === chosen.measure) ?? rows[0];
   chosen = { text: count.text, measure: measure.name };
   const inherited = scope.video && camera.inherited_from && `These lines and zones are those of the folder ${fileName(camera.inherited_from)}. A change here is for this video alone.`;
-  const advice = !Object.keys(camera.shapes).length && "Draw a line across the paths to count crossings, or a zone to count entries.";
-  say($("count-heading"), "", `Counts in ${name}`, advice, inherited, ...answer.counts.map(parkedNote), ...troubles(answer));
+  say($("count-heading"), "", `Counts in ${name}`, inherited, ...answer.counts.map(parkedNote), ...troubles(answer));
   showTable(answer.counts, rows, count.text, measure.name);
   showChosen(count, measure);
 }

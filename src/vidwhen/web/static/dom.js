@@ -23,7 +23,7 @@ export function iconButton(symbol, label, onclick, disabled = false) {
 export function showRows(list, items, makeRow) {
   const before = [...list.children];
   const place = before.findIndex((row) => row.contains(document.activeElement));
-  const controls = (row) => [...(row?.querySelectorAll("button, a") ?? [])];
+  const controls = (row) => [...(row?.querySelectorAll("button, a, input") ?? [])];
   const column = controls(before[place]).indexOf(document.activeElement);
   const kept = new Map(before.map((row) => [row.shown, row]));
   const rows = items.map((item) => {
@@ -76,6 +76,11 @@ export function formatTime(seconds, decimals = 1) {
   const rest = ((whole % (60 * scale)) / scale).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
   if (minutes < 60) return `${minutes}:${rest}`;
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
+}
+
+export function formatLength(seconds) {
+  const [size, unit] = [[3600, "h"], [60, "min"]].find(([size]) => seconds >= size) ?? [1, "s"];
+  return `${Number((seconds / size).toFixed(size > 1 || seconds < 1 ? 1 : 0))}\u00a0${unit}`;
 }
 
 export function parseTime(text) {

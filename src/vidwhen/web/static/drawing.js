@@ -127,7 +127,7 @@ function setTool(kind) {
   tool = kind;
   board.classList.toggle("drawing", Boolean(tool));
   for (const other of Object.keys(KINDS)) $(`draw-${other}`).ariaPressed = other === tool;
-  $("drawing-hint").textContent = tool ? `Drag on the picture to draw the ${tool}.` : "";
+  $("drawing-hint").textContent = tool ? "Drag on the picture." : "";
 }
 
 for (const [kind, { first }] of Object.entries(KINDS)) {

@@ -3,7 +3,7 @@
 import { download, post, send } from "./api.js";
 import { changeCamera, followCamera, troubles } from "./camera.js";
 import { eventChart } from "./chart.js";
-import { $, announce, ask, commaList, counted, fileName, formatTime, iconButton, make, oneAtATime, showRows } from "./dom.js";
+import { $, announce, ask, commaList, counted, fileName, formatLength, formatTime, iconButton, make, oneAtATime, showRows } from "./dom.js";
 import { overlap } from "./following.js";
 import { say } from "./heading.js";
 import { tile } from "./pictures.js";
@@ -19,7 +19,7 @@ let shown = PAGE;
 const question = (camera) => ({ one_of: camera.one_of.length ? camera.one_of : undefined, names: Object.values(camera.names) });
 const groupOf = ({ recorded_at, video }) => recorded_at?.slice(0, 10) ?? fileName(video);
 const whenOf = ({ recorded_at, start }) => recorded_at?.slice(11, 19) ?? formatTime(start, 0);
-const play = ({ id, start, end, tracks }) => announce("open", { moment: { id, start, end, track: tracks } });
+const play = ({ id, start, end, tracks }, text) => announce("open", { moment: { id, start, end, text, track: tracks } });
 
 /** `what` is its name, null to strike it out, or undefined to take the correction back. */
 function correct({ id, start, end }, what) {
@@ -32,22 +32,22 @@ function eventTile(event) {
   if (event.divider) return make("li", { className: "divider" }, event.divider);
   const { what, struck, corrected, parts, most_at_once } = event;
   const when = whenOf(event);
-  const about = [when, `${formatTime(event.end - event.start, 0)} long`, most_at_once > 1 && `${most_at_once} at once`, corrected && !struck && "renamed"].filter(Boolean).join(" · ");
+  const about = [`${when} for ${formatLength(event.end - event.start)}`, most_at_once > 1 && `${most_at_once} at once`, corrected && !struck && "renamed"].filter(Boolean).join(", ");
   const rename = async () => {
     const name = (await ask("What is this?", "Events that look like it take the name too.", "Rename", what))?.trim();
     if (name) correct(event, name);
   };
-  const item = tile({ crop: event.crop, title: what, about, hint: fileName(event.video), struck, play: () => play(parts[0]) },
+  const item = tile({ crop: event.crop, title: what, about, hint: fileName(event.video), struck, play: () => play(parts[0], what) },
     iconButton("✎", `Rename the ${what} at ${when}`, rename),
     corrected || struck ? iconButton("↩", `Take back the correction at ${when}`, () => correct(event)) : iconButton("✕", `Strike out the ${what} at ${when}`, () => correct(event, null)));
-  const goesOn = parts.slice(1).map((part) => iconButton(`▸ ${fileName(part.video)}`, `It goes on in ${fileName(part.video)}`, () => play(part)));
+  const goesOn = parts.slice(1).map((part) => iconButton(`▸ ${fileName(part.video)}`, `It goes on in ${fileName(part.video)}`, () => play(part, what)));
   item.lastChild.append(...goesOn);
   return item;
 }
 
 function markOf(event) {
   const start = event.recorded_at ? whenOf(event).split(":").reduce((total, part) => 60 * total + Number(part), 0) : event.start;
-  return { row: groupOf(event), start, end: start + event.end - event.start, title: `${event.what}, ${whenOf(event)}`, onclick: () => play(event.parts[0]) };
+  return { row: groupOf(event), start, end: start + event.end - event.start, title: `${event.what}, ${whenOf(event)}`, onclick: () => play(event.parts[0], event.what) };
 }
 
 function showKinds(events) {
