@@ -153,6 +153,31 @@ def test_rough_results_are_shown_at_once_and_then_replaced(page, server):
     expect(page.locator("#verdict")).not_to_contain_text("Looking closely")
 
 
+def test_verifying_confirms_and_demotes_what_is_on_show(page, server):
+    answer = server.get("search", text="red", top=2, quick=True)
+    answer |= {"calibrated": True, "more": False, "next_offset": None}
+
+    def reply(route):
+        verified = "verify" in route.request.url
+        moments = [
+            moment
+            | {"score": score, "found": score > 0.5, "verified": verified, "rough": False}
+            | {"verdict": "match" if score > 0.5 else "guess"}
+            for moment, score in zip(
+                answer["moments"], (0.2 if verified else 0.9, 0.8), strict=True
+            )
+        ]
+        route.fulfill(json=answer | {"moments": moments})
+
+    page.route("**/api/search?*", reply)
+    search(page, "red")
+    expect(page.locator("#verdict h2")).to_have_text("2 matches for “red”")
+    page.check("#verify")
+    expect(cards(page).locator(".check-state")).to_have_text(["confirmed", "demoted"])
+    expect(cards(page).locator(".badge")).to_have_text(["Match 80%", "Guess 20%"])
+    expect(page.locator("#verdict")).to_have_text("1 match for “red”")
+
+
 def test_words_mark_a_moment_of_their_own_where_their_times_are_known(page, server, tmp_path):
     write_cards(tmp_path / "talk.mp4", 12, [(5, 7, RED)])
     (tmp_path / "talk.vtt").write_text(

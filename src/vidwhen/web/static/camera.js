@@ -49,13 +49,14 @@ export function changeCamera(what, change) {
  * that, and `show` is given the camera with the latest answer, which is null until there is one.
  */
 export function followCamera(view, heading, { what, waiting, question, ask, show }) {
-  let asked = null; // {scope, name}, while this view is on show
+  let asked = null; // {scope}, while this view is on show
+  let name = "";
   let body = null;
   let answer = null;
   let footage = 0; // rises when the library's videos change
   let stop = new AbortController();
 
-  const paint = () => show({ ...asked, camera: stored && camera(), answer, body, footage });
+  const paint = () => show({ ...asked, name, camera: stored && camera(), answer, body, footage });
 
   async function update(again = false) {
     if (!asked?.scope || !stored) return;
@@ -89,6 +90,7 @@ export function followCamera(view, heading, { what, waiting, question, ask, show
     say(heading, "", waiting);
     load().catch((error) => sayFailure(heading, what, error, () => announce("search-again")));
   });
+  on("camera-named", (now) => name !== (name = now) && answer && paint());
   on("camera", () => update());
   on("holdings", ({ changed }) => changed && answer && (footage++, update(true)));
 }

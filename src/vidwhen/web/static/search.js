@@ -69,7 +69,8 @@ function search({ remember = true } = {}) {
   announce("filters", values);
   if (values.min_score) values.min_score /= 100;
   announce("asked", subject ? { values, text: example ? example.text : text, verify: verify && !example, scope } : null);
-  announce("camera-asked", { view, scope: view !== "search" && cameraKey() ? values : null, name: cameraName() });
+  announce("camera-asked", { view, scope: view !== "search" && cameraKey() ? values : null });
+  announce("camera-named", cameraName());
 }
 
 function askSentence() {
@@ -108,7 +109,7 @@ async function followLibrary({ folders, allFolders }) {
   const gone = mentioned.filter((video) => !videos.some(({ id }) => id === video.id));
   for (const video of mentioned) video.name = videos.find(({ id }) => id === video.id)?.name ?? video.name;
   const folderGone = filters.folder.value && allFolders && !folders.some(({ path }) => path === filters.folder.value);
-  if (!gone.length && !folderGone) return showChips();
+  if (!gone.length && !folderGone) return showChips(), announce("camera-named", cameraName());
   toast(`${gone[0]?.name ?? cameraName()} has left the library, so its filter is off.`);
   if (gone.includes(scope)) scope = null;
   if (gone.includes(example)) example = null;
