@@ -1,19 +1,23 @@
 """The wait from Enter to results in Chromium, and twenty clients searching during indexing.
 
-python -m benchmarks.page_speed
+python -m benchmarks.page_speed [--against SRC]
+
+With `--against`, the `src` folder of another release, it gives only the ratio of the two waits.
 """
 
+import argparse
+import os
 import shutil
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-import vidwhen
 from benchmarks import archive
 from benchmarks.common import DATA, VIDWHEN, cold_cache
 
@@ -28,14 +32,58 @@ STOPWATCH = """() => new Promise((done) => {
 })"""
 
 
-def waits(address, sentences):
+@contextmanager
+def serving(indexing, environment):
+    """The test reels, in a library of their own. Yields the page's address."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = [*VIDWHEN, "index", DATA / "reels/test", "--library", folder]
+        subprocess.run(index, env=indexing, check=True, capture_output=True)
+        command = [*VIDWHEN, "serve", "--library", folder, "--port", "0"]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, env=environment
+        ) as server:
+            try:
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
+
+def waits(addresses, sentences):
+    """[sentences - 1, addresses] milliseconds. The servers take turns, and the first warms up."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(address)
-        for sentence in sentences:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        pages = [browser.new_page() for _ in addresses]
+        for page, address in zip(pages, addresses, strict=True):
+            page.goto(address)
+
+        def wait(page, sentence):
             page.wait_for_timeout(1500)  # someone reads the last results, and types
             page.fill("#sentence", sentence)
-            yield page.evaluate(STOPWATCH)
+            return page.evaluate(STOPWATCH)
+
+        return np.array([[wait(page, sentence) for page in pages] for sentence in sentences])[1:]
+
+
+def compare(source):
+    other = os.environ | {"PYTHONPATH": source}
+    with serving(None, None) as ours, serving(other, other) as theirs:
+        now, before = np.median(waits([ours, theirs], archive.sentences(16)), axis=0)
+    print(
+        f"Enter to results: median {now:.0f} ms against {before:.0f} ms, {now / before:.2f} times"
+    )
+
+
+def alone():
+    # A cache of its own, so that the cameras are really encoded.
+    with cold_cache() as environment, serving(None, environment) as address:
+        sentences = archive.sentences(31)
+        median, slow = np.percentile(waits([address], sentences), [50, 95])
+        print(f"Enter to results: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
+        with httpx.Client(
+            base_url=address.partition("?")[0], trust_env=False, timeout=120
+        ) as client:
+            client.get(address)  # which gives it the token's cookie
+            crowd(client, sentences)
 
 
 def crowd(client, sentences):
@@ -61,22 +109,9 @@ def crowd(client, sentences):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        with vidwhen.Library(folder) as library:
-            library.index(DATA / "reels/test")
-        command = [*VIDWHEN, "serve", "--library", folder, "--port", "0"]
-        # A cache of its own, so that the cameras are really encoded.
-        with (
-            cold_cache() as environment,
-            subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server,
-        ):
-            try:
-                address, sentences = server.stdout.readline().strip(), archive.sentences(31)
-                median, slow = np.percentile(list(waits(address, sentences))[1:], [50, 95])
-                print(f"Enter to results: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
-                home = address.partition("?")[0]
-                with httpx.Client(base_url=home, trust_env=False, timeout=120) as client:
-                    client.get(address)  # which gives it the token's cookie
-                    crowd(client, sentences)
-            finally:
-                server.terminate()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", metavar="SRC")
+    if source := parser.parse_args().against:
+        compare(source)
+    else:
+        alone()

@@ -63,7 +63,7 @@ def test_events_are_filtered_played_and_corrected(yard, page, server):
     page.reload()
     expect(heading).to_have_text("3 events in yard")
     rows = rows_of(download(page, page.locator("#download-events")))
-    assert [row["what"] for row in rows if row["start"]] == ["car", "car", "postman <b>"]
+    assert [row["what"] for row in rows] == ["car", "car", "postman <b>", "empty"]
     page.get_by_label("Take back the correction at 22:15:14").click()
     expect(heading).to_have_text("4 events in yard")
     assert_fits_a_phone(page)

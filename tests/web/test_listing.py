@@ -13,6 +13,7 @@ from tests.web.driving import (
     cards,
     download,
     drag,
+    enter,
     eventually,
     export,
     give_verdicts,
@@ -127,6 +128,13 @@ def test_a_region_is_of_the_picture_and_of_its_camera(page, server):
     chips.first.click()
     expect(chips).to_have_count(0)
     expect(page.locator("#region-box")).to_be_hidden()
+    page.click("#show-filters")
+    page.select_option("[name=folder]", str(server.footage / "cards"))
+    page.click("#draw-region")
+    drag(page, "#region-canvas", (0.75, 0.6), (0.25, -0.1))
+    expect(page.locator("#question")).to_contain_text("Search this region in all of cards?")
+    page.click("#disagree")
+    expect(chips.first).to_contain_text("Only in red.mp4")
     assert regions and all(server.video("red.mp4")["id"] in url for url in regions)
 
 
@@ -215,6 +223,14 @@ def test_words_mark_a_moment_of_their_own_where_their_times_are_known(page, serv
     eventually(server.lists, {"Selects": [("talk.mp4", 0.5, 8), ("talk.mp4", 1.2, 3.6)]})
     expect(page.locator("#listed li").last).to_contain_text("two six ten")
 
+    page.click("#only-here")
+    page.click("#show-filters")
+    enter(page, "[name=region]", "0,0,0.5,0.5")
+    search(page, "with no times")  # what is said is in no region, and is still found
+    expect(page.locator("#verdict h2")).to_contain_text("in the region 0,0,0.5,0.5")
+    cards(page).filter(has_text="with no times").first.locator(".thumb").click()
+    page.select_option("#subtitle-track", other)
+    expect(lines).to_have_count(2)
     whole = lines.last.locator("span").bounding_box()
     select(whole, whole, ("0:06.000", "0:07.100", "<img> with no times"))
     lines.first.get_by_role("button").click()

@@ -97,8 +97,11 @@ def test_index_search_play_trim_label_and_export(own_page, tmp_path):
         page.click("#do-export")
     (track,) = json.loads(Path(download.value.path()).read_text())["tracks"]["children"]
     ranges = [clip["source_range"] for clip in track["children"]]
-    frames = [(own["start_time"]["value"], own["duration"]["value"]) for own in ranges]
-    assert frames == [(620, 40), (61, 23)]
+    times = [(cut["start_time"], cut["duration"]) for cut in ranges]
+    assert [(a["value"] / a["rate"], b["value"] / b["rate"]) for a, b in times] == [
+        (62, 4),
+        (6.1, 2.3),
+    ]
     (media,) = track["children"][0]["media_references"].values()
     assert media["target_url"].startswith("file:")
     (label,) = page.client.get("/api/labels").json()

@@ -46,7 +46,7 @@ class Workspace:
     def unfinished(self) -> dict[str, str | None]:
         """The paths left to index, each with its id if it has one. Uploads that wait count too."""
         copies = set(map(str, self.uploads.all()))
-        waiting = copies and copies - set(self.library.every_path())
+        waiting = copies and copies - {*self.library.every_path(), *self.library.unreadable()}
         return dict.fromkeys(sorted(waiting)) | self.library.unfinished()
 
     def warm_up(self) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -174,8 +173,6 @@ def _start(
             )
         work.warm_up()
         failed = [file | {"error": for_page(file["error"])} for file in report["failed"]]
-        with suppress(VidwhenError):  # a copy that could not be read at all would only take room
-            work.uploads.delete({file["video"] for file in failed} - {*work.library.every_path()})
         return report | {"failed": failed[:_MOST_FAILURES_SHOWN], "failures": len(failed)}
 
     rest = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""

@@ -57,11 +57,9 @@ class UnreadFile:
 
 
 @dataclass(frozen=True)
-class UnreadableFile:
+class UnreadableFile(UnreadFile):
     """A file on which indexing last failed."""
 
-    path: str
-    name: str
     error: str
 
 
@@ -147,7 +145,7 @@ def holdings(work: WorkspaceDep) -> Json:
     unread = [UnreadFile(p, os.path.basename(p), work.uploads.holds(p)) for p in paths]
     count = len({digest or path for path, digest in unfinished.items()})
     unreadable = [
-        UnreadableFile(path, os.path.basename(path), for_page(error))
+        UnreadableFile(path, os.path.basename(path), work.uploads.holds(path), for_page(error))
         for path, error in itertools.islice(work.library.unreadable().items(), _MOST_UNREAD)
     ]
     removed = _short_names(list(map(Path, work.library.left_out()[:_MOST_FOLDERS])))

@@ -83,16 +83,18 @@ function folderRow(folder) {
 
 const fateOf = ({ dropped }) => (dropped ? "It was dropped here, so the library's copy of it is deleted." : "Your file stays where it is, and stays out until you add it again.");
 
+const removeFile = (file) => iconButton("✕", `Remove ${file.name} from the library`, () => remove(file.name, fateOf(file), address("holdings", { path: file.path })));
+
 function unreadRow(file) {
   return make("li", {},
     make("span", { className: "open", title: file.path }, smallPicture({}), twoLines(file.name, "not indexed yet", "hint bad")),
-    iconButton("✕", `Remove ${file.name} from the library`, () => remove(file.name, fateOf(file), address("holdings", { path: file.path }))));
+    removeFile(file));
 }
 
 function unreadableRow(file) {
   return make("li", {},
     make("details", { className: "grow" }, make("summary", { className: "cut bad", title: file.path }, `${file.name} could not be read`), make("p", { className: "hint" }, file.error)),
-    iconButton("✕", `Forget ${file.name}`, () => request(address("holdings", { path: file.path }), { method: "DELETE" }).finally(() => announce("stale"))));
+    removeFile(file));
 }
 
 function leftOutRow({ path, name }) {

@@ -60,7 +60,7 @@ export function showVerdict({ query, answer, results, notes: given, outdated }) 
     tell("", "Still looking…", ...notes);
   } else if (answer.near_misses || answer.uncounted) {
     const advice = query.values.text && !query.verify && shown[0]?.matched === "picture" ? " Switch on Verify for a second opinion." : "";
-    tell("unsure", "Possibly", `Something may fit ${subject}, but it falls short of a match.${advice}`, ...notes);
+    tell("unsure", "Possibly", `Something may fit ${subject}, but that is not certain.${advice}`, ...notes);
   } else if (videos === 0 && !answer.incomplete) {
     welcome();
   } else if (!answer.searched && !answer.incomplete) {
