@@ -24,8 +24,8 @@ def test_other_sites_and_other_files_are_refused(serving, tmp_path):
         page = client.get("/")
         assert "default-src 'self'" in page.headers["content-security-policy"]
         assert page.headers["cross-origin-resource-policy"] == "same-origin"
-        own = str(client.base_url).rstrip("/")
-        assert client.get("/api/status", headers={"Origin": own}).status_code == 200
+        home = str(client.base_url).rstrip("/")
+        assert client.get("/api/status", headers={"Origin": home}).status_code == 200
         for headers in (
             {"Origin": "http://site.example"},
             {"Origin": "http://127.0.0.1:1"},
@@ -38,7 +38,7 @@ def test_other_sites_and_other_files_are_refused(serving, tmp_path):
             assert client.post("/api/index", json=order, headers=headers).status_code == 403
         assert client.get("/api/jobs").json() == []
         for host in ("rebound.example", "localhost.example"):  # a browser sends these no cookie
-            rebound = httpx.get(f"{own}/api/status", headers={"Host": host}, trust_env=False)
+            rebound = httpx.get(f"{home}/api/status", headers={"Host": host}, trust_env=False)
             assert rebound.status_code == 401
         for path in (
             f"/api/videos/{'0' * 64}/media",

@@ -82,7 +82,7 @@ def test_a_handle_is_drawn_only_where_it_is(page):
     press(page, *"++++")
     expect(page.locator("#handle-start")).to_be_hidden()
 
-    strip, handle = (page.locator(own).bounding_box() for own in ("#timeline", "#handle-end"))
+    strip, handle = (page.locator(part).bounding_box() for part in ("#timeline", "#handle-end"))
     x, y = handle["x"] + handle["width"] / 2, handle["y"] + 20
     for start in (strip["x"] - 6, x):  # where the other used to be drawn, and then this one
         page.mouse.move(start, y)

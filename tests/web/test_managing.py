@@ -109,13 +109,13 @@ def test_dropped_files(page, server, tmp_path):
     shoot(page, "dropped")
 
     # A copy that cannot be indexed may be the only one, so it stays until it is removed.
-    with wave.open(str(tmp_path / "hum.wav"), "wb") as sound:
-        sound.setparams((1, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(8000))
-    page.set_input_files("#files", tmp_path / "hum.wav")
-    expect(page.locator("#unreadable")).to_contain_text("hum.wav could not be read")
-    assert "hum.wav" in copies(server)
-    page.get_by_label("Remove hum.wav from the library").click()
+    data = video.read_bytes()
+    first, last = data.index(b"mdat") + 4, data.rindex(b"moov") - 4
+    (tmp_path / "blank.mp4").write_bytes(data[:first] + bytes(last - first) + data[last:])
+    page.set_input_files("#files", tmp_path / "blank.mp4")
+    expect(page.locator("#unreadable")).to_contain_text("blank.mp4 could not be read")
+    assert "blank.mp4" in copies(server)
+    page.get_by_label("Remove blank.mp4 from the library").click()
     agree(page, "the library's copy of it is deleted")
     expect(page.locator("#unreadable li")).to_have_count(0)
 

@@ -55,7 +55,7 @@ def replay(folder: Path, rows: Iterable[Row] = ()) -> list[Row]:
 
 def last_saved(folder: Path, number: int) -> Row | None:
     """Whether or not it has been deleted since."""
-    versions = [row for own, row in _changes(folder) if row and own == number]
+    versions = [row for saved, row in _changes(folder) if row and saved == number]
     return versions[-1] if versions else None
 
 

@@ -59,17 +59,17 @@ def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileR
         raise VidwhenError(f"There is nothing to export, because {_some(names)} cannot be found.")
     clips, folder = request.format == "clips", kept.enter_context(scratch_folder())
     options = {"name", "guesses", "keep_location", "pad", "originals", "editor"}
-    write = partial(vidwhen.export, items, **request.model_dump(include=options))
+    write = partial(vidwhen.export, **request.model_dump(include=options))
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     with collecting_warnings() as warnings:
         if left_out := len(given) - len(items):
             warn("1 guess was left out." if left_out == 1 else f"{left_out} guesses were left out.")
         try:
             if clips:
-                files = write(clips=folder, copy=request.stream_copy, progress=work.progress)
+                files = write(items, clips=folder, copy=request.stream_copy, progress=work.progress)
                 _zip(files, target, work.progress)
             else:
-                write(target, progress=work.progress)
+                write(items, target, progress=work.progress)
         except VidwhenError as error:  # the temporary folder means nothing to the reader
             raise VidwhenError(str(error).replace(f"{folder}{os.sep}", "")) from error
     shown = [for_page(text)[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]]
