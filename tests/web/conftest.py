@@ -56,6 +56,7 @@ def shared_server(tmp_path_factory, tiny_checkpoint, prepared_encoders):
     try:
         server.footage = root / "footage"
         assert server.index(server.footage)["failed"] == []
+        server.send("DELETE", f"jobs/{server.get('jobs')[0]['number']}")
         yield server
     finally:
         server.stop()
