@@ -70,6 +70,15 @@ def test_it_gives_the_same_id_and_features_as_two_readings(
     assert_same(once, twice)
 
 
+@pytest.mark.parametrize("name", ["b.mov", "b.mkv"])
+def test_it_finds_the_end_of_sound_that_outlasts_the_picture(tmp_path, home, passes, name):
+    picture = write_video(tmp_path / "a.mp4", 3, picture_at, 2)
+    once = encode(video := add_tracks(picture, tmp_path / name, tone(70, 1, 2)))
+    shutil.rmtree(home / "features")
+    assert passes == [video] and once.recording.info.duration == once.features.edges[-1] == 70
+    assert_same(once, encode(video))
+
+
 def test_an_interrupted_pass_does_only_the_rest(tmp_path, home, passes, monkeypatch):
     video = write_video(tmp_path / "a.mp4", 200, picture_at, 2, options={"g": "4"})
     write_chunk = FeatureCache.write_chunk

@@ -5,6 +5,8 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.exports.readers import exporter, heard
 from tests.media.field_coded import write_fields
@@ -23,7 +25,7 @@ from tests.videos import (
     write_video,
 )
 from vidwhen import VidwhenWarning
-from vidwhen.media import clock, skim
+from vidwhen.media import clock, fields, skim
 from vidwhen.media.container import open_media
 from vidwhen.media.decode import decode_from
 from vidwhen.media.probe import probe
@@ -106,6 +108,22 @@ def test_field_coded_video_is_skimmed_and_copied(tmp_path, monkeypatch, times_ea
 
     with av.open(str(clip_of(video, 2, 3))) as clip:
         assert [luma(frame) for frame in clip.decode(video=0)] == [[n] for n in range(70, 95)]
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mp4"])
+def test_interlaced_frames_are_not_taken_for_fields(tmp_path, name):
+    options = {"x264-params": "interlaced=1:cqm=jvt"}
+    video = write_recording(tmp_path / name, range(30), options=options)
+    with open_media(video) as container:
+        assert len(list(clock.demux(container, container.streams.video[0]))) == 30
+
+
+@given(st.sampled_from([b"", b"\1\0\0\0\xff\xe1\0\0"]), st.binary(), st.binary())
+def test_any_bytes_are_a_field_or_not(form, sequence, unit):
+    packet = av.Packet(b"\0\0\0\1\x65" + unit)
+    packet.is_keyframe = True
+    field = fields._Headers((form or b"\0\0\1") + b"\x67" + sequence).field_of(packet)
+    assert field is None or 0 <= field.frame_number < 1 << 16
 
 
 def joined(folder, size):

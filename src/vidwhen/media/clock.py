@@ -70,8 +70,8 @@ def demux(
     for stream in container.streams:
         # Or FFmpeg reads them too, jumping to and fro where they are badly interleaved.
         stream.discard = Discard.default if stream in streams else Discard.all
-    packets = (packet for packet in container.demux(streams) if packet.size)
-    packets = whole_frames(_with_current_headers(packets), streams)
+    filled = (packet for packet in container.demux(streams) if packet.size)
+    packets = whole_frames(_with_current_headers(filled), streams)
     return _Repair(lead).of(packets) if restarts_clock(container) else packets
 
 
@@ -82,7 +82,8 @@ def new_header(packet: Packet) -> bytes | None:
 
 
 def attach_header(packet: Packet, header: bytes) -> None:
-    side_data = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(header))
+    kind = packet_sidedata_type_from_literal("new_extradata")
+    side_data = PacketSideData(kind, len(header))  # type: ignore[call-arg]  # missing from the stub
     side_data.update(header)
     packet.set_sidedata(side_data)
 
