@@ -32,6 +32,7 @@ RESULTS = Path(__file__).parents[1] / "docs/results.md"
 TABLE = re.compile(r"(?<=<!-- accuracy -->\n).*?(?=<!-- /accuracy -->)", re.DOTALL)
 HEADER = ("Footage", "Tuned on", "System", "R@1", "List F1", "Verdict (found, refused)", "AUC")
 RULES = Conventions()
+LEFT_OUT = Path(__file__).with_name("fitting") / "left-out.json"
 
 
 class Footage(NamedTuple):
@@ -52,6 +53,11 @@ SETS = {
     "cameras": footage("Cameras", "**two thirds**", "cameras/labels.csv", "cameras/verdicts.csv"),
     "outdoor": footage("Outdoor", "no", "outdoor/labels.csv", "outdoor/verdicts.csv"),
 }
+
+
+def camera_of(path):
+    """Two of the outdoor videos are from one camera."""
+    return re.sub(r"-\d{4}$", "", path.stem)
 
 
 def queries_of(table):

@@ -9,11 +9,11 @@ changes, so NAME must be a new one, such as scorer-4. `DEFAULT_NAME` in params.p
 import argparse
 import json
 
-from benchmarks.fitting import relevance, spans, takes
+from benchmarks.fitting import relevance, spans, takes, things
 from vidwhen.core.files import atomic_write
 from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS
 
-STAGES = {"spans": spans.fit, "relevance": relevance.fit, "takes": takes.fit}
+STAGES = {"spans": spans.fit, "relevance": relevance.fit, "takes": takes.fit, "things": things.fit}
 RELEASED = ("scorer-1", "scorer-2")
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from vidwhen.core.nms import distinct
 from vidwhen.core.numeric import sigmoid
 from vidwhen.core.spans import MATCH_SCORE, Span
 from vidwhen.core.track import Track, Tracks
@@ -16,7 +17,7 @@ from vidwhen.localize.zero_shot.detectors import PartDetectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.order import in_stated_order
 from vidwhen.things import example
-from vidwhen.things.company import in_company
+from vidwhen.things.company import in_company, is_riding, is_same_thing
 from vidwhen.things.motion import SURE, Path, Stint, all_of, gaps_between
 from vidwhen.things.request import Request, read_request
 from vidwhen.things.subject import SubjectScorer
@@ -36,9 +37,9 @@ class ThingLocalizer:
         params = scorer.params
         assert params.vocabulary
         self._scorer = scorer
-        self.subjects = SubjectScorer(scorer.encoder, params.vocabulary, params.things)
+        self.subjects = SubjectScorer(scorer)
         self._person = PartDetectors("a person", params.vocabulary).person
-        self._request = lru_cache(256)(self._read)
+        self.request = lru_cache(256)(self._read)
 
     @staticmethod
     @lru_cache(4)
@@ -48,7 +49,7 @@ class ThingLocalizer:
 
     def wants(self, sentence: str, features: VideoFeatures) -> bool:
         """Whether tracks would tell more than frames. The index is enough to know that."""
-        if (request := self._request(sentence)) is None or not self._scorer.takes(features):
+        if (request := self.request(sentence)) is None or not self._scorer.takes(features):
             return False
         if request.acts and request.is_person:
             return bool(np.median(features.vectors @ self._person) < _PLAIN_PERSON)
@@ -61,10 +62,10 @@ class ThingLocalizer:
         takes = [take for take in self._scorer.takes(features) if _is_fixed(take, tracks)]
 
         def locate(part: str, count: int) -> list[ScoredSpan]:
-            if (request := self._request(part)) is None or not takes:
+            if (request := self.request(part)) is None or not takes:
                 return by_frames(part, count)
             stints = [s for take in takes for s in self.stints(request, take, features, tracks)]
-            spans = [] if request.acts else [_scored(stint, request) for stint in stints]
+            spans = [] if request.acts else list(map(_scored, stints))
             is_all_watched = takes == [tuple(features.edges[[0, -1]])]
             if not (is_all_watched and any(span.score >= MATCH_SCORE for span in spans)):
                 framed = _likely(by_frames, part, count)
@@ -80,11 +81,12 @@ class ThingLocalizer:
         watched = max(take[0], tracks.start), min(take[1], tracks.end)
         present = [t for t in tracks.tracks if min(t.end, take[1]) > max(t.start, take[0])]
         stints = [
-            stint._replace(logit=all_of(stint.logit, logit))
+            stint._replace(logit=float(all_of(stint.logit, logit)))
             for track, logit in zip(present, self.subjects.logits(request, present), strict=True)
-            if logit > -3 * SURE
+            if logit > -3 * SURE and not (request.on_foot and is_riding(track, present))
             for stint in Path(track, watched).stints(request.motion)
         ]
+        stints = list(distinct(sorted(stints, key=lambda stint: -stint.logit), is_same_thing))
         if request.absent:
             stints = list(gaps_between(stints, watched))
         elif request.count > 1:
@@ -94,16 +96,16 @@ class ThingLocalizer:
 
     def shows(self, sentence: str, track: Track) -> float | None:
         """The logit that a track shows a sentence at some time. None if tracks cannot say."""
-        if (request := self._request(sentence)) is None or request.acts or request.count > 1:
+        if (request := self.request(sentence)) is None or request.acts or request.count > 1:
             return None
         stints = Path(track, (0, np.inf)).stints(request.motion)
         doing = max((stint.logit for stint in stints), default=-SURE)
-        return all_of(doing, self.subjects.logits(request, [track])[0])
+        return float(all_of(doing, self.subjects.logits(request, [track])[0]))
 
-    def query_vector(self, sentence: str) -> Embedding:
-        """Retrieval ranks crops by their product with this."""
-        request = self._request(sentence)
-        return self._scorer.relevance(request.looks if request else sentence).query_vector()
+    def query_vector(self, sentence: str) -> Embedding | None:
+        """Retrieval ranks crops by their product with this. None if no thing is asked for."""
+        request = self.request(sentence)
+        return self._scorer.relevance(request.looks).query_vector() if request else None
 
     like = staticmethod(example.main_thing)
 
@@ -130,7 +132,7 @@ def _is_fixed(take: Span, tracks: Tracks) -> bool:
     return moving < (end - start) / 2 and start < tracks.end and tracks.start < end
 
 
-def _scored(stint: Stint, request: Request | None = None) -> ScoredSpan:
+def _scored(stint: Stint) -> ScoredSpan:
     span = ScoredSpan(stint.start, stint.end, float(sigmoid(np.asarray(stint.logit))))
     return _boxed(span, stint.track) if stint.track else span
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vidwhen.core.blocks import TICKS_PER_SECOND
-from vidwhen.core.boxes import centres, sizes
+from vidwhen.core.boxes import areas, centres, sizes
 from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Span
 from vidwhen.core.track import Track
@@ -23,13 +23,14 @@ _ASPECT, _FOCAL_LENGTH = 1.6, 1.25  # of an ordinary camera, in heights of the p
 _FORESHORTENING = 2.0  # ground that slopes away from the camera, against ground across the picture
 _HALF_TRUSTED_SIZE = 0.2  # the growth of a smaller box is mostly noise
 _SMOOTHING_SECONDS, _PAUSE_SECONDS, _LEAST_SECONDS = 0.6, 1.5, 0.5
-_PASSAGE_SECONDS = 1.6  # entering, leaving and stopping each take about this long
+_PASSAGE_SECONDS = 1.5  # entering, leaving and stopping each take about this long
 _STAY_SECONDS = 2.0
 _MOVING, _RUNNING = 0.15, 1.5  # sizes a second; a person walks at about 0.8
 _SOME_WAY = 0.5  # sizes
 _ON_COURSE = math.cos(math.radians(60))
 _TOUCHING, _NEAR_EDGE = 0.01, 0.08
 _PLACE = 1 / 3
+_FAR = 0.35  # of its largest size
 _EDGES = {"left": 0, "top": 1, "right": 2, "bottom": 3}
 _HEADINGS = {"right": (0, 1), "left": (0, -1), "down": (1, 1), "up": (1, -1)}
 _HEADINGS |= {"towards": (2, 1), "away": (2, -1)}
@@ -70,7 +71,10 @@ class Path:
         self._edges = np.linspace(self.start, self.end, steps + 1)
         self._step = (self.end - self.start) / steps
         times = (self._edges[:-1] + self._edges[1:]) / 2
-        self._places = centres(track.boxes_at(times))
+        boxes = track.boxes_at(times)
+        self._places, extent = centres(boxes), np.sqrt(areas(boxes))
+        self._is_near = extent >= _FAR * np.quantile(extent, 0.95)
+        """A car that is a speck on the horizon is not yet passing."""
         earlier = np.maximum(times - _SMOOTHING_SECONDS, track.start)
         later = np.minimum(times + _SMOOTHING_SECONDS, track.end)
         self._velocity = _travel(track.boxes_at(earlier), track.boxes_at(later))
@@ -92,11 +96,13 @@ class Path:
         elif motion.verb == "stays":
             for steps in self._runs(there & (self._speed < 2 * _MOVING)):
                 yield self._stint(steps, self._seconds(steps) / _STAY_SECONDS)
+        elif motion.place:
+            yield from (self._stint(steps, self._seconds(steps)) for steps in self._runs(there))
         else:
-            yield from (self._stint(steps, math.inf) for steps in self._runs(there))
+            yield self._stint(slice(*np.flatnonzero(self._is_near)[[0, -1]] + (0, 1)), math.inf)
 
     def _journeys(self, motion: Motion, there: NDArray[np.bool_]) -> Iterator[Stint]:
-        progress = self._speed
+        progress, there = self._speed, there & self._is_near
         if motion.heading:
             axis, sign = _HEADINGS[motion.heading]
             progress = sign * self._velocity[:, axis]
@@ -168,10 +174,10 @@ class Path:
         return Stint(self.track, start, end, plainness(plain))
 
 
-def all_of(*logits: float) -> float:
+def all_of(*logits: ArrayLike) -> Floats:
     """The logit that several independent things are all so."""
-    log_chance = min(-float(np.logaddexp(0, np.negative(logits)).sum()), -1e-9)
-    return log_chance - math.log(-math.expm1(log_chance))
+    log_chance = np.minimum(-np.logaddexp(0, np.negative(logits)).sum(axis=0), -1e-9)
+    return np.asarray(log_chance - np.log(-np.expm1(log_chance)))
 
 
 def gaps_between(stints: Sequence[Stint], watched: Span) -> Iterator[Stint]:

@@ -98,10 +98,17 @@ class Request:
     """Whether that many must be close to each other."""
     setting: str = ""
     """Where it happens, such as "the grass"."""
+    on_foot: bool = False
     acts: bool = False
     """Whether the subject does something that its path cannot show, such as sitting down."""
     absent: bool = False
     """Whether the times without the subject are asked for."""
+
+    @property
+    def has_looks(self) -> bool:
+        """Whether more is said of the subject's looks than its kind."""
+        said = set(self.looks.split()) - _DETERMINERS - {*self.noun.split(), "he", "she", "they"}
+        return bool(said) and not self.acts
 
     @property
     def is_person(self) -> bool:
@@ -227,7 +234,8 @@ def _with_predicate(request: Request, predicate: str) -> Request | None:
         across = {"left": -1, "right": 1, None: 0}[place[2]]
         down = {"top": -1, "upper": -1, "bottom": 1, "lower": 1, None: 0}[place[1]]
         motion, rest = motion._replace(place=(across, down)), rest[: place.start()].strip()
-    request = replace(request, looks=looks.strip(), motion=motion)
+    on_foot = bool(re.match(rf"walk|stroll|{_RUN}", predicate))
+    request = replace(request, looks=looks.strip(), motion=motion, on_foot=on_foot)
     if not rest or _MANNER.match(rest):
         return request
     setting = _SETTING.fullmatch(re.sub(r"^(?:past|by) (?=close|in|on)|\b\w+ly ", "", rest))

@@ -1,31 +1,40 @@
 """Whether a track is a sentence's subject: its kind, its colour and what it has with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from vidwhen.core.boxes import sizes
 from vidwhen.core.numeric import Floats
 from vidwhen.core.track import Track
-from vidwhen.encoders.base import Encoder
 from vidwhen.localize.zero_shot.concepts import shipped_embeddings, spellings
-from vidwhen.localize.zero_shot.params import Weights
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.params import Weights, weigh
+from vidwhen.localize.zero_shot.parts import split_parts
+from vidwhen.things.motion import all_of
 from vidwhen.things.request import Request
 from vidwhen.tracking.kinds import ANIMAL, PERSON, VEHICLE, in_group, read_wanted, with_article
-from vidwhen.tracking.naming import Namer
+from vidwhen.tracking.naming import Namer, appearance
 
 _MOVERS = in_group(PERSON, VEHICLE, ANIMAL) | read_wanted("bicycle")[0].kinds
 _NEIGHBOURS = 5
+_NAMING_DOUBT = 0.02
+_LONG_SECONDS, _LARGE = 3.0, 0.15  # a briefer or smaller track is more often a mistake
 
 
 class SubjectScorer:
-    def __init__(self, encoder: Encoder, vocabulary: str, weights: Weights) -> None:
-        self._encoder, self._vocabulary, self._weights = encoder, vocabulary, weights
-        self._concepts = shipped_embeddings(vocabulary)
+    """Serves any number of sentences and tracks."""
+
+    def __init__(self, scorer: ZeroShotLocalizer) -> None:
+        assert scorer.params.vocabulary
+        self._encoder, self._progress = scorer.encoder, scorer.progress
+        self._vocabulary, self._weights = scorer.params.vocabulary, scorer.params.things
+        self._concepts = shipped_embeddings(self._vocabulary)
 
     @cached_property
     def _namer(self) -> Namer:
-        return Namer(self._encoder)
+        return Namer(self._encoder, self._progress)
 
     def is_tracked(self, request: Request) -> bool:
         """Whether the subject is a being or a vehicle, or another thing that is said to move."""
@@ -45,5 +54,42 @@ class SubjectScorer:
         """That each is the subject, and looks as the request says."""
         if not tracks:
             return np.zeros(0)
-        chances = self._namer.scores(tracks, [request.noun if request.acts else request.looks])
-        return np.log((chances[:, 0] + 1e-9) / (1 - chances[:, 0] + 1e-3))
+        return subject_logits(self.measure(request, tracks), self._weights)
+
+    def measure(self, request: Request, tracks: Sequence[Track]) -> dict[str, Floats]:
+        """A value for each track. There are none of its looks where only a kind is asked for."""
+        chances = self._namer.scores(tracks, [request.noun])[:, 0]
+        seconds = np.array([track.end - track.start for track in tracks])
+        size = np.array([sizes(track.crop_boxes).max() for track in tracks], np.float64)
+        features = {
+            "kind_constant": np.ones(len(tracks)),
+            "kind_named": np.log((chances + 1e-5) / (1 - chances + _NAMING_DOUBT)),
+            "kind_brief": np.log(np.clip(seconds / _LONG_SECONDS, 0.1, 1)),
+            "kind_small": np.log(np.clip(size / _LARGE, 0.1, 1)),
+        }
+        return features | (self._looks(request, tracks) if request.has_looks else {})
+
+    def _looks(self, request: Request, tracks: Sequence[Track]) -> dict[str, Floats]:
+        """In hundredths of a cosine. A track's crops count as their mean and their best do."""
+        phrase = self._encoder.embed_text(request.looks)
+        detail = phrase - self._encoder.embed_text(with_article(request.noun))
+        named = [colour.row for colour in split_parts(request.looks, self._vocabulary).colours]
+        rows = []
+        for track in tracks:
+            crops = track.embeddings.astype(np.float32)
+            look = 50 * (appearance(track) + crops[np.argmax(crops @ detail)])
+            colours = self._concepts.colours @ look
+            lead = colours[named].max() - np.delete(colours, named).max(initial=-9) if named else 0
+            behind = 100 * (track.backgrounds.astype(np.float32) @ detail).sum()
+            rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2), max(behind, 0)])
+        names = ("constant", "similarity", "gain", "colour", "background")
+        return {f"looks_{name}": row for name, row in zip(names, np.transpose(rows), strict=True)}
+
+
+def subject_logits(features: Mapping[str, Floats], weights: Weights) -> Floats:
+    """Two logistic regressions, for its kind and its looks. Both must hold."""
+    groups = (
+        {name: weights[name] for name in features if name.startswith(group)}
+        for group in ("kind", "looks")
+    )
+    return all_of(*(weigh(features, group) for group in groups if group))

@@ -52,6 +52,7 @@ class ZeroShotLocalizer:
         self.encoder, self.params = encoder, params or params_for(encoder.info.id)
         self.calibrated = encoder.info.id == FITTED_ENCODER_ID
         """Whether its scores are chances. With another encoder they only rank."""
+        self.progress = progress
         self.bank = query_bank(encoder, self.params.query_bank, progress)
         self._unseen: tuple[VideoFeatures | None, dict[Span, TakeLocalizer]] = (None, {})
 
