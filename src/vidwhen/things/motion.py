@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vidwhen.core.blocks import TICKS_PER_SECOND
-from vidwhen.core.boxes import areas, centres, sizes
+from vidwhen.core.boxes import Boxes, areas, centres, sizes
 from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Span
 from vidwhen.core.track import Track
@@ -27,7 +27,7 @@ _PASSAGE_SECONDS = 1.5  # entering, leaving and stopping each take about this lo
 _STAY_SECONDS = 2.0
 _MOVING, _RUNNING = 0.15, 1.5  # sizes a second; a person walks at about 0.8
 _SOME_WAY = 0.5  # sizes
-_ON_COURSE = math.cos(math.radians(60))
+_OFF_COURSE = math.tan(math.radians(60))
 _TOUCHING, _NEAR_EDGE = 0.01, 0.08
 _PLACE = 1 / 3
 _FAR = 0.35  # of its largest size
@@ -73,6 +73,8 @@ class Path:
         times = (self._edges[:-1] + self._edges[1:]) / 2
         boxes = track.boxes_at(times)
         self._places, extent = centres(boxes), np.sqrt(areas(boxes))
+        if (is_whole := _is_free(boxes).all(axis=1)).any():
+            extent = np.maximum(extent, np.interp(times, times[is_whole], extent[is_whole]))
         self._is_near = extent >= _FAR * np.quantile(extent, 0.95)
         """A car that is a speck on the horizon is not yet passing."""
         earlier = np.maximum(times - _SMOOTHING_SECONDS, track.start)
@@ -106,9 +108,11 @@ class Path:
         if motion.heading:
             axis, sign = _HEADINGS[motion.heading]
             progress = sign * self._velocity[:, axis]
-            # Up and down are in the picture, where the others are on the ground.
-            speed = np.hypot(*self._velocity[:, :2].T) if axis == 1 else self._speed
-            there = there & (progress >= _ON_COURSE * speed)
+            across, down, towards = self._velocity.T
+            # Whoever comes straight on also drifts out from the picture's middle.
+            drift = towards * (self._places[:, 0] - 0.5) * _ASPECT / _FOCAL_LENGTH
+            aside = (np.maximum(abs(down), abs(towards)), abs(across), abs(across - drift))[axis]
+            there = there & (progress * _OFF_COURSE >= aside)
         pace = _RUNNING if motion.verb == "runs" else _MOVING
         for steps in self._runs(there & (progress >= pace)):
             way = np.abs(self._velocity[steps].sum(axis=0)).max() * self._step
@@ -202,17 +206,23 @@ def plainness(ratio: float) -> float:
     return float(np.clip(3 * math.log(max(ratio, 1e-3)), -SURE, SURE))
 
 
-def _travel(before: NDArray[np.float32], after: NDArray[np.float32]) -> Floats:
+def _is_free(boxes: Boxes) -> NDArray[np.bool_]:
+    """For each side of each box, whether it is clear of the picture's edge."""
+    return np.asarray((boxes > _TOUCHING) & (boxes < 1 - _TOUCHING))
+
+
+def _travel(before: Boxes, after: Boxes) -> Floats:
     """[n, 3] how far right, down and towards the camera each box went."""
-    scale = np.array([_ASPECT, 1])
+    scale, free = np.array([_ASPECT, 1]), _is_free(before) & _is_free(after)
     extents = np.maximum(np.stack([sizes(before), sizes(after)]) * scale, 1e-3)
     size = extents.max(axis=(0, 2))
-    across, down = ((centres(after) - centres(before)) * scale / size[:, None]).T
-    # A box that the picture's edge cuts grows as it comes in, though it comes no nearer.
-    both = np.stack([before, after])
-    is_whole = ((both[..., :2] > _TOUCHING) & (both[..., 2:] < 1 - _TOUCHING)).all(axis=0)
+    # A side that the picture's edge cuts stays put, and the box grows though it comes no nearer.
+    free = free.reshape(-1, 2, 2)
+    shifts = ((after - before).reshape(-1, 2, 2) * free).sum(axis=1) / free.sum(axis=1).clip(1)
+    across, down = (shifts * scale / size[:, None]).T
+    is_whole = free.all(axis=1)
     widening, heightening = np.log(extents[1] / extents[0]).T
-    growth = np.where(is_whole[:, 1], heightening, widening * is_whole[:, 0])
-    trust = size / (size + _HALF_TRUSTED_SIZE)
+    growth = np.where(is_whole[:, 1], heightening, widening)
+    trust = is_whole.any(axis=1) * size / (size + _HALF_TRUSTED_SIZE)
     towards = trust * growth * _FOCAL_LENGTH / size + (1 - trust) * _FORESHORTENING * down
     return np.column_stack([across, down, towards])
