@@ -9,17 +9,21 @@ and the threshold that do best on the labels being scored, which flatters them.
 import argparse
 import json
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
 import vidwhen
-from benchmarks import plain, verdict_sets
+from benchmarks import plain
 from benchmarks.common import DATA
+from benchmarks.footage import ffmpeg
+from benchmarks.verdict_sets import captions, verdicts
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.datasets.queries import as_queries
 from vidwhen.datasets.read import read_labels
@@ -27,6 +31,7 @@ from vidwhen.evaluation.lists import count_matches, summarise_counts
 from vidwhen.evaluation.metrics import Answer, Conventions, score_queries
 from vidwhen.evaluation.report import evaluate
 from vidwhen.features.durations import with_durations
+from vidwhen.localize.zero_shot import params
 
 RESULTS = Path(__file__).parents[1] / "docs/results.md"
 TABLE = re.compile(r"(?<=<!-- accuracy -->\n).*?(?=<!-- /accuracy -->)", re.DOTALL)
@@ -39,20 +44,28 @@ class Footage(NamedTuple):
     title: str
     tuned_on: str
     labels: str
-    verdicts: Callable[[], list[verdict_sets.Case]]
+    verdicts: str | None = None
+    """Without a table, each reel is asked its own captions and those of the next."""
+    left_out: bool = False
+    """Whether each camera is searched with weights that were fitted to the others."""
 
 
-def footage(title, tuned_on, labels, verdicts):
-    return Footage(title, tuned_on, labels, partial(verdict_sets.verdicts, verdicts))
-
-
+OUTDOOR = "outdoor/labels.csv", "outdoor/verdicts.csv"
 SETS = {
-    "reels": Footage("Reels", "no", "reels/test.csv", partial(verdict_sets.captions, "test")),
-    "homes": footage("Homes", "no", "takes/test.csv", "takes/test-verdicts.csv"),
-    "falls": footage("Falls", "no", "falls/labels.csv", "falls/verdicts.csv"),
-    "cameras": footage("Cameras", "**two thirds**", "cameras/labels.csv", "cameras/verdicts.csv"),
-    "outdoor": footage("Outdoor", "no", "outdoor/labels.csv", "outdoor/verdicts.csv"),
+    "reels": Footage("Reels", "no", "reels/test.csv"),
+    "homes": Footage("Homes", "no", "takes/test.csv", "takes/test-verdicts.csv"),
+    "falls": Footage("Falls", "no", "falls/labels.csv", "falls/verdicts.csv"),
+    "cameras": Footage("Cameras", "**in part**", "cameras/labels.csv", "cameras/verdicts.csv"),
+    "outdoor": Footage("Outdoor", "other cameras", *OUTDOOR, left_out=True),
+    "dark": Footage("Outdoor, darkened", "other cameras", *OUTDOOR, left_out=True),
 }
+DARKENED = ("aboda-4", "intel-person-bicycle-car", "shanghaitech-01-0014", "trail-chimps")
+NIGHT = "scale='min(480,iw)':-2,lutrgb=r=val/6:g=val/6:b=val/6,format=yuv420p,noise=c0s=9:c0f=t"
+
+
+def darkened(path):
+    target = Path.home() / ".cache/vidwhen-benchmarks/dark" / path.name
+    return ffmpeg(target, "-i", path, "-vf", NIGHT, "-an", "-preset", "veryfast", "-threads", 1)
 
 
 def camera_of(path):
@@ -60,28 +73,34 @@ def camera_of(path):
     return re.sub(r"-\d{4}$", "", path.stem)
 
 
-def queries_of(table):
-    """Each video and sentence once, with all its spans, and the file of each."""
-    labels = read_labels(DATA / table)
+def questions(name):
+    """Each labelled video and sentence once, the file of each, and the cases for the verdict."""
+    footage, labels = SETS[name], read_labels(DATA / SETS[name].labels)
     labels.examples = with_durations(labels)
-    examples = as_queries(labels).examples
-    return examples, [labels.require_video_file(example) for example in examples]
+    asked = [(e, labels.require_video_file(e)) for e in as_queries(labels).examples]
+    cases = verdicts(footage.verdicts) if footage.verdicts else captions("test")
+    if name == "dark":
+        asked = [(e, darkened(path)) for e, path in asked if path.stem in DARKENED]
+        cases = [c._replace(video=darkened(c.video)) for c in cases if c.video.stem in DARKENED]
+    return *zip(*asked, strict=True), cases
 
 
-def ask(listed, ranked, verify):
+def fitted_without(path):
+    """In this context, the default weights are those that never saw this video's camera."""
+    weights = json.loads(LEFT_OUT.read_bytes())[camera_of(path)]
+    return patch.object(params, "DEFAULT", replace(params.DEFAULT, things=weights))
+
+
+def ask(listed, ranked, left_out, verify):
     """For (file, sentence) pairs: every match of those `listed`, and the best of those `ranked`."""
     matches, best = {}, {}
     for path in dict.fromkeys(path for path, _ in ranked):
-        video = vidwhen.Video(path)
-        for pairs, answers, options in (
-            (ranked, best, {"top": 1}),
-            (listed, matches, {"all": True}),
-        ):
-            texts = list(dict.fromkeys(text for other, text in pairs if other == path))
-            for text, answer in zip(
-                texts, video.find_each(texts, verify=verify, **options), strict=True
-            ):
-                answers[path, text] = answer
+        with fitted_without(path) if left_out else nullcontext():
+            video = vidwhen.Video(path)
+            for pairs, answers in ((ranked, best), (listed, matches)):
+                texts = list(dict.fromkeys(text for other, text in pairs if other == path))
+                found = video.find_each(texts, 1, all=answers is matches, verify=verify)
+                answers |= {(path, text): answer for text, answer in zip(texts, found, strict=True)}
     return matches, best
 
 
@@ -126,10 +145,14 @@ def plain_cells(examples, files, cases, present):
 @cache
 def answers_for(name, verify):
     """The set's queries, their files, its verdicts' cases, and vidwhen's answers to them all."""
-    examples, files = queries_of(SETS[name].labels)
-    cases = SETS[name].verdicts()
+    examples, files, cases = questions(name)
     asked = [(path, example.text) for path, example in zip(files, examples, strict=True)]
-    return examples, files, cases, *ask(asked, asked + [case[:2] for case in cases], verify)
+    return (
+        examples,
+        files,
+        cases,
+        *ask(asked, asked + [case[:2] for case in cases], SETS[name].left_out, verify),
+    )
 
 
 def rows_for(name, verify=False):

@@ -35,8 +35,8 @@ TUNED_UNTIL = {"one-by-one-person-detection": 74.4}
 SHARES = {"takes": 1.0, "brief": 0.5, "cameras": 0.5, "lasting": 0.35}
 UNSEEN_SHARE = 0.25  # the same again from the index alone
 SORTS = ("window", "run", "burst")
-# The footage has too few lights, falls, lefts, rights and tight labels to fit these to.
-SET_BY_REASON = ("light", "heading", "side", "constant if falls", "frozen if moves")
+# The footage has too few lights, falls, sides and tight labels to fit these to.
+SET_BY_REASON = ("light", "side", "constant if falls", "frozen if moves")
 SET_BY_REASON += ("nobody if sight",)  # a span that is mostly without its person is vetoed
 # A feature may only count in the direction that it means, so that unusual footage stays sensible.
 EITHER_WAY = ("constant", "length", "unseen", "whole")

@@ -11,11 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_expit
+from scipy.special import log_expit, logit
 
-from benchmarks.accuracy import LEFT_OUT, SETS, camera_of, queries_of
+from benchmarks.accuracy import LEFT_OUT, camera_of, questions
+from benchmarks.fitting.relevance import balanced
+from vidwhen.core.blocks import block_numbers
 from vidwhen.core.spans import iou
 from vidwhen.encoders.load import load_encoder
+from vidwhen.features.close_look import CloseLook
+from vidwhen.features.encoded import encode_video
+from vidwhen.features.quality import QUALITIES
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.things.localizer import ThingLocalizer
 from vidwhen.things.motion import Path as TrackPath
@@ -23,7 +28,7 @@ from vidwhen.things.motion import all_of
 from vidwhen.things.subject import subject_logits
 from vidwhen.tracking.tracked import track_video
 
-RISES, FALLS, EITHER_WAY = (0, None), (None, 0), (None, None)
+RISES, EITHER_WAY = (0, None), (None, None)
 # Each weight's limits, the value that it is drawn towards, and how far it may easily stray.
 PRIORS = {
     "kind_constant": (EITHER_WAY, 0, 2),
@@ -34,7 +39,6 @@ PRIORS = {
     "looks_similarity": (RISES, 0, 1),
     "looks_gain": (RISES, 0, 1),
     "looks_colour": (RISES, 0, 1),
-    "looks_background": (FALLS, 0, 1),
 }
 FALSE_ALARM_SHARE = 0.5  # the labels of crowds leave out much that is true
 
@@ -51,10 +55,27 @@ class Case(NamedTuple):
     share: float
 
 
+def sentences():
+    """Each with its file, and its true spans or whether it is present."""
+    for name in ("outdoor", "dark"):
+        examples, files, verdicts = questions(name)
+        yield from ((path, e.text, e.spans) for path, e in zip(files, examples, strict=True))
+        yield from (case[:3] for case in verdicts)
+
+
+def actions(things, scorer):
+    """For each sentence that frames judge: its file, their logit, and whether it is present."""
+    look = CloseLook(scorer.encoder, "balanced")
+    for path, text, truth in sentences():
+        if (request := things.request(text)) and request.acts:
+            video = encode_video(path, scorer.encoder, QUALITIES["balanced"])
+            blocks = look.blocks(video.recording, block_numbers(0, video.features.edges[-1]))
+            (best,) = scorer.prepare(video.features, blocks)(text, 1)
+            yield path, logit(best.score), bool(truth)
+
+
 def cases(things):
-    examples, files = queries_of(SETS["outdoor"].labels)
-    asked = [(path, e.text, e.spans) for path, e in zip(files, examples, strict=True)]
-    for path, text, truth in asked + [case[:3] for case in SETS["outdoor"].verdicts()]:
+    for path, text, truth in sentences():
         request, tracks = things.request(text), track_video(path, load_encoder())
         if not request or request.acts or request.absent or request.count > 1:
             continue
@@ -90,11 +111,23 @@ def fit_weights(some):
     return {name: round(float(value), 2) for name, value in zip(PRIORS, values, strict=True)}
 
 
+def fit_action(some):
+    """A logistic regression of one constant, in which present and absent count alike."""
+    logits, present = np.array([row[1:] for row in some]).T
+    signs, shares = 2 * present - 1, balanced(present > 0) * len(some) / 2
+    fitted = minimize(lambda c: c @ c / 2 - shares @ log_expit(signs * (logits + c)), [0]).x
+    return {"action_constant": round(float(fitted[0]), 2)}
+
+
 def fit(params):
-    every = list(cases(ThingLocalizer(ZeroShotLocalizer(load_encoder(), params))))
-    cameras = sorted({camera_of(case.video) for case in every})
-    folds = {
-        name: fit_weights([c for c in every if camera_of(c.video) != name]) for name in cameras
-    }
+    scorer = ZeroShotLocalizer(load_encoder(), params)
+    things = ThingLocalizer(scorer)
+    subjects, acts = list(cases(things)), list(actions(things, scorer))
+
+    def without(camera):
+        kept = [[row for row in rows if camera_of(row[0]) != camera] for rows in (subjects, acts)]
+        return fit_weights(kept[0]) | fit_action(kept[1])
+
+    folds = {name: without(name) for name in sorted({camera_of(row[0]) for row in subjects})}
     LEFT_OUT.write_text(json.dumps(folds, indent=1) + "\n", "utf-8")
-    return replace(params, things=fit_weights(every))
+    return replace(params, things=without(None))

@@ -1,6 +1,7 @@
 """A sentence's spans from a fixed camera's tracks, and from frames where those know more."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -21,12 +22,12 @@ from vidwhen.things.company import in_company, is_riding, is_same_thing
 from vidwhen.things.motion import SURE, Path, Stint, all_of, gaps_between
 from vidwhen.things.request import Request, read_request
 from vidwhen.things.subject import SubjectScorer
+from vidwhen.tracking.kinds import is_a
 
 _PLAIN_PERSON = 0.085  # of the person detector, where someone is large enough for frames to judge
 _GUESS = 0.2  # no span of the frames that scores less is reconsidered
 _LEAST_SPANS = 24
 _SETTING_DOUBT = 4.0
-_PRESENCE_DOUBT = 1.0
 _UNTRACKED, _UNTRACKED_IF_STILL = 4.0, 1.0  # what frames alone lose, where no track agrees
 
 
@@ -51,7 +52,7 @@ class ThingLocalizer:
         """Whether tracks would tell more than frames. The index is enough to know that."""
         if (request := self.request(sentence)) is None or not self._scorer.takes(features):
             return False
-        if request.acts and request.is_person:
+        if (request.acts or request.through) and request.is_person:
             return bool(np.median(features.vectors @ self._person) < _PLAIN_PERSON)
         return True
 
@@ -69,8 +70,9 @@ class ThingLocalizer:
             is_all_watched = takes == [tuple(features.edges[[0, -1]])]
             if not (is_all_watched and any(span.score >= MATCH_SCORE for span in spans)):
                 framed = _likely(by_frames, part, count)
-                spans += _reconsidered(framed, request, stints, takes)
-            return sorted(spans, key=lambda span: -span.score)[:count]
+                spans += self._reconsidered(framed, request, stints, takes)
+            ranked = sorted(spans, key=lambda span: -span.score)
+            return list(itertools.islice(distinct(ranked, _repeats), count))
 
         return in_stated_order(locate, self._scorer.params.verbs)(sentence, top)
 
@@ -112,6 +114,30 @@ class ThingLocalizer:
     def locate_like(self, thing: Embedding, tracks: Tracks, top: int) -> list[ScoredSpan]:
         return [_scored(stint) for stint in example.look_alikes(thing, tracks)[:top]]
 
+    def _reconsidered(
+        self, framed: list[ScoredSpan], request: Request, stints: list[Stint], takes: list[Span]
+    ) -> Iterator[ScoredSpan]:
+        """A noun that suits the background fits every frame, so in a take a track must agree."""
+        is_tracked = any(stint.logit >= 0 for stint in stints)
+        for span in framed:
+            if not any(start <= (span.start + span.end) / 2 <= end for start, end in takes):
+                yield span
+                continue
+            logit = float(np.log((span.score + 1e-9) / (1 - span.score + 1e-9)))
+            during = [s for s in stints if s.start < span.end and span.start < s.end]
+            subject = max(during, key=lambda stint: stint.logit, default=None)
+            if request.acts and subject and subject.track:
+                action = logit + self._scorer.params.things["action_constant"]
+                logit = min(action, subject.logit)
+                if subject.logit >= 0:
+                    lacks = (name for name in span.lacks if not is_a(request.noun, name))
+                    span = replace(_boxed(span, subject.track), lacks=tuple(lacks))
+            elif is_tracked or request.motion.happens or request.acts:
+                logit = min(logit, 0) - _UNTRACKED
+            else:
+                logit -= _UNTRACKED_IF_STILL if request.motion.verb == "stays" else _UNTRACKED
+            yield replace(span, score=float(sigmoid(np.asarray(logit))))
+
     def _read(self, sentence: str) -> Request | None:
         request = read_request(sentence)
         return request if request and self.subjects.is_tracked(request) else None
@@ -149,23 +175,6 @@ def _likely(by_frames: Locate, sentence: str, top: int) -> list[ScoredSpan]:
     return spans
 
 
-def _reconsidered(
-    framed: Sequence[ScoredSpan], request: Request, stints: Sequence[Stint], takes: Sequence[Span]
-) -> Iterator[ScoredSpan]:
-    """A noun that suits the background fits every frame, so within a take a track must agree."""
-    is_tracked = any(stint.logit >= 0 for stint in stints)
-    for span in framed:
-        if not any(start <= (span.start + span.end) / 2 <= end for start, end in takes):
-            yield span
-            continue
-        logit = float(np.log((span.score + 1e-9) / (1 - span.score + 1e-9)))
-        during = [s for s in stints if s.start < span.end and span.start < s.end]
-        subject = max(during, key=lambda stint: stint.logit, default=None)
-        if request.acts and subject and subject.track:
-            logit = min(logit, subject.logit + _PRESENCE_DOUBT)
-            span = _boxed(span, subject.track) if subject.logit >= 0 else span
-        elif is_tracked or request.motion.happens or request.acts:
-            logit = min(logit, 0) - _UNTRACKED
-        else:
-            logit -= _UNTRACKED_IF_STILL if request.motion.verb == "stays" else _UNTRACKED
-        yield replace(span, score=float(sigmoid(np.asarray(logit))))
+def _repeats(span: ScoredSpan, kept: ScoredSpan) -> bool:
+    """What frames found goes where a track found it better. Two tracks are two things."""
+    return span.track is None or kept.track in (None, span.track)

@@ -40,7 +40,7 @@ _GO = (
     rf"(?:{_RUN}|walk(?:s|ed|ing)?|stroll(?:s|ed|ing)?|com(?:es?|ing)|came|go(?:es|ing)?|went|"
     r"driv(?:es?|ing)|drove|rid(?:es?|ing)|rode|mov(?:es?|ed|ing)|head(?:s|ed|ing)|"
     r"travel(?:s|l?ed|l?ing)?|pass(?:es|ed|ing)?|cross(?:es|ed|ing)?|approach(?:es|ed|ing)?|"
-    r"fl(?:y|ies|ying|ew)|wander(?:s|ed|ing)?)"
+    r"fl(?:y|ies|ying|ew)|wander(?:s|ed|ing)?|trot(?:s|ted|ting)?|scurr(?:y|ies|ied|ying))"
 )
 _HEADINGS = {
     "right": r"from (?:the )?left to (?:the )?right|left to right|(?:to|towards?) the right",
@@ -59,6 +59,7 @@ _PLACE = re.compile(
 # The first that fits the start of the predicate is taken.
 _VERBS = {
     "enters": rf"(?:enter(?:s|ed|ing)?|appear(?:s|ed|ing)?|arriv(?:es?|ed|ing)|shows? up|"
+    r"land(?:s|ed|ing)?(?=$| on| at)|"
     rf"{_GO} in(?=$| from)|{_GO} into(?= {_PICTURE}| {_GROUNDS}))(?: {_PICTURE}| {_GROUNDS})?",
     "leaves": rf"(?:leav(?:es?|ing)|left|exit(?:s|ed|ing)?|disappear(?:s|ed|ing)?|depart(?:s|ed)?|"
     rf"{_GO} (?:off|out(?: of)?))(?: {_PICTURE}| {_GROUNDS}|(?=$| (?:on|at|to|by) the {_SIDE}))",
@@ -77,6 +78,7 @@ _SETTING = re.compile(
     r"(?:(?:across|along|past|on|in|at|by|near|beside|next to|down|up|over|a?round|towards?|"
     r"close to|in front of|behind|under) |(?=the ))(?!.* (?:and|while|to|as)\b)(.+)"
 )
+_THROUGH = re.compile(r"(?:(?:in|out) )?(?:through|into|onto|out of) ((?:\w+ ){1,2}\w+)")
 _WHERE = r" (?:at|near|by|beside|behind|under|next to|(?:on|in) the) "
 _NOBODY = re.compile(
     r"(?:nobody|no one|no (?:people|person))(?: is)?(?: there| here| around| in sight)?|"
@@ -99,6 +101,8 @@ class Request:
     setting: str = ""
     """Where it happens, such as "the grass"."""
     on_foot: bool = False
+    through: bool = False
+    """Whether it goes through, into or out of the setting, which frames may be able to time."""
     acts: bool = False
     """Whether the subject does something that its path cannot show, such as sitting down."""
     absent: bool = False
@@ -224,6 +228,8 @@ def _with_predicate(request: Request, predicate: str) -> Request | None:
     elif verb and re.match(r"(?:with|carrying|wearing|holding|pushing|pulling) ", rest):
         rest, looks = "", f"{looks} {rest}"
     motion = Motion(verb, heading)
+    if predicate.startswith("fl") and rest == "away":
+        motion, rest = Motion("leaves"), ""
     if verb and (side := re.fullmatch(rf"(?:(from|on|at|to|by) the )?{_SIDE}{_OF_PICTURE}", rest)):
         if verb in ("enters", "leaves"):
             motion, rest = motion._replace(edge=side[2]), ""
@@ -238,6 +244,8 @@ def _with_predicate(request: Request, predicate: str) -> Request | None:
     request = replace(request, looks=looks.strip(), motion=motion, on_foot=on_foot)
     if not rest or _MANNER.match(rest):
         return request
+    if motion.happens and (passed := _THROUGH.fullmatch(rest)):
+        return replace(request, setting=passed[1], through=True)
     setting = _SETTING.fullmatch(re.sub(r"^(?:past|by) (?=close|in|on)|\b\w+ly ", "", rest))
     if setting and "camera" in setting[1]:
         return request

@@ -80,9 +80,8 @@ class SubjectScorer:
             look = 50 * (appearance(track) + crops[np.argmax(crops @ detail)])
             colours = self._concepts.colours @ look
             lead = colours[named].max() - np.delete(colours, named).max(initial=-9) if named else 0
-            behind = 100 * (track.backgrounds.astype(np.float32) @ detail).sum()
-            rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2), max(behind, 0)])
-        names = ("constant", "similarity", "gain", "colour", "background")
+            rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2)])
+        names = ("constant", "similarity", "gain", "colour")
         return {f"looks_{name}": row for name, row in zip(names, np.transpose(rows), strict=True)}
 
 

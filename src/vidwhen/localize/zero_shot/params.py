@@ -18,7 +18,7 @@ import numpy as np
 from vidwhen.core.numeric import Floats
 
 WEIGHTS = Path(__file__).with_name("weights")
-DEFAULT_NAME = "scorer-2"
+DEFAULT_NAME = "scorer-3"
 FITTED_ENCODER_ID = "811fd1b2407da56cd565b172a9572984cebd7024debd1bc33fb3f217de50d9fb"
 FIRST_VERBS = "verbs-1"  # those of a scorer that names none
 _TAKE_MODELS = ("window", "run", "burst", "verdict", "again")  # as stored
