@@ -17,6 +17,9 @@ in_stated_order = partial(order.in_stated_order, verbs=DEFAULT.verbs)
         ("A person enters.", "appears"),
         ("a fox comes in through the gate", "appears"),
         ("she leaves the room", "vanishes"),
+        ("a man leaves a room", "vanishes"),
+        ("someone leaves a parcel", "puts"),
+        ("a car drives away from the camera", "moves"),
         ("green leaves on a branch", "thing"),
         ("a man sits down", "sits down"),
         ("a man sits on a bench", "stays"),
@@ -45,6 +48,7 @@ def test_a_change_has_a_state_on_either_side():
     assert (taken.before, taken.after) == ("a red cup", "a person holding a red cup")
     assert taken.descent == -put.descent
     assert event_of("a cup on the right").side == 1
+    assert event_of("he walks to the left").heading == 0
     assert event_of("he walks to the left", verbs=FIRST_VERBS).heading == -1
 
 

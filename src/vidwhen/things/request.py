@@ -76,7 +76,8 @@ _RIDES = r"(?:rid(?:es?|ing)|rode|driv(?:es?|ing)|drove) (?:on )?(?=an? )"
 _MANNER = re.compile(r"^(?:(?:past|by|back|away|a?round|along|across|over|through|up|\w+ly)\b ?)+$")
 _SETTING = re.compile(
     r"(?:(?:across|along|past|on|in|at|by|near|beside|next to|down|up|over|a?round|towards?|"
-    r"close to|in front of|behind|under) |(?=the ))(?!.* (?:and|while|to|as)\b)(.+)"
+    r"close to|in front of|behind|under) |(?=the ))"
+    r"(?!.* to\b|\w+ .+ \w+ing\b)(.+)"
 )
 _THROUGH = re.compile(r"(?:(?:in|out) )?(?:through|into|onto|out of) ((?:\w+ ){1,2}\w+)")
 _WHERE = r" (?:at|near|by|beside|behind|under|next to|(?:on|in) the) "
@@ -156,7 +157,7 @@ def _counted(text: str) -> tuple[int, bool, list[str]]:
     first, *rest = text.split() or [""]
     if first in _COUNTS or (first.isascii() and first.isdigit() and len(first) < 4):
         return _COUNTS.get(first) or max(int(first), 1), False, rest
-    return 1, False, [first, *rest]
+    return 1, False, text.split()
 
 
 def _verb_place(words: list[str]) -> int:
@@ -215,6 +216,8 @@ def _read_verb(predicate: str) -> tuple[str, str]:
 def _with_predicate(request: Request, predicate: str) -> Request | None:
     """None if the predicate says more than a track and its crops can show."""
     predicate = re.sub(r"^(?:(?:who|that|is|are|was|were|\w+ly)\b ?)+", "", predicate)
+    if re.search(r" (?:and|while|then|as) ", predicate):
+        return None
     looks, heading = request.looks, ""
     for way, pattern in _HEADINGS.items():
         if re.match(_GO, predicate) and (match := re.search(rf" (?:{pattern})\b", predicate)):

@@ -1,0 +1,73 @@
+"""With the real encoder. Made tracks look like a sentence, and frames find everything."""
+
+import numpy as np
+import pytest
+
+import vidwhen
+from tests.things.made import track
+from vidwhen.core.track import Tracks
+from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.load import load_encoder
+from vidwhen.localize.base import ScoredSpan
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.params import shipped
+from vidwhen.things.localizer import ThingLocalizer
+
+
+@pytest.fixture(scope="module")
+def things():
+    return ThingLocalizer.of(ZeroShotLocalizer(load_encoder()))
+
+
+@pytest.fixture(scope="module")
+def road():
+    vectors = load_encoder().embed_text("an empty road")[None]
+    return VideoFeatures(np.array([0.0, 60]), np.array([30.0]), vectors, np.zeros(1, "f4"))
+
+
+def car(number, *places, moves=True):
+    look = load_encoder().embed_text("a photo of a car")
+    return track(*places, number=number, name="car", moves=moves, look=look)
+
+
+def matches(things, sentence, road, *tracks, **more):
+    def by_frames(sentence, top):
+        return [ScoredSpan(0, 60, 0.9)]
+
+    spans = things.locate(sentence, 9, road, Tracks(tracks, 0, 60, **more), by_frames)
+    assert spans
+    return sorted((round(s.start), round(s.end), s.track) for s in spans if s.score >= 0.5)
+
+
+def test_two_cars_are_two_matches_and_the_background_is_none(things, road):
+    cars = car(1, (10, 0, 0.3), (15, 1, 0.3)), car(2, (11, 0, 0.7), (15, 1, 0.7))
+    parked = car(3, (0, 0.5, 0.5), (60, 0.5, 0.5), moves=False)
+    assert matches(things, "a car passes", road, *cars, parked) == [(10, 15, 1), (11, 15, 2)]
+    assert matches(things, "a parked car", road, *cars, parked) == [(0, 60, 3)]
+    for absent in ("a bus", "a woodpecker", "a car drives to the left", "a bus overturns"):
+        assert matches(things, absent, road, *cars) == []
+    assert matches(things, "a car", road) == []
+
+
+def test_frames_answer_where_the_camera_moves(things, road):
+    assert matches(things, "a bus", road, camera_moving=((0, 50),)) == [(0, 60, None)]
+
+
+def test_only_beings_vehicles_and_what_is_said_to_move_are_tracked(things, road):
+    tracked = ["a woodpecker", "a postman walks past", "something moves", "a ball moves left"]
+    others = ["a sunset", "a bottle", "a car park", "a man's face", "heavy traffic"]
+    assert [text for text in tracked + others if things.wants(text, road)] == tracked
+
+
+def test_a_released_model_is_left_to_its_frames():
+    assert ThingLocalizer.of(ZeroShotLocalizer(load_encoder(), shipped("scorer-2"))) is None
+
+
+def test_cars_on_a_real_road(data):
+    video = vidwhen.Video(data / "outdoor/overhead-road.mp4")
+    passes = video.find("a car drives to the right", all=True)
+    assert len(passes) >= 4 and all(moment.box for moment in passes)
+    assert not video.find("a car drives to the left", all=True)
+    assert not video.find("a bus", all=True)
+    green = video.find("a green car")[0]
+    assert green.found and 6 < green.start < green.end < 9
