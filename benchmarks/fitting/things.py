@@ -34,7 +34,8 @@ PRIORS = {
     "kind_constant": (EITHER_WAY, 0, 2),
     "kind_named": (RISES, 1, 0.3),
     "kind_brief": (RISES, 0, 1),
-    "kind_small": (RISES, 0, 1),
+    "kind_small": (RISES, 0, 0.5),
+    "kind_frozen": (EITHER_WAY, -2.5, 1),
     "looks_constant": (EITHER_WAY, 0, 10),
     "looks_similarity": (RISES, 0, 1),
     "looks_gain": (RISES, 0, 1),
@@ -57,10 +58,9 @@ class Case(NamedTuple):
 
 def sentences():
     """Each with its file, and its true spans or whether it is present."""
-    for name in ("outdoor", "dark"):
-        examples, files, verdicts = questions(name)
-        yield from ((path, e.text, e.spans) for path, e in zip(files, examples, strict=True))
-        yield from (case[:3] for case in verdicts)
+    examples, files, verdicts = questions("outdoor")
+    yield from ((path, e.text, e.spans) for path, e in zip(files, examples, strict=True))
+    yield from (case[:3] for case in verdicts)
 
 
 def actions(things, scorer):

@@ -90,7 +90,7 @@ class ThingLocalizer:
         ]
         stints = list(distinct(sorted(stints, key=lambda stint: -stint.logit), is_same_thing))
         if request.absent:
-            stints = list(gaps_between(stints, watched))
+            stints = list(gaps_between([s for s in stints if s.track and s.track.moves], watched))
         elif request.count > 1:
             stints = list(in_company(stints, request.count, request.together))
         setting = self._setting(request, features.between(*take)) if stints else SURE

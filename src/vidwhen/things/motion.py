@@ -28,9 +28,10 @@ _STAY_SECONDS = 2.0
 _MOVING, _RUNNING = 0.15, 1.5  # sizes a second; a person walks at about 0.8
 _SOME_WAY = 0.5  # sizes
 _OFF_COURSE = math.tan(math.radians(60))
+_DEPTH_SHARE = 0.6  # left and right are meant as they look in the picture, where depth shows less
 _TOUCHING, _NEAR_EDGE = 0.01, 0.08
 _PLACE = 1 / 3
-_FAR = 0.35  # of its largest size
+_FAR, _SWIFT = 0.35, 0.15  # of its largest size, and of the picture in a second
 _EDGES = {"left": 0, "top": 1, "right": 2, "bottom": 3}
 _HEADINGS = {"right": (0, 1), "left": (0, -1), "down": (1, 1), "up": (1, -1)}
 _HEADINGS |= {"towards": (2, 1), "away": (2, -1)}
@@ -75,11 +76,13 @@ class Path:
         self._places, extent = centres(boxes), np.sqrt(areas(boxes))
         if (is_whole := _is_free(boxes).all(axis=1)).any():
             extent = np.maximum(extent, np.interp(times, times[is_whole], extent[is_whole]))
-        self._is_near = extent >= _FAR * np.quantile(extent, 0.95)
-        """A car that is a speck on the horizon is not yet passing."""
         earlier = np.maximum(times - _SMOOTHING_SECONDS, track.start)
         later = np.minimum(times + _SMOOTHING_SECONDS, track.end)
-        self._velocity = _travel(track.boxes_at(earlier), track.boxes_at(later))
+        before, after = track.boxes_at(earlier), track.boxes_at(later)
+        is_swift = np.hypot(*centres(after - before).T) >= _SWIFT * (later - earlier)
+        self._is_near = (extent >= _FAR * np.quantile(extent, 0.95)) | is_swift
+        """A car that is a speck on the horizon is not yet passing."""
+        self._velocity = _travel(before, after)
         """[steps, 3] right, down and towards the camera."""
         self._velocity *= track.moves / (later - earlier)[:, None]
         across, down, towards = self._velocity.T
@@ -101,7 +104,9 @@ class Path:
         elif motion.place:
             yield from (self._stint(steps, self._seconds(steps)) for steps in self._runs(there))
         else:
-            yield self._stint(slice(*np.flatnonzero(self._is_near)[[0, -1]] + (0, 1)), math.inf)
+            first, last = np.flatnonzero(self._is_near)[[0, -1]]
+            # "A car" is more likely meant of one that comes by than of one that is always there.
+            yield self._stint(slice(first, last + 1), math.inf if self.track.moves else 2)
 
     def _journeys(self, motion: Motion, there: NDArray[np.bool_]) -> Iterator[Stint]:
         progress, there = self._speed, there & self._is_near
@@ -111,7 +116,8 @@ class Path:
             across, down, towards = self._velocity.T
             # Whoever comes straight on also drifts out from the picture's middle.
             drift = towards * (self._places[:, 0] - 0.5) * _ASPECT / _FOCAL_LENGTH
-            aside = (np.maximum(abs(down), abs(towards)), abs(across), abs(across - drift))[axis]
+            depth = np.maximum(abs(down), _DEPTH_SHARE * abs(towards))
+            aside = (depth, abs(across), abs(across - drift))[axis]
             there = there & (progress * _OFF_COURSE >= aside)
         pace = _RUNNING if motion.verb == "runs" else _MOVING
         for steps in self._runs(there & (progress >= pace)):

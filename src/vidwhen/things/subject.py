@@ -61,11 +61,14 @@ class SubjectScorer:
         chances = self._namer.scores(tracks, [request.noun])[:, 0]
         seconds = np.array([track.end - track.start for track in tracks])
         size = np.array([sizes(track.crop_boxes).max() for track in tracks], np.float64)
+        is_being = bool(read_wanted(request.noun)[0].kinds & in_group(PERSON, ANIMAL))
         features = {
             "kind_constant": np.ones(len(tracks)),
             "kind_named": np.log((chances + 1e-5) / (1 - chances + _NAMING_DOUBT)),
             "kind_brief": np.log(np.clip(seconds / _LONG_SECONDS, 0.1, 1)),
             "kind_small": np.log(np.clip(size / _LARGE, 0.1, 1)),
+            # A person or an animal that never moves is mostly a post or a stone.
+            "kind_frozen": np.array([is_being and not track.moves for track in tracks], float),
         }
         return features | (self._looks(request, tracks) if request.has_looks else {})
 
