@@ -33,7 +33,7 @@ RISES, EITHER_WAY = (0, None), (None, None)
 PRIORS = {
     "kind_constant": (EITHER_WAY, 0, 2),
     "kind_named": (RISES, 1, 0.3),
-    "kind_brief": (RISES, 0, 1),
+    "kind_brief": (RISES, 0.7, 0.3),
     "kind_small": (RISES, 0, 0.5),
     "kind_frozen": (EITHER_WAY, -2.5, 1),
     "looks_constant": (EITHER_WAY, 0, 10),

@@ -24,7 +24,7 @@ _FORESHORTENING = 2.0  # ground that slopes away from the camera, against ground
 _HALF_TRUSTED_SIZE = 0.2  # the growth of a smaller box is mostly noise
 _SMOOTHING_SECONDS, _PAUSE_SECONDS, _LEAST_SECONDS = 0.6, 1.5, 0.5
 _PASSAGE_SECONDS = 1.5  # entering, leaving and stopping each take about this long
-_STAY_SECONDS = 2.0
+_STAY_SECONDS, _LONG_SECONDS = 2.0, 8.0
 _MOVING, _RUNNING = 0.15, 1.5  # sizes a second; a person walks at about 0.8
 _SOME_WAY = 0.5  # sizes
 _OFF_COURSE = math.tan(math.radians(60))
@@ -181,7 +181,9 @@ class Path:
 
     def _stint(self, steps: slice, plain: float) -> Stint:
         start, end = self._edges[[steps.start, steps.stop]].tolist()
-        return Stint(self.track, start, end, plainness(plain))
+        # Of two that are as plain, the briefer is more often a piece of the other.
+        brevity = min(math.log((end - start) / _LONG_SECONDS), 0)
+        return Stint(self.track, start, end, min(plainness(plain), SURE + brevity))
 
 
 def all_of(*logits: ArrayLike) -> Floats:
