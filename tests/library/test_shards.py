@@ -132,7 +132,7 @@ def test_an_older_library_gains_shards_as_it_is_migrated(store, monkeypatch):
     version = store.value("PRAGMA user_version")
     store.rows("DELETE FROM shards")
     store.rows("PRAGMA user_version = 1")
-    monkeypatch.setattr("vidwhen.library.db.store.migrate", only_the_version)
+    monkeypatch.setattr("vidwhen.library.db.migrations.migrate", only_the_version)
     Store(store.folder).close()
     assert stored(store) == [0, 1]
 
