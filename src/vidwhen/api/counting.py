@@ -74,7 +74,7 @@ def count(
         VidwhenWarning: A file was left out, or the camera moves or cuts.
     """
     asked, seconds = as_kinds("texts", texts), as_every(every)
-    places = [*as_lines(lines), *as_zones(zones)]
+    places: list[Line | Zone] = [*as_lines(lines), *as_zones(zones)]
     selection = select(path, folder, period := as_period(since, until), recorded_at, progress)
     if tracks is None:
         tracked = track(selection, as_encoder(encoder), progress)

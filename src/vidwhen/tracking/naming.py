@@ -38,7 +38,9 @@ Vectors = NDArray[np.float32]
 _PROMPTS = ("a photo of {}", "a low resolution photo of {}, seen from above")
 _GROUPS = np.array([kind.group for kind in KINDS])
 _PERSON, _CYCLES = KIND_WORDS[PERSON], [KIND_WORDS["bicycle"], KIND_WORDS["motorcycle"]]
+_COMMON = [KIND_WORDS[name] for name in COMMON]
 _SURE_ENOUGH, _NEVER = 0.3, -1e3
+_FLEETING, _FLEETING_SECONDS = 4, 2  # logits for noise, which fall to none for a track that long
 _SAME_MEANING = 0.93  # the cosine from which an unlisted word, such as "voiture", means a kind
 _SAME_LOOK = 4  # logits by which such a word may fit a crop worse than the kind's own name
 _DETAIL = 1  # logits by which further words must fit a crop better than the bare noun
@@ -105,6 +107,9 @@ class Namer:
                     groups.append(_GROUPS[nearest])
         logits = self._logits(tracks, looks, np.array(names), np.array(groups))
         logits[:, sorted({kind for _, kinds, _ in terms for kind in kinds})] += self._params.asked
+        # A user's own list says what is common on this camera.
+        named = {kinds[0] for _, kinds, _ in terms if len(kinds) == 1} - {_PERSON, *_COMMON}
+        logits[:, sorted(named)] += self._params.common
         chances = _softmax(logits)
         for column, kinds, share in terms:
             scores[:, column] += chances[:, kinds].sum(axis=1) * share
@@ -127,8 +132,10 @@ class Namer:
             _part_rider_from_cycle(row, track)
         for within in members.values():
             logits[:, within] -= np.log(within.sum())
-        logits[:, [KIND_WORDS[name] for name in COMMON]] += params.common
+        logits[:, _COMMON] += params.common
         for row, track in zip(logits, tracks, strict=True):
+            brevity = max(1 - (track.end - track.start) / _FLEETING_SECONDS, 0)
+            row[members[NOTHING]] += _FLEETING * brevity * (1 - track.score)
             if (place := KIND_WORDS.get(track.name)) is None:
                 if not track.moves:  # a bench or a plant, which is of no listed kind
                     row[members[NOTHING]] += params.detected_group * track.score

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from vidwhen.core.boxes import areas
 from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Span
 from vidwhen.counting.footage import Footage, Stay
@@ -21,7 +22,7 @@ IN_GROUP = np.array([[kind.group == group for group in GROUPS] for kind in KINDS
 """[kinds, groups]"""
 
 _SURE = 0.7  # the chance of its group, under which a thing joins any visit that is going on
-_LEAST_SECONDS = 0.5
+_LEAST_SECONDS, _SEEN_SECONDS = 0.5, 4
 _JOURNEY_SIZES, _JOURNEY_SECONDS = 3.0, 3.0
 
 
@@ -38,6 +39,12 @@ class Bout:
     @property
     def seconds(self) -> float:
         return self.span[1] - self.span[0]
+
+    @property
+    def weight(self) -> float:
+        """What is near and stays a few seconds is seen best."""
+        area = float(areas(self.stay.track.crop_boxes).max())
+        return float(np.sqrt(area * min(self.seconds, _SEEN_SECONDS))) + 1e-6
 
 
 @dataclass(eq=False)
@@ -64,8 +71,8 @@ class Visit:
         return most_at_once(span for each in spans.values() for span in merged(each))
 
     def mean(self, values: Floats) -> Floats:
-        """Of a row for each thing of the footage. A longer bout gave better crops."""
-        weights = np.sqrt([bout.seconds + 1e-3 for bout in self.bouts])
+        """Of a row for each thing of the footage."""
+        weights = np.array([bout.weight for bout in self.bouts])
         return np.asarray(weights @ values[[bout.thing for bout in self.bouts]] / weights.sum())
 
 
@@ -128,7 +135,7 @@ def _host(timeline: list[tuple[Span, Visit]], bout: Bout, gap: float) -> Visit |
     for (first, last), visit in timeline[max(place - 1, 0) : place + 1]:
         overlap = min(end, last) - max(start, first)
         if overlap > -gap and (
-            visit.bouts[0].group == bout.group or overlap + gap > bout.seconds / 2
+            visit.bouts[0].group == bout.group or overlap + min(gap, 1) > bout.seconds / 2
         ):
             return visit
     return None

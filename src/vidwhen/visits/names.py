@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidwhen.core.numeric import Floats
-from vidwhen.tracking.kinds import KINDS, NOTHING, OBJECT, read_wanted
+from vidwhen.tracking.kinds import ANIMAL, KINDS, NOTHING, OBJECT, read_wanted
 from vidwhen.visits.grouping import GROUPS, IN_GROUP, Bout, Visit, grouped
 
 OTHER, SOMETHING = "other", "something"
 
 _CLEAR = 0.6  # a kind's share of its group, under which a visit is called by the group
 _SURELY_ANOTHER = 0.85
-_ALIKE = 0.8  # the cosine from which a visit takes a taught name
+_ALIKE = 0.85  # the cosine from which a visit takes a taught name. Other kinds stay under it.
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,14 @@ def by_choice(
 ) -> list[Named]:
     """`scores` is [things, names]. Things that are surely of another name have their own visit."""
     choices = np.column_stack([scores, np.maximum(1 - scores.sum(axis=1), 0)])
-    usual = _best(visit.mean(choices))
+    usual, heaviest = _best(visit.mean(choices)), max(bout.weight for bout in visit.bouts)
 
     def name_of(bout: Bout) -> int:
         best = _best(row := choices[bout.thing])
-        return best if row[best] >= _SURELY_ANOTHER and row[usual] < 0.5 else usual
+        # Two species seldom come together, and the far ones of a herd are often mistaken.
+        is_seen_well = bout.group != ANIMAL or bout.weight >= heaviest / 2
+        is_another = row[best] >= _SURELY_ANOTHER and row[usual] < 0.5 and is_seen_well
+        return best if is_another else usual
 
     named, titles = [], [*names, OTHER]
     for part in grouped(visit.bouts, gap, name_of):

@@ -62,7 +62,7 @@ class Event:
 
 
 def best_view(visit: Visit) -> View:
-    bout = max(visit.bouts, key=lambda bout: bout.seconds)
+    bout = max(visit.bouts, key=lambda bout: bout.weight)
     start, end = bout.span
     within = (time for time in bout.stay.track.crop_times.tolist() if start <= time <= end)
     return bout.stay.view(next(within, (start + end) / 2))

@@ -64,5 +64,5 @@ def taught(visits: Sequence[Named], examples: Sequence[Example]) -> list[Named]:
 
 
 def _look(visit: Visit) -> Floats:
-    look = sum(np.sqrt(bout.seconds + 1e-3) * appearance(bout.stay.track) for bout in visit.bouts)
+    look = sum(bout.weight * appearance(bout.stay.track) for bout in visit.bouts)
     return np.asarray(look / max(float(np.linalg.norm(look)), 1e-6), np.float64)

@@ -24,7 +24,7 @@ from vidwhen.core.video import Recording
 from vidwhen.counting.choosing import Correction, choose
 from vidwhen.counting.intervals import round_interval
 from vidwhen.counting.paths import backdrop, paths_of
-from vidwhen.counting.places import MAX_PLACES, MAX_POINTS, as_lines, as_zones
+from vidwhen.counting.places import MAX_PLACES, MAX_POINTS, Line, Zone, as_lines, as_zones
 from vidwhen.counting.results import Count
 from vidwhen.web.schemas import Json, LocalPath, Seconds, Sentence, UntilSent, VideoId, WorkspaceDep
 from vidwhen.web.wording import for_page
@@ -211,7 +211,7 @@ def _counts(work: Workspace, request: CountRequest, charted: bool) -> Counts:
     )
     if any(len(zone.points) < 3 for zone in request.zones):
         raise VidwhenError("A zone needs three or more points.")
-    places = [*as_lines(lines), *as_zones(zones)]
+    places: list[Line | Zone] = [*as_lines(lines), *as_zones(zones)]
     tracked = tracked_for(work, request)
     corrections = [Correction(c.id, c.time, Box(*c.box), c.name) for c in request.corrections]
     choices = choose(tracked.footage, texts, tracked.scores(texts), corrections)
