@@ -80,7 +80,8 @@ def test_a_visit_across_files_is_one(stage):
     assert [(part.start, part.end) for part in events[0].parts] == [(6, 10), (0, 10), (0, 3)]
 
 
-def test_a_damaged_file_is_not_called_empty(stage):
+def test_a_file_that_was_not_seen_whole_is_not_called_empty(yard, stage):
+    assert vidwhen.events(yard, since="22:00:57", until="22:30").empty == []
     with pytest.warns(VidwhenWarning, match="damaged"):
         assert vidwhen.events(stage.video("a.mp4", 10, unreadable=((2, 9),))).empty == []
 
@@ -130,6 +131,7 @@ def test_a_corrected_row_teaches_its_look_alikes_here_and_on_other_nights(yard, 
         ("video,start,end,what\na.mp4,1,soon,fox", "row 2"),
         ("video,start,end,what\na.mp4,1,2,", "strike"),
         ("video,start,end,what\ngone.mp4,1,2,fox", "gone.mp4 is not there"),
+        ("video,start,start,end,what\na.mp4,1,1,2,fox", "two 'start' columns"),
         ("file,name\na.mp4,fox", "video,start,end,what"),
     ],
 )

@@ -88,7 +88,8 @@ class Events(Sequence[Event]):
     """Each `Event`, in time order.
 
     Attributes:
-        empty: The paths of the videos in which nothing happens.
+        empty: The paths of the videos in which nothing happens. One that is damaged, or lies
+            partly outside the period, is never among them.
         failed: The files that were left out, each with the reason.
     """
 
@@ -107,9 +108,8 @@ class Events(Sequence[Event]):
         self._events = [event for event, _ in pairs if not event.struck]
         self._views = [best_view(named.visit) for event, named in pairs if not event.struck]
         shown = {part.video for event in self._events for part in event.parts}
-        damaged = {part.recording.path for part in footage.parts if part.tracks.unreadable}
-        shown |= damaged  # which may have hidden something
-        self._empty = [r for r in footage.recordings if r.path not in shown]
+        seen_whole = (part.recording for part in footage.parts if part.is_whole)
+        self._empty = [recording for recording in seen_whole if recording.path not in shown]
         self.empty = [recording.path for recording in self._empty]
         warn_of_flaws(footage, False)
 

@@ -40,6 +40,15 @@ class Part:
         return self.offset + self.tracks.end
 
     @property
+    def reaches_end(self) -> bool:
+        return self.tracks.end > self.recording.info.duration - _END_SECONDS
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of the file was seen."""
+        return self.tracks.start == 0 and self.reaches_end and not self.tracks.unreadable
+
+    @property
     def aspect(self) -> float:
         return self.recording.info.width / self.recording.info.height
 
@@ -135,8 +144,7 @@ def into_runs(parts: Sequence[Part]) -> list[list[Part]]:
                 offset = 0.0
                 runs.append([])
             runs[-1].append(replace(part, offset=offset))
-            duration = part.recording.info.duration
-            offset = offset + duration if part.tracks.end > duration - _END_SECONDS else None
+            offset = offset + part.recording.info.duration if part.reaches_end else None
     return sorted(
         runs, key=lambda run: order_of(run[0].recording.recorded_at, run[0].recording.path)
     )

@@ -9,7 +9,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.sentence import plain_sentence, sentence_fault
 from vidwhen.core.text_files import decode_text, read_bytes
 from vidwhen.core.timeparse import parse_time, shows_decimal_comma
-from vidwhen.datasets.columns import find_columns, plain_name
+from vidwhen.datasets.columns import RepeatedColumn, find_columns, plain_name
 from vidwhen.datasets.tabular import Table, delimited_table, workbook_tables
 
 MAX_CORRECTIONS = 10_000
@@ -39,6 +39,8 @@ def read_corrections(path: Path) -> list[Correction]:
             tables = workbook_tables(path, data, _is_header)
         else:
             tables = [delimited_table(path, decode_text(path, data), _is_header)]
+    except RepeatedColumn as error:
+        raise VidwhenError(f"{path}: {error}. Remove or rename one.") from error
     except VidwhenError as error:
         raise VidwhenError(re.sub(r"(?<=`)text(?=`)|(?<=end,)text", "what", str(error))) from error
     corrections = [correction for table in tables for correction in _corrections(path, table)]

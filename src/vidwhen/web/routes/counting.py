@@ -159,7 +159,8 @@ def boxes(
     """
     recording, found = work.library.recording(id), defaultdict(list)
     with collecting_warnings():
-        footage = _tracked(work, ((recording, (0, recording.info.duration)),), ()).footage
+        whole = Selection([(recording, (0, recording.info.duration))], library=work.library)
+        footage = track(whole, None, work.progress).footage
     for each in next(footage.parts).tracks.tracks:
         if each.end >= start and each.start <= (end or math.inf):
             for number in {each.individual, each.id}.intersection(numbers):
