@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import chain, pairwise, starmap, zip_longest
+from itertools import chain, pairwise, zip_longest
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
@@ -27,7 +27,7 @@ from vidwhen.library.db.store import Store
 from vidwhen.library.db.tracks import TrackStore
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.speech import LibrarySpeech
-from vidwhen.search.footage import Footage
+from vidwhen.search.footage import Footage, Probe
 from vidwhen.search.hit import Hit
 from vidwhen.tracking.join import join_chunks
 
@@ -71,13 +71,15 @@ class LibraryFootage(Footage):
         pairs = [pair for line in timelines(self._within(scope)) for pair in pairwise(line)]
         return {(a.digest, 1): b for a, b in pairs} | {(b.digest, -1): a for a, b in pairs}
 
-    def likeliest(self, probes: Callable[[], Mapping[str, Embedding]]) -> Iterator[Hit] | None:
+    def likeliest(self, probes: Mapping[str, Probe]) -> Iterator[Hit] | None:
         """The streams take turns. One recording is gone through whole, as `find` would."""
         if self.region or len(self._catalogue.digests_within(self._scope)) == 1:
             return None
         with ThreadPoolExecutor(1) as pool:
             pool.submit(load_scan)  # while the sentence is embedded
-            rankings = list(starmap(self._ranked_chunks, probes().items()))
+            held = (name for name in probes if self._index_of(name).count(None))
+            vectors = {name: probes[name]() for name in held}
+        rankings = [self._ranked_chunks(name, v) for name, v in vectors.items() if v is not None]
         return filter(None, chain.from_iterable(zip_longest(*rankings)))
 
     def _ranked_chunks(self, stream: str, probe: Embedding) -> Iterator[Hit]:

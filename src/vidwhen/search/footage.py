@@ -21,6 +21,9 @@ from vidwhen.search.hit import Hit
 THINGS = "things"
 """The stream of the tracks' crops."""
 
+Probe = Callable[[], Embedding | None]
+"""Gives the vector that a stream's embeddings are ranked by, if the query has a use for them."""
+
 
 class Window(NamedTuple):
     """The unit of searching. Its hits depend on nothing outside `span`, and overlap `core`."""
@@ -129,7 +132,7 @@ class Footage(ABC):
     def is_heard(self, recording: Recording) -> bool:
         """Whether it is known what is said in it."""
 
-    def likeliest(self, probes: Callable[[], Mapping[str, Embedding]]) -> Iterator[Hit] | None:
+    def likeliest(self, probes: Mapping[str, Probe]) -> Iterator[Hit] | None:
         """Chunks, by their fit to each stream's vector. None if all are to be gone through."""
         return None
 

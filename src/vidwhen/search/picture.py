@@ -3,10 +3,10 @@
 import heapq
 import itertools
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from vidwhen.core.nms import distinct
-from vidwhen.encoders.base import Embedding
-from vidwhen.search.footage import THINGS, Footage, Window
+from vidwhen.search.footage import THINGS, Footage, Probe, Window
 from vidwhen.search.hit import PICTURE, Hit, by_score
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.seams import Seams
@@ -14,7 +14,7 @@ from vidwhen.search.windows import WindowScorer, is_same_moment
 
 # A page of ten asks for one hit more, to say whether there are others. One round serves it.
 _ROUND_WINDOWS, _ROUND_HITS = 14, 11
-_SPANS_A_WINDOW = 6
+_SPANS_A_WINDOW = 3  # in a round, and more for as long as they are near a match
 _PATIENCE = 8  # windows in a row with nothing near a match, after which guesses are given
 _MOST_BARREN_ROUNDS = 20
 _BLOCKS_FOR_GUESSES = 12
@@ -23,11 +23,14 @@ _BLOCKS_FOR_GUESSES = 12
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
     scorer = WindowScorer(footage, plan)
     seams = Seams(footage, scorer, plan.query.min_score)
-    chunks = None if plan.query.all else footage.likeliest(lambda: _probes(footage, plan))
+    probes: dict[str, Probe] = {PICTURE: plan.query_vector}
+    if plan.things:
+        probes[THINGS] = partial(plan.things.query_vector, footage)
+    chunks = None if plan.query.all else footage.likeliest(probes)
     if chunks is None:
         windows = [window for each in footage.recordings() for window in scorer.windows(each)]
         if len(windows) == 1 and not plan.query.all:
-            scorer.top = max(wanted, _SPANS_A_WINDOW)
+            scorer.top = max(wanted, scorer.top)
         ranked = _of_all(windows, scorer, seams, footage, plan)
     else:
         likeliest, scorer.top = _windows_of(chunks, scorer), _SPANS_A_WINDOW
@@ -43,11 +46,6 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
         return is_guess and len(scorer.windows(hit.recording)) > 1 and is_same_moment(hit, kept)
 
     return distinct(ranked, is_seen_twice, lambda hit: hit.recording.digest)
-
-
-def _probes(footage: Footage, plan: QueryPlan) -> dict[str, Embedding]:
-    crops = plan.things.query_vector(footage) if plan.things else None
-    return {PICTURE: plan.query_vector()} | ({} if crops is None else {THINGS: crops})
 
 
 def _of_all(

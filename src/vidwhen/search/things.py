@@ -47,9 +47,11 @@ class ThingSearch:
         return self._example
 
     def wants(self, stretch: Stretch, footage: Footage) -> bool:
+        if not self._scorer.takes(stretch.features):  # first, since reading the sentence costs more
+            return False
         if self._query.text:
             return self._things.wants(self._query.text, stretch.features)
-        return self.query_vector(footage) is not None and bool(self._scorer.takes(stretch.features))
+        return self.query_vector(footage) is not None
 
     def tracks(
         self, stretch: Stretch, footage: Footage, *, fetch: bool
@@ -82,13 +84,14 @@ class ThingSearch:
             return alike if tracks else locate_similar(stretch.features, example, params, top)
         return max(alike, by_frames(None, top), key=lambda spans: spans[0].score if spans else 0)
 
-    def least_worth_a_look(self, stretch: Stretch, tracks: Tracks | None) -> float:
+    def least_worth_a_look(
+        self, stretch: Stretch, tracks: Tracks | None, footage: Footage
+    ) -> float:
         """Where nothing moves, a close look would see only what the index saw."""
         if tracks:
             return 0 if tracks.camera_moves or any(t.moves for t in tracks.tracks) else MATCH_SCORE
         # One segment can still hide something small, which matters if the sentence names a thing.
-        sentence, features = str(self._query.text), stretch.features
-        return HOPELESS * (len(features.times) == 1 and not self._things.wants(sentence, features))
+        return HOPELESS * (len(stretch.features.times) == 1 and not self.wants(stretch, footage))
 
     def shows_unwanted(self, track: Track) -> float | None:
         return self._things.shows(str(self._query.without), track)

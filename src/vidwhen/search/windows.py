@@ -89,7 +89,7 @@ class WindowScorer:
             nonlocal waiting
             if not (inspection := plan.inspection):
                 return stretch
-            least = things.least_worth_a_look(stretch, tracks) if things else 0
+            least = things.least_worth_a_look(stretch, tracks, self._footage) if things else 0
             blocks = inspection.blocks(stretch, lambda: rough(plan.query.text, top)[0].score, least)
             waiting += 0 if look else len(blocks)
             return inspection.looked_at(stretch, blocks) if look and blocks else stretch
