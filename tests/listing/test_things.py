@@ -12,6 +12,7 @@ from vidwhen.encoders.load import load_encoder
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.tracks import TrackStore
 from vidwhen.localize.base import ScoredSpan
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.things.localizer import ThingLocalizer
 from vidwhen.tracking.chunk import TrackedChunk
 
@@ -76,6 +77,7 @@ def library(tmp_path, tiny, monkeypatch):
                 tracks.finish(digest, encoding)
                 video.unlink()
         monkeypatch.setattr(ThingLocalizer, "of", lambda scorer: ByName())
+        monkeypatch.setattr(ZeroShotLocalizer, "takes", lambda self, video: [video.edges[[0, -1]]])
         yield library
 
 
