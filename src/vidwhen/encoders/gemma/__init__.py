@@ -1,0 +1,1 @@
+"""EmbeddingGemma 2, which puts text and sound in one space."""
