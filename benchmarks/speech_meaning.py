@@ -10,7 +10,6 @@ import csv
 import itertools
 import sys
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
@@ -36,8 +35,7 @@ def searches(cues):
     info = VideoInfo(cues[-1].end, 0, 0, 0, "", True, False, 0, None)
 
     def by_meaning(text):
-        with patch.object(meaning, "_SHARED_WORDS", 0):
-            return meaning.Meaning(encoder, text).moments(passages, len(passages.cues))
+        return meaning.Meaning(encoder, text).moments(passages, len(passages.cues))
 
     return {
         "words": lambda text: Phrase(text).moments(DIGEST, cues, words),
@@ -88,10 +86,10 @@ def topics():
                 moments = search(f"they talk about {row['topic']}")
                 found.setdefault(name, []).append(is_found(moments) and is_on(moments, *span))
             answers = (search(f"they talk about {row['topic']}") for row in absent)
-            refused.setdefault(name, []).extend(not is_found(own) for own in answers)
+            refused.setdefault(name, []).extend(not is_found(answer) for answer in answers)
     print(f"{len(rows)} topics")
-    for name, own in found.items():
-        print(f"  {name}: found {np.mean(own):.1%}, refused {np.mean(refused[name]):.1%}")
+    for name, right in found.items():
+        print(f"  {name}: found {np.mean(right):.1%}, refused {np.mean(refused[name]):.1%}")
 
 
 if __name__ == "__main__":

@@ -25,14 +25,14 @@ from vidwhen.speech import passages
 from vidwhen.speech.cues import Cue
 from vidwhen.speech.embedding import sentence_encoder
 
-LINE_SECONDS, TEXTS = 6, 4000
+LINE_SECONDS, TEXTS = 6, 1000
 
 
 def add_speech(folder):
     with (DATA / "charades/Charades_v1_train.csv").open(encoding="utf-8") as file:
         texts = [row["script"].split(".")[0] for row in csv.DictReader(file)][:TEXTS]
     encoder, random = sentence_encoder(silent), np.random.default_rng(0)
-    real = encoder.embed(texts)
+    real = encoder.centred(encoder.tower.embed(texts))
     with closing(Store(folder)) as store:
         kept = PassageStore(store, f"{encoder.id}:{passages.VERSION}")
         kept.adopt()

@@ -8,7 +8,9 @@ import pytest
 
 import vidwhen
 from tests.videos import RED, write_cards
-from vidwhen.encoders.sentences.encoder import SentenceEncoder
+from vidwhen.core.progress import silent
+from vidwhen.encoders.gemma.cached import PASSAGE
+from vidwhen.encoders.gemma.text import TextTower
 from vidwhen.library import speech
 from vidwhen.library.db import database
 from vidwhen.library.db.passages import PassageStore
@@ -46,10 +48,13 @@ def talk(tmp_path):
 @pytest.fixture
 def embedded(monkeypatch):
     """The texts that the sentence encoder is given."""
-    texts, embed = [], SentenceEncoder.embed
-    monkeypatch.setattr(
-        SentenceEncoder, "embed", lambda self, more: texts.extend(more) or embed(self, more)
-    )
+    texts, embed = [], TextTower.embed
+
+    def noting(tower, more):
+        texts.extend(text.removeprefix(PASSAGE) for text in more)
+        return embed(tower, more)
+
+    monkeypatch.setattr(TextTower, "embed", noting)
     return texts
 
 
@@ -138,6 +143,8 @@ def test_passages_follow_the_lines_and_are_embedded_once(talk, library, tiny, em
 
 
 def test_embedding_carries_on_where_it_was_stopped(talk, library, tiny, embedded, monkeypatch):
+    embedding.sentence_encoder(silent).sentence("so that its banks are embedded")
+    embedded.clear()
     monkeypatch.setattr(speech, "BATCH", 32)
     write_subtitles(talk.with_suffix(".srt"), [(n, n + 1, f"Take {n}.") for n in range(30)])
     add = PassageStore.add
@@ -184,19 +191,19 @@ def test_offline_it_says_so_once_and_searches_by_words(talk, library, tiny, cli,
     tries = []
     monkeypatch.setattr("vidwhen.runtime.hub.download", unreachable)
     monkeypatch.setattr(embedding, "_failures", {})
-    monkeypatch.setenv("VIDWHEN_SENTENCE_ENCODER", "sentence-transformers/not-downloaded")
+    monkeypatch.setenv("VIDWHEN_GEMMA", "google/not-downloaded")
     flags = ("--library", library.folder, "--json")
     for command in (("index", talk, *flags), ("search", 'he says "landlord"', *flags)):
         outcome = cli(*command)
         (message,) = outcome.err.splitlines()
         assert outcome.status == 0 and "words only" in message and "download" in message
     assert outcome.json["moments"][0]["quote"] == LINES[1][2] and len(tries) == 1
-    monkeypatch.delenv("VIDWHEN_SENTENCE_ENCODER")
+    monkeypatch.delenv("VIDWHEN_GEMMA")
     assert said(library.search("he talks about eviction"))
 
 
 def test_a_question_about_speech_is_told_when_there_is_none(talk, library, tiny, cli, monkeypatch):
-    monkeypatch.setenv("VIDWHEN_SENTENCE_ENCODER", "never/needed")
+    monkeypatch.setenv("VIDWHEN_GEMMA", "never/needed")
     talk.with_suffix(".srt").unlink()
     library.index(talk)
     for command in (("find", talk), ("search", "--library", library.folder)):

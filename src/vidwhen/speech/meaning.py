@@ -1,27 +1,22 @@
 """Matching a sentence to what is said by its meaning. benchmarks/speech_meaning.py tries it."""
 
 import math
-import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import resources
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from vidwhen.core.files import cache_home
 from vidwhen.core.nms import distinct, shared
 from vidwhen.core.progress import Advance
 from vidwhen.core.spans import MATCH_SCORE, Moment
+from vidwhen.encoders.gemma.cached import Vectors
 from vidwhen.speech.cues import Cue
-from vidwhen.speech.embedding import BATCH, Vectors, embed_cached, embed_passages
+from vidwhen.speech.embedding import BATCH, SentenceEncoder, embed_passages
 from vidwhen.speech.figures import Figures
 from vidwhen.speech.passages import PAUSE_SECONDS, joined, passages_of
 from vidwhen.speech.stemming import stems
-from vidwhen.speech.text_match import SAME_SHARE, asks_about_speech, said_part, shared_words
-
-if TYPE_CHECKING:
-    from vidwhen.encoders.sentences.encoder import SentenceEncoder
+from vidwhen.speech.text_match import SAME_SHARE, asks_about_speech, said_part
 
 SHORTLIST = 192
 """How many of the nearest passages are judged, unless every match is asked for."""
@@ -32,16 +27,14 @@ BEST_SCORE = 0.79
 _TOPIC_PIECES, _SENTENCE_PIECES = 4, 12
 # The similarity that makes a match, for a short topic and for a whole sentence. It is higher for
 # a description of something seen, and among more passages, where chance resemblances are likelier.
-_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.315, 0.46, 0.1
-_AN_E_FOLD, _MOST_EXTRA, _FEW_PASSAGES = 0.03, 0.09, 100
-_SHARED_WORDS = 0.5  # what they add to a whole sentence's similarity, at most
-_SEEN_FROM = -0.06
+_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.305, 0.36, 0.06
+_AN_E_FOLD, _MOST_EXTRA, _FEW_PASSAGES = 0.02, 0.07, 100
+_SEEN_FROM = -0.1
 _LONGEST = 60.0  # seconds of passages that are joined
 _AS_GOOD = 0.02  # a longer passage within this of the best is given in its place
-_GUESS_MARGIN, _MOST_GUESSES = -0.12, 3
-_OTHER_FIGURES = -0.01  # the best margin of a passage with another number or date
-
-_backgrounds: dict[str, list[Vectors]] = {}
+_GUESS_MARGIN, _MOST_GUESSES = -0.08, 3
+_GOES_ON = -0.04  # the margin with which a passage beside a match is still on its topic
+_OTHER_FIGURES = -0.05  # the best margin of a passage with another number or date
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class Passages:
 
     @classmethod
     def embed(
-        cls, encoder: "SentenceEncoder", digest: str, cues: Sequence[Cue], advance: Advance
+        cls, encoder: SentenceEncoder, digest: str, cues: Sequence[Cue], advance: Advance
     ) -> Self:
         """Those that a recording's cues make. `advance` counts cues."""
         passages, vectors = passages_of(cues), list[Vectors]()
@@ -90,22 +83,15 @@ class _Judged(NamedTuple):
 class Meaning:
     """What a sentence means, or the part of it that is said: "rent", of `he talks about rent`."""
 
-    def __init__(self, encoder: "SentenceEncoder", sentence: str) -> None:
-        self._text = said_part(sentence) or sentence
-        (vector,), (topic, said, seen) = encoder.embed([self._text]), _background(encoder)
-        direction = seen - (topic + said) / 2
-        self.is_seen = not said_part(sentence) and bool(
-            vector @ direction > _SEEN_FROM * np.linalg.norm(direction)
-        )
+    def __init__(self, encoder: SentenceEncoder, sentence: str) -> None:
+        text = said_part(sentence) or sentence
+        self.vector, leaning = encoder.sentence(text)
+        """Passages are ranked by their product with `vector`."""
+        self.is_seen = not said_part(sentence) and leaning > _SEEN_FROM
         """Whether it reads like a description of a picture."""
-        self._asks, self._figures = asks_about_speech(sentence), Figures(stems([self._text])[0])
-        pieces = len(encoder.token_ids(self._text)) - 2
+        self._asks, self._figures = asks_about_speech(sentence), Figures(stems([text])[0])
+        pieces = len(encoder.tower.token_ids(text)) - 2
         self._whole = float(np.interp(pieces, (_TOPIC_PIECES, _SENTENCE_PIECES), (0, 1)))
-        self._slack = _SHARED_WORDS * self._whole / 3
-        # All short texts are alike, so "Yes." would be near to every topic.
-        vector = vector - (1 - self._whole) * topic - self._whole * said
-        self.vector: Vectors = vector / np.linalg.norm(vector)
-        """Passages are ranked by their product with this."""
 
     def line(self, among: int) -> float:
         """The similarity that makes a match, among that many passages."""
@@ -114,9 +100,7 @@ class Meaning:
         return least + more + _SEEN_EXTRA * self.is_seen
 
     def may_match(self, passages: Passages, among: int) -> bool:
-        """Whether any would be a match with a third of its words shared."""
-        least = self.line(among) - self._slack
-        return any(vector @ self.vector >= least for vector in passages.vectors)
+        return any(vector @ self.vector >= self.line(among) for vector in passages.vectors)
 
     def moments(self, passages: Passages, among: int, *, every: bool = False) -> list[Moment]:
         """The matches, or else a few guesses: best first, and none overlapping.
@@ -126,12 +110,9 @@ class Meaning:
         if not passages.cues:
             return []
         margins = np.array(passages.vectors) @ self.vector - self.line(among)
-        count = max(SHORTLIST, int((margins >= -self._slack).sum()) * every)
+        count = max(SHORTLIST, int((margins >= 0).sum()) * every)
         nearest = np.argsort(-margins, kind="stable")[:count].tolist()
         texts = [passages.cues[n].text for n in nearest]
-        if self._whole:
-            common = np.array(shared_words(self._text, texts), np.float32)
-            margins[nearest] += _SHARED_WORDS * self._whole * common
         for n, said in zip(nearest, stems(texts) if self._figures else (), strict=False):
             if self._figures.differ(said):
                 margins[n] = min(margins[n], _OTHER_FIGURES)
@@ -146,7 +127,9 @@ class Meaning:
         if self._whole >= 0.5:
             return _as_moments(_distinct(matches))
         # Of a topic, a moment is as much of the talk as is on it.
-        return _as_moments(_joined(_distinct(_longer_first(matches))))
+        nearly = [entry for entry in judged if _GOES_ON <= entry.margin < 0]
+        talks = _joined(_distinct([*_longer_first(matches), *nearly]))
+        return _as_moments([talk for talk in talks if talk.margin >= 0])
 
 
 def _distinct(ranked: Iterable[_Judged]) -> list[_Judged]:
@@ -200,13 +183,3 @@ def _score(margin: float) -> float:
     if margin < 0:
         return round(min(MATCH_SCORE / (1 - 30 * margin), MATCH_SCORE - 1e-4), 4)
     return round(MATCH_SCORE + (BEST_SCORE - MATCH_SCORE) * margin / (margin + 0.08), 4)
-
-
-def _background(encoder: "SentenceEncoder") -> list[Vectors]:
-    """The mean embeddings of topics, of what is said and of what is seen."""
-    if encoder.id not in _backgrounds:
-        text = resources.files(__package__).joinpath("background-1.toml").read_text("utf-8")
-        lists, folder = tomllib.loads(text), cache_home() / "encoders" / "banks"
-        banks = [embed_cached(encoder, lists[kind], folder) for kind in ("topics", "said", "seen")]
-        _backgrounds[encoder.id] = [vectors.mean(axis=0) for vectors in banks]
-    return _backgrounds[encoder.id]

@@ -1,7 +1,6 @@
 """Matching a sentence to what is said, word for word."""
 
 import itertools
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -52,16 +51,6 @@ def asks_about_speech(sentence: str) -> bool:
     return bool(
         reported and said_part(sentence) and not _WRITTEN.search(sentence[: reported.start()])
     )
-
-
-def shared_words(sentence: str, texts: Sequence[str]) -> list[float]:
-    """For each text, the cosine between its words and the sentence's, weighted by their length."""
-    asked, *others = map(set, stems([sentence, *texts]))
-    total = sum(map(_weight, asked))
-    return [
-        sum(map(_weight, asked & said)) / math.sqrt(total * sum(map(_weight, said)) or 1)
-        for said in others
-    ]
 
 
 class Terms:

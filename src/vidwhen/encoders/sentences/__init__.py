@@ -1,1 +1,0 @@
-"""The sentence encoder, with which speech is matched by its meaning."""
