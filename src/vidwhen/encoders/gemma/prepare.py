@@ -59,7 +59,7 @@ def _write(write_graph: Callable[..., None], checkpoint: Checkpoint, folder: Pat
 
 
 def _integers_work(path: Path) -> bool:
-    """On this processor. One layer is tried, since a whole tower in floats takes over a gigabyte."""
+    """On this processor. One layer is tried: a whole tower in floats takes over a gigabyte."""
     x, weight = np.random.default_rng(0).standard_normal((2, 64, 512), np.float32)
     graph = Graph(path, quantised=True)
     graph.save(graph.linear(graph.input("x", np.float32, x.shape), weight))

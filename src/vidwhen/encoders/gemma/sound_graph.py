@@ -102,7 +102,7 @@ class _Conformer(Layers):
 
     def _clipped(self, x: str, name: str) -> str:
         def clip(x: str, side: str) -> str:
-            bounds = (self.checkpoint.rows(f"{name}.{side}_{end}", ...) for end in ("min", "max"))
+            bounds = (self.checkpoint[f"{name}.{side}_{end}"] for end in ("min", "max"))
             return self.op("Clip", x, *bounds)
 
         return clip(self.linear(clip(x, "input"), f"{name}.linear"), "output")
