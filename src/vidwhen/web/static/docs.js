@@ -9,6 +9,8 @@ function outline(schema, indent = "") {
   if (schema.$ref) return outline(api.components.schemas[schema.$ref.split("/").at(-1)], indent);
   if (schema.anyOf) return schema.anyOf.map((choice) => outline(choice, indent)).join(" | ");
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ");
+  if (schema.prefixItems) return `[${schema.prefixItems.map((item) => outline(item, indent)).join(", ")}]`;
+  if (schema.additionalProperties?.constructor === Object) return `{key: ${outline(schema.additionalProperties, indent)}}`;
   if (schema.type === "array") return `[${outline(schema.items, indent)}]`;
   if (!schema.properties) return schema.format ?? schema.type ?? "any";
   const fields = Object.entries(schema.properties).map(([name, field]) =>
