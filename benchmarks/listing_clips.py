@@ -16,7 +16,8 @@ from benchmarks.common import DATA, VIDWHEN, cold_cache, run
 from tests.videos import write_video
 
 EMPTY, PASSING, SECONDS, RATE, ONE_IN = 0.5, 5.0, 3, 10, 50
-SENTENCES = ("a car passes", "a snowstorm")
+# The last is the worst case: the asphalt passes for snow, so every clip gets a close look.
+SENTENCES = ("a car passes", "a goat on a road", "a kitchen", "a snowstorm")
 
 
 def write_clips(folder, count):

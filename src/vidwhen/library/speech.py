@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 from vidwhen.core.cache import short_key
 from vidwhen.core.errors import warn
@@ -22,14 +21,11 @@ from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.search.hit import Hit
 from vidwhen.search.speech import speech_hits
 from vidwhen.speech import passages
-from vidwhen.speech.embedding import BATCH, embed_passages, sentence_encoder
+from vidwhen.speech.embedding import BATCH, SentenceEncoder, embed_passages, sentence_encoder
 from vidwhen.speech.meaning import Meaning, Passages
 from vidwhen.speech.text_match import asks_about_speech
 
-if TYPE_CHECKING:
-    from vidwhen.encoders.sentences.encoder import SentenceEncoder
-
-MOST_WAITING_LINES = 10_000
+MOST_WAITING_LINES = 1_000
 """A search embeds up to this many itself, which takes about a minute the first time."""
 
 
@@ -92,7 +88,7 @@ class LibrarySpeech:
             )
 
     def _meant(
-        self, encoder: "SentenceEncoder", meaning: Meaning, scope: Scope, every: bool
+        self, encoder: SentenceEncoder, meaning: Meaning, scope: Scope, every: bool
     ) -> list[Moment]:
         kept = _passage_store(self._store, encoder)
         with self._store.reading():
@@ -121,7 +117,7 @@ class LibrarySpeech:
         among = self._index.count(allowed) + len(waiting.cues)
         return sorted(matches, key=lambda moment: -moment.score) or meaning.moments(nearest, among)
 
-    def _embed_waiting(self, encoder: "SentenceEncoder", digests: tuple[str, ...]) -> Passages:
+    def _embed_waiting(self, encoder: SentenceEncoder, digests: tuple[str, ...]) -> Passages:
         """Into the cache, as `find` would, since a search never writes to the library."""
         lines = stored.count_lines(self._store, digests)
         with self._progress("Reading what is said", lines) as advance:
@@ -129,5 +125,5 @@ class LibrarySpeech:
             return Passages.join([Passages.embed(encoder, *each, advance) for each in cues])
 
 
-def _passage_store(store: Store, encoder: "SentenceEncoder") -> PassageStore:
+def _passage_store(store: Store, encoder: SentenceEncoder) -> PassageStore:
     return PassageStore(store, f"{encoder.id}:{passages.VERSION}")
