@@ -4,7 +4,6 @@ import json
 import os
 import zipfile
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -58,18 +57,18 @@ def export(work: WorkspaceDep, kept: UntilSent, request: ExportRequest) -> FileR
         names = list(dict.fromkeys(moment.video for _, moment in items))
         raise VidwhenError(f"There is nothing to export, because {_some(names)} cannot be found.")
     clips, folder = request.format == "clips", kept.enter_context(scratch_folder())
-    options = {"name", "guesses", "keep_location", "pad", "originals", "editor"}
-    write = partial(vidwhen.export, **request.model_dump(include=options))
+    options = request.model_dump(exclude={"format", "moments", "stream_copy"})
+    options["progress"] = work.progress
     target = folder / ("clips.zip" if clips else f"moments.{request.format}")
     with collecting_warnings() as warnings:
         if left_out := len(given) - len(items):
             warn("1 guess was left out." if left_out == 1 else f"{left_out} guesses were left out.")
         try:
             if clips:
-                files = write(items, clips=folder, copy=request.stream_copy, progress=work.progress)
+                files = vidwhen.export(items, clips=folder, copy=request.stream_copy, **options)
                 _zip(files, target, work.progress)
             else:
-                write(items, target, progress=work.progress)
+                vidwhen.export(items, target, **options)
         except VidwhenError as error:  # the temporary folder means nothing to the reader
             raise VidwhenError(str(error).replace(f"{folder}{os.sep}", "")) from error
     shown = [for_page(text)[-_WARNING_CHARACTERS:] for text in warnings[:_MOST_WARNINGS]]
