@@ -145,8 +145,8 @@ def test_passages_follow_the_lines_and_are_embedded_once(talk, library, tiny, em
 def test_embedding_carries_on_where_it_was_stopped(talk, library, tiny, embedded, monkeypatch):
     embedding.sentence_encoder(silent).sentence("so that its banks are embedded")
     embedded.clear()
-    monkeypatch.setattr(speech, "BATCH", 32)
-    write_subtitles(talk.with_suffix(".srt"), [(n, n + 1, f"Take {n}.") for n in range(30)])
+    monkeypatch.setattr("vidwhen.speech.passages._MOST_SENTENCES", 1)
+    write_subtitles(talk.with_suffix(".srt"), [(n, n + 1, f"Take {n}.") for n in range(40)])
     add = PassageStore.add
 
     def stops(self, encoding, done, *rest):

@@ -20,7 +20,7 @@ from vidwhen.speech.cues import Cue
 if TYPE_CHECKING:
     from vidwhen.encoders.gemma.text import TextTower
 
-BATCH = 64
+BATCH = 32
 """This many passages are embedded, and kept, at a time."""
 SWITCH = "VIDWHEN_SENTENCE_ENCODER"
 

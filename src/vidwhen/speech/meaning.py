@@ -1,7 +1,7 @@
 """Matching a sentence to what is said by its meaning. benchmarks/speech_meaning.py tries it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -27,11 +27,10 @@ BEST_SCORE = 0.79
 _TOPIC_PIECES, _SENTENCE_PIECES = 4, 12
 # The similarity that makes a match, for a short topic and for a whole sentence. It is higher for
 # a description of something seen, and among more passages, where chance resemblances are likelier.
-_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.305, 0.36, 0.06
-_AN_E_FOLD, _MOST_EXTRA, _FEW_PASSAGES = 0.02, 0.07, 100
+_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.3, 0.36, 0.06
+_AN_E_FOLD, _MOST_EXTRA, _FEW_PASSAGES = 0.02, 0.07, 50
 _SEEN_FROM = -0.1
 _LONGEST = 60.0  # seconds of passages that are joined
-_AS_GOOD = 0.02  # a longer passage within this of the best is given in its place
 _GUESS_MARGIN, _MOST_GUESSES = -0.08, 3
 _GOES_ON = -0.04  # the margin with which a passage beside a match is still on its topic
 _OTHER_FIGURES = -0.05  # the best margin of a passage with another number or date
@@ -128,7 +127,7 @@ class Meaning:
             return _as_moments(_distinct(matches))
         # Of a topic, a moment is as much of the talk as is on it.
         nearly = [entry for entry in judged if _GOES_ON <= entry.margin < 0]
-        talks = _joined(_distinct([*_longer_first(matches), *nearly]))
+        talks = _joined(_distinct([*matches, *nearly]))
         return _as_moments([talk for talk in talks if talk.margin >= 0])
 
 
@@ -137,20 +136,6 @@ def _distinct(ranked: Iterable[_Judged]) -> list[_Judged]:
         return shared(first, second) > SAME_SHARE
 
     return list(distinct(ranked, same, lambda entry: entry.digest))
-
-
-def _longer_first(ranked: Sequence[_Judged]) -> Iterator[_Judged]:
-    """Before each come the passages that hold it and are nearly as good, with its margin."""
-    for place, entry in enumerate(ranked):
-        longer = [entry]
-        for other in ranked[place + 1 : place + SHORTLIST]:
-            if other.margin < entry.margin - _AS_GOOD:
-                break
-            last = longer[-1]
-            holds = other.start <= last.start and last.end <= other.end
-            if other.digest == entry.digest and holds and last.cue.text in other.cue.text:
-                longer.append(other._replace(margin=entry.margin))
-        yield from reversed(longer)
 
 
 def _joined(judged: list[_Judged]) -> list[_Judged]:

@@ -13,7 +13,7 @@ from vidwhen.speech.cues import Cue, in_order, speakers
 from vidwhen.speech.folding import UNSPACED
 from vidwhen.speech.tracks import by_track
 
-VERSION = 1
+VERSION = 2
 
 PAUSE_SECONDS = 2.0
 # In letters, or as many as a script without spaces would take.
@@ -24,12 +24,11 @@ _FIRST_PERSON = re.compile(r"I\b")
 
 
 def passages_of(cues: Iterable[Cue]) -> list[Cue]:
-    """In order: each sentence alone, and short ones with their neighbours too."""
+    """In order. Each is a sentence, or a few short ones."""
     passages = set[Cue]()
     for track in by_track(cues).values():
         for run in _runs(piece for cue in in_order(track) for piece in _pieces(cue)):
-            sentences = list(_sentences(run))
-            passages.update(sentences, _neighbours(sentences))
+            passages.update(_grouped(_sentences(run)))
     return sorted(passages)
 
 
@@ -73,17 +72,20 @@ def _sentences(run: Sequence[Cue]) -> Iterator[Cue]:
     yield sentence
 
 
-def _neighbours(sentences: Sequence[Cue]) -> Iterator[Cue]:
-    """Each begins with the last sentence of the one before, so that no two are never together."""
-    first = 0
-    while first < len(sentences) - 1:
-        passage, last = sentences[first], first
-        for sentence in sentences[first + 1 : first + _MOST_SENTENCES]:
-            if _size(passage.text + sentence.text) > _PASSAGE_SIZE:
-                break
-            passage, last = joined(passage, sentence), last + 1
-        yield passage
-        first = max(last, first + 1)
+def _grouped(sentences: Iterable[Cue]) -> list[Cue]:
+    """Overlapping groups, and each sentence alone too, cost three times as much for no gain."""
+    passages, count = list[Cue](), _MOST_SENTENCES
+    for sentence in sentences:
+        if (
+            count < _MOST_SENTENCES
+            and _size(passages[-1].text + sentence.text) <= _PASSAGE_SIZE
+            and _script(passages[-1]) == _script(sentence)
+        ):
+            passages[-1], count = joined(passages[-1], sentence), count + 1
+        else:
+            passages.append(sentence)
+            count = 1
+    return passages
 
 
 def joined(first: Cue, second: Cue) -> Cue:
