@@ -70,6 +70,12 @@ def areas(boxes: Boxes) -> NDArray[np.float32]:
     return np.asarray(np.maximum(sizes(boxes), 0).prod(axis=-1))
 
 
+def padded(boxes: Boxes, share: float) -> Boxes:
+    """Each side moved outwards by that share of the box's width or height."""
+    margins = share * sizes(boxes)
+    return boxes + np.concatenate([-margins, margins], axis=-1)
+
+
 def intersections(some: Boxes, others: Boxes) -> NDArray[np.float32]:
     """[len(some), len(others)] areas."""
     starts = np.maximum(some[:, None, :2], others[None, :, :2])

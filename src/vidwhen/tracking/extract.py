@@ -21,11 +21,12 @@ from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.encoders.detr.load import load_detector
 from vidwhen.runtime.onnx import worker_count
 from vidwhen.tracking.background import Background
+from vidwhen.tracking.chains import mean_colours
 from vidwhen.tracking.chunk import TrackedChunk
 from vidwhen.tracking.looks import Looker
 from vidwhen.tracking.motion import Motion
 from vidwhen.tracking.parked import Survey, parked_paths, survey
-from vidwhen.tracking.paths import Path, find_paths, mean_colours
+from vidwhen.tracking.paths import Path, find_paths
 from vidwhen.tracking.portraits import Portraitist, best_views
 from vidwhen.tracking.reading import read_frames
 from vidwhen.tracking.views import View, find_views

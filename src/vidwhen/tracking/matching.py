@@ -15,3 +15,13 @@ def best_pairs(affinities: NDArray[np.floating], least: float) -> list[tuple[int
             pairs[row] = column
             taken.add(column)
     return list(pairs.items())
+
+
+def plain_pairs(affinities: NDArray[np.floating], least: float, lead: float) -> list[tuple[int, int]]:
+    """Those of the best pairs that no other in their row or column comes near."""
+    return [
+        (row, column)
+        for row, column in best_pairs(affinities, least)
+        if (affinities[row] > affinities[row, column] - lead).sum() == 1
+        and (affinities[:, column] > affinities[row, column] - lead).sum() == 1
+    ]

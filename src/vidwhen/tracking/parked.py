@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidwhen.core.boxes import Detections, Detector, as_boxes, box_iou, share_inside, sizes
+from vidwhen.core.boxes import Detections, Detector, areas, as_boxes, box_iou, share_inside, sizes
 from vidwhen.tracking.background import Background
 from vidwhen.tracking.classes import is_alive
 from vidwhen.tracking.colours import colours_of
@@ -13,7 +13,7 @@ from vidwhen.tracking.motion import Motion, Sides
 from vidwhen.tracking.paths import Path
 from vidwhen.tracking.sightings import MOST_PIXELS, Sighting, detect_in, distinct
 
-_LEAST_SCORE = 0.9
+_LEAST_SCORE, _LARGEST = 0.9, 0.4
 _LEAST_SIDE = 12  # pixels of a change that is more than a clock's digits
 _GONE, _STIRRING = 0.35, 0.06  # shares of its box that differ from the background
 
@@ -37,7 +37,9 @@ def survey(
         return None
     whole = size * np.array([0, 0, 1, 1], np.float32)
     found = detect_in(background.picture, whole, MOST_PIXELS, size, detector)
-    found = distinct(found.chosen(found.scores >= _LEAST_SCORE))
+    # Shown an empty scene, the detector tends to name the scene itself.
+    things = (found.scores >= _LEAST_SCORE) & (areas(found.boxes) < _LARGEST * areas(whole))
+    found = distinct(found.chosen(things))
     return Survey(background.as_frame(), found)
 
 

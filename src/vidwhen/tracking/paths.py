@@ -1,26 +1,20 @@
 """From sightings to one path for each thing, with a box in every frame."""
 
 import itertools
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.boxes import Boxes, areas, as_boxes, centres, sizes
+from vidwhen.core.boxes import Boxes, areas, as_boxes, centres, padded, sizes
 from vidwhen.tracking.activity import travels
+from vidwhen.tracking.chains import Chain, find_chains, name_of
 from vidwhen.tracking.classes import can_be_one, family_of, is_alive
-from vidwhen.tracking.colours import Colours, unit
-from vidwhen.tracking.linking import link
 from vidwhen.tracking.looks import Looks
-from vidwhen.tracking.matching import best_pairs
-from vidwhen.tracking.motion import Motion, Points
+from vidwhen.tracking.motion import Motion
 from vidwhen.tracking.sightings import Sighting
 
-Chain = list[Sighting]
-"""Sightings of one thing, in order."""
-
-_HIDDEN_SECONDS = 5.0
+_GONE_SECONDS = 1.2
 _MOST_BLIND_FRAMES = 3
 _LEAST_SECONDS = 0.4
 
@@ -45,99 +39,39 @@ class Path:
 
 
 def find_paths(motion: Motion, looks: Looks) -> list[Path]:
-    chains = _chains(motion, looks)
-    for seconds in (1.6, _HIDDEN_SECONDS):
-        chains = _bridged(motion, chains, seconds)
-    paths = [_filled(motion, chain) for chain in chains]
+    chains = find_chains(motion, looks)
+    looked = np.array(list(looks))
+    paths = [_filled(motion, stay, looked) for chain in chains for stay in _stays(motion, chain)]
     paths.sort(key=lambda path: (-sum(s.sure for s in path.sightings), -areas(path.boxes).sum()))
     kept: list[Path] = []
     for path in paths:
         _trim_where_taken(path, kept)
-        if _is_thing(motion, path) and not _is_part(path, kept):
+        if _is_thing(motion, path, looked) and not _is_part(path, kept):
             path.moves = is_alive(path.name) or travels(path.boxes, motion.size)
             kept.append(path)
     return kept
 
 
-def mean_colours(chain: Chain) -> Colours:
-    return unit(np.sum([s.colours * (1 if s.clear else 0.2) for s in chain], axis=0))
+def _stays(motion: Motion, chain: Chain) -> list[Chain]:
+    """A chain, split wherever its thing was gone: out of the picture, or through a door."""
+    stays = [[chain[0]]]
+    for one, other in itertools.pairwise(chain):
+        times = motion.times[one.index : other.index + 1]
+        if times[-1] - times[0] > _GONE_SECONDS and min(one.filled, other.filled) > 0.15:
+            boxes = motion.clipped(_between(motion, one, other))
+            empty = [motion.filled(i, box) < 0.03 for i, box in enumerate(boxes, one.index + 1)]
+            at_edge = ((boxes < 2) | (boxes > motion.size - 2)).any(axis=1)
+            if np.diff(times) @ (empty * np.where(at_edge, 1, 0.3)) > _GONE_SECONDS:
+                stays.append([])
+        stays[-1].append(other)
+    return stays
 
 
-def _chains(motion: Motion, looks: Looks) -> list[Chain]:
-    chains: list[Chain] = []
-    going: list[Chain] = []
-    for sightings in looks.values():
-        pairs = link(motion, [chain[-1] for chain in going], sightings)
-        continued = {column: going[row] for row, column in pairs}
-        going = [continued.get(column, []) for column in range(len(sightings))]
-        chains += [chain for chain in going if not chain]
-        for chain, sighting in zip(going, sightings, strict=True):
-            chain.append(sighting)
-    return [chain for chain in chains if any(s.filled > 0.15 for s in chain)]
-
-
-def _bridged(motion: Motion, chains: list[Chain], seconds: float) -> list[Chain]:
-    """Joins chains across the time for which their thing was hidden, or missed."""
-    times = motion.times
-    ends, starts = (times[[chain[at].index for chain in chains]] for at in (-1, 0))
-    gaps = starts - ends[:, None]
-    fits = np.zeros(gaps.shape)
-    leaving = [_End(motion, chain[::-1]) for chain in chains]
-    coming = [_End(motion, chain) for chain in chains]
-    for row, column in zip(*np.nonzero((gaps > 0) & (gaps <= seconds)), strict=True):
-        fits[row, column] = _fit(motion, leaving[row], coming[column], gaps[row, column])
-    following = dict(best_pairs(fits, 0.01))
-    joined = []
-    for head in sorted(set(range(len(chains))) - set(following.values())):
-        joined.append(list(chains[head]))
-        while (head := following.get(head, -1)) >= 0:
-            joined[-1] += chains[head]
-    return joined
-
-
-class _End:
-    """One end of a chain, which is given with that end first."""
-
-    def __init__(self, motion: Motion, chain: Chain) -> None:
-        self.sighting, self.colours = chain[0], mean_colours(chain[:8])
-        self.name, self.weight = _name(chain)[0], min(sum(s.sure for s in chain), 3) / 3
-        self.centre, self.size = centres(chain[0].box), sizes(chain[0].box)
-        times, index = motion.times, chain[0].index
-        near = [s for s in chain[1:3] if abs(times[s.index] - times[index]) < 2.5]
-        if near:
-            other, box = near[-1].index, near[-1].box
-        else:
-            other = index + 2 if index + 2 < len(times) else max(index - 2, 0)
-            box = chain[0].trail(motion, other)[-1].box
-        self.velocity: Points = (centres(box) - self.centre) / (times[other] - times[index] or 1)
-
-
-def _fit(motion: Motion, leaving: _End, coming: _End, gap: float) -> float:
-    """Above 0 where one thing is likelier than two."""
-    size = np.sqrt(np.maximum(leaving.size, coming.size).prod())
-    moved = coming.centre - leaving.centre
-    guesses = (leaving.velocity, coming.velocity, (leaving.velocity + coming.velocity) / 2)
-    misses = [np.hypot(*(moved - gap * velocity)) for velocity in guesses]
-    speed = max(np.hypot(*leaving.velocity), np.hypot(*coming.velocity))
-    slack = size * (0.6 + 0.15 * gap) + 0.25 * speed * gap
-    miss = (min(misses) + np.mean(misses)) / 2 / slack
-    if miss > 2.5 or not can_be_one(leaving.name, coming.name):
-        return 0
-    for end, direction in ((leaving, 1), (coming, -1)):
-        ahead = end.centre + direction * end.velocity * gap / 2
-        if ((ahead < 0) | (ahead > motion.size[:2])).any():
-            return 0
-    resized = np.abs(np.log(leaving.size / coming.size)).min()
-    likeness = float(leaving.colours @ coming.colours)
-    fit = 1.4 - miss - resized - 0.08 * gap + 6 * (likeness - 0.95)
-    return float(fit * (1 + leaving.weight * coming.weight))
-
-
-def _filled(motion: Motion, chain: Chain) -> Path:
-    before, after = _beyond(motion, chain[0], -1), _beyond(motion, chain[-1], 1)
+def _filled(motion: Motion, chain: Chain, looked: NDArray[np.intp]) -> Path:
+    before, after = _beyond(motion, chain[0], -1, looked), _beyond(motion, chain[-1], 1, looked)
     between = [_between(motion, *pair) for pair in itertools.pairwise(chain)]
     boxes = motion.clipped(np.vstack([before[::-1], chain[0].box, *between, after]))
-    return Path(chain[0].index - len(before), as_boxes(boxes), chain, *_name(chain))
+    return Path(chain[0].index - len(before), as_boxes(boxes), chain, *name_of(chain))
 
 
 def _between(motion: Motion, one: Sighting, other: Sighting) -> Boxes:
@@ -158,10 +92,12 @@ def _between(motion: Motion, one: Sighting, other: Sighting) -> Boxes:
     return as_boxes(np.average(guesses, axis=0, weights=[*trust, 0.05])[1:])
 
 
-def _beyond(motion: Motion, sighting: Sighting, direction: int) -> Boxes:
+def _beyond(motion: Motion, sighting: Sighting, direction: int, looked: NDArray[np.intp]) -> Boxes:
     """Where it goes after its last sighting, or was before its first, for as long as it shows."""
     boxes, shown, index = [], 0, sighting.index + direction
-    while 0 <= index < len(motion.frames) and len(boxes) - shown <= _MOST_BLIND_FRAMES:
+    misses = looked[(looked - sighting.index) * direction > 0][::direction]
+    stop = misses[1] if len(misses) > 1 else len(motion.frames) if direction > 0 else -1
+    while index != stop and len(boxes) - shown <= _MOST_BLIND_FRAMES:
         step = sighting.trail(motion, index)[-1]
         visible = motion.clipped(step.box)
         if areas(visible) < 0.25 * areas(step.box) or sizes(visible).min() < 2:
@@ -173,20 +109,6 @@ def _beyond(motion: Motion, sighting: Sighting, direction: int) -> Boxes:
             shown = len(boxes)
         index += direction
     return as_boxes(boxes[:shown])
-
-
-def _name(chain: Chain) -> tuple[str, float]:
-    """The commonest name of the commonest family, and that family's mean score."""
-    families, names = Counter[str](), Counter[str]()
-    for sighting in chain:
-        if sighting.name:
-            families[family_of(sighting.name) or sighting.name] += sighting.score  # type: ignore[assignment]
-            names[sighting.name] += sighting.score  # type: ignore[assignment]
-    if not families:
-        return "", 0
-    family, total = families.most_common(1)[0]
-    name = next(name for name, _ in names.most_common() if (family_of(name) or name) == family)
-    return name, total / len(chain)
 
 
 def shares_hidden(path: Path, others: list[Path]) -> NDArray[np.float32]:
@@ -217,14 +139,33 @@ def _trim_where_taken(path: Path, others: list[Path]) -> None:
 
 
 def _is_part(path: Path, others: list[Path]) -> bool:
+    """Whether it is a piece of another thing, or its shadow, its reflection or its load."""
     sure = sum(sighting.sure for sighting in path.sightings)
-    return bool((_shares(path, others) > 0.6).mean() > (0.85 if sure > 1 else 0.4))
+    if not family_of(path.name) or path.score < 0.5:
+        size = np.median(areas(path.boxes))
+        larger = [
+            replace(other, boxes=padded(other.boxes, 0.4))
+            for other in others
+            if np.median(areas(other.boxes)) > 2 * size
+        ]
+        if (shares_hidden(path, larger) > 0.3).mean() > 0.75:
+            return True
+    for other in others:
+        # The detector may give a lorry one box, and its cab another.
+        if family_of(other.name) == family_of(path.name) == "vehicle":
+            held = shares_hidden(other, [path]) > 0.8
+            if held.sum() > 0.7 * len(path.boxes) and held[[0, -1]].any():
+                return True
+    return bool((_shares(path, others) > 0.6).mean() > (0.85 if sure > 2 else 0.4))
 
 
-def _is_thing(motion: Motion, path: Path) -> bool:
+def _is_thing(motion: Motion, path: Path, looked: NDArray[np.intp]) -> bool:
     seconds = motion.times[path.frames[-1]] - motion.times[path.first]
     sure = [sighting for sighting in path.sightings if sighting.sure]
     if seconds < _LEAST_SECONDS or sizes(path.boxes).min() <= 0:
+        return False
+    chances = ((looked >= path.first) & (looked < path.frames.stop)).sum()
+    if len(sure) < 3 and len(path.sightings) <= chances / 2:
         return False
     if not travels(path.boxes, motion.size):
         filled = np.median([sighting.filled for sighting in path.sightings])

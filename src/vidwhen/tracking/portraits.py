@@ -1,5 +1,6 @@
 """Choosing a few good crops of each thing, and embedding them."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 
@@ -10,11 +11,13 @@ from vidwhen.core.boxes import Box, areas, as_boxes, box_iou
 from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.media.picture import Pixels
 from vidwhen.tracking.background import Background
+from vidwhen.tracking.classes import family_of
 from vidwhen.tracking.crops import cut_crop, square_round
 from vidwhen.tracking.motion import Motion
 from vidwhen.tracking.paths import Path, shares_hidden
 
 _SECONDS_A_CROP, _MOST_CROPS = 4.0, 4
+_MOST_BACKGROUNDS = 10  # of one background, after which the nearest serves
 _TINY_PIXELS = 14**2  # more views of so small a thing tell no more
 _MERGED = 0.25  # a crop has little detail, so the encoder may merge many of its tokens
 _SAME_PLACE = 0.35  # the IoU of two squares for which one background serves
@@ -33,7 +36,8 @@ def best_views(motion: Motion, path: Path, others: Sequence[Path], inside: range
         return []
     seconds = np.ptp(motion.times[indexes.clip(inside.start, inside.stop - 1)])
     count = int(np.clip(round(seconds / _SECONDS_A_CROP), 1, _MOST_CROPS))
-    if not path.moves or areas(path.boxes).max() < _TINY_PIXELS:
+    rigid = family_of(path.name) == "vehicle" and path.score > 0.7
+    if rigid or not path.moves or areas(path.boxes).max() < _TINY_PIXELS:
         count = 1
     parts = np.array_split(pictured, min(count, len(pictured)))
     best = sorted((part[merit[part].argmax()] for part in parts), key=lambda row: -merit[row])
@@ -63,6 +67,8 @@ class Portraitist:
         overlaps = box_iou(as_boxes(square), as_boxes([place for place, _ in known]))[0]
         if overlaps.max(initial=0) >= _SAME_PLACE:
             return [known[overlaps.argmax()][1]]
+        if len(known) >= _MOST_BACKGROUNDS:
+            return [min(known, key=lambda entry: math.dist(entry[0], square))[1]]
         self._empty.append((background, square, self.embed(lambda: picture, box)))
         return [self._empty[-1][2]]
 

@@ -12,7 +12,7 @@ from vidwhen.core.video import VideoInfo
 from vidwhen.media.skim import decode_sparsely
 from vidwhen.media.stills import frame_at
 from vidwhen.tracking.frames import Frame, Shrinker, changing_frames
-from vidwhen.tracking.views import Outline, is_same_view, outline
+from vidwhen.tracking.views import Outline, is_same_place, outline
 
 _PAIRS, _PAIR_SECONDS = 4, 30
 
@@ -44,5 +44,5 @@ def stays_put(path: Path, info: VideoInfo) -> bool:
         shrinker = shrinker or Shrinker(info, frame)
         return outline(shrinker.small(frame, time).grey)
 
-    same = [is_same_view(outline_at(start), outline_at(start + apart)) for start in starts]
+    same = [is_same_place(outline_at(start), outline_at(start + apart)) for start in starts]
     return sum(same) >= _PAIRS - 1

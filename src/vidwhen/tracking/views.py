@@ -16,6 +16,7 @@ Outline = NDArray[np.float32]
 _CELL, _COLUMNS, _ROWS = 12, 8, 6
 _PLAIN = 0.012  # a cell with less detail, as a share of the picture's brightness, tells nothing
 _ALIKE = 0.6  # correlation
+_NUDGE = 3  # pixels of an outline
 _STEADY_SECONDS = 1.5
 _INTERRUPTION_SECONDS = 10  # a flash or an animal at the lens, after which the view is back
 
@@ -39,6 +40,16 @@ def is_same_view(one: Outline, other: Outline) -> bool:
     """Things may hide most of the picture, so long as some of it stays exactly where it was."""
     changed, held = _compare(one, other)
     return changed < 0.3 or held > 0.2 * (changed + held)
+
+
+def is_same_place(one: Outline, other: Outline) -> bool:
+    """The same, where the camera may have been nudged."""
+    return is_same_view(one, other) or is_same_view(_aligned(one, other, _NUDGE), other)
+
+
+def _aligned(one: Outline, other: Outline, most: float = np.inf) -> Outline:
+    shift = np.clip(cv2.phaseCorrelate(one.copy(), other.copy())[0], -most, most)
+    return np.asarray(cv2.warpAffine(one, np.column_stack([np.eye(2), shift]), one.shape[::-1]))
 
 
 def find_views(frames: Sequence[Frame]) -> list[View]:
@@ -91,10 +102,7 @@ def _is_cut(outlines: Sequence[Outline], index: int) -> bool:
     def breaks(at: int) -> bool:
         if not 0 < at < len(outlines) or is_same_view(outlines[at - 1], outlines[at]):
             return False
-        (across, down), _ = cv2.phaseCorrelate(outlines[at - 1].copy(), outlines[at].copy())
-        shift = np.array([[1, 0, across], [0, 1, down]], np.float32)
-        moved = cv2.warpAffine(outlines[at - 1], shift, outlines[at].shape[::-1])
-        changed, held = _compare(moved, outlines[at])
+        changed, held = _compare(_aligned(outlines[at - 1], outlines[at]), outlines[at])
         return held < 0.15 * (changed + held)
 
     return breaks(index) and not (breaks(index - 1) and breaks(index + 1))
@@ -106,7 +114,9 @@ def _compare(one: Outline, other: Outline) -> tuple[float, float]:
         cv2.resize(product, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA)
         for product in (one * one, other * other, one * other)
     )
-    detailed = np.maximum(first, second) > _PLAIN**2
+    # The grain of plain ground comes and goes with the exposure and the bit rate.
+    strong = min(np.percentile(first, 90), np.percentile(second, 90))
+    detailed = np.maximum(first, second) > max(_PLAIN**2, strong / 10)
     # Infrared can turn dark to light, so the sign is ignored.
     held = detailed & (shared**2 > _ALIKE**2 * first * second)
     return float((detailed & ~held).mean()), float(held.mean())
