@@ -109,3 +109,12 @@ class Tracks:
 
 def spans_within(spans: Iterable[Span], start: float, end: float) -> tuple[Span, ...]:
     return tuple((max(a, start), min(b, end)) for a, b in spans if b > start and a < end)
+
+
+def merged_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return tuple(merged)

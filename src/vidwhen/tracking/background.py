@@ -1,5 +1,6 @@
 """A fixed camera's empty background, and what stands out from it in each frame."""
 
+import itertools
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -17,11 +18,14 @@ Mask = NDArray[np.uint8]
 _SAMPLES = 21
 _LEAST_CONTRAST, _MOST_CONTRAST = 14, 50  # grey levels, in a well-lit picture
 _NOISE_MULTIPLE = 6  # of the median deviation, which is four standard deviations
+_GRAIN_MULTIPLE = 3.5
 _LEAST_PIXELS = 14
 _MOST_BLOBS = 150
 _MOST_SHADE = 10  # grey levels by which a wide part of the picture may drift
 _SAME_TEXTURE = 0.88  # correlation
+_SOFT_EDGE = 0.15  # the steepest steps across two pixels, as a share of the whole change
 _GHOST_EDGES = 1.4
+_MANY_DROPS, _DROP = 20, np.ones((6, 6), np.uint8)
 _SPECK, _GAP = np.ones((2, 2), np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -33,21 +37,26 @@ class Background:
         times = [frame.time for frame in pictured]
         spread = np.linspace(times[0], times[-1], _SAMPLES)
         self._samples = [pictured[i] for i in np.searchsorted(times, spread, "right") - 1]
-        greys = [_smooth(frame.grey) for frame in self._samples]
+        dimness = float(np.clip(np.percentile(frames[-1].grey[::4, ::4], 95) / 150, 0.35, 1))
+        least, grain = _LEAST_CONTRAST * dimness, _grain(frames, 3)
+        self._blur = 3 if _GRAIN_MULTIPLE * grain < least else 5
+        least = max(least, _GRAIN_MULTIPLE * _grain(frames, self._blur))
+        greys = [_smooth(frame.grey, self._blur) for frame in self._samples]
         self.grey = _median(greys)
-        self._chroma = _median([frame.chroma for frame in self._samples])
+        self._chroma = _median([_smooth(frame.chroma, self._blur) for frame in self._samples])
         deviation = _median([cv2.absdiff(grey, self._lit_like(grey)) for grey in greys])
-        # Leaves and water deviate where they are, and a dark sensor everywhere.
-        noise = np.maximum(cv2.blur(deviation.astype(np.float32), (5, 5)), np.median(deviation))
-        dimness = np.clip(np.percentile(self.grey[::4, ::4], 95) / 150, 0.35, 1)
-        threshold = np.clip(_NOISE_MULTIPLE * noise, _LEAST_CONTRAST * dimness, _MOST_CONTRAST)
-        self._threshold = threshold.astype(np.uint8)
+        restless = cv2.blur(deviation.astype(np.float32), (5, 5))  # as leaves and water are
+        threshold = np.minimum(np.maximum(_NOISE_MULTIPLE * restless, least), _MOST_CONTRAST)
+        self._threshold = np.ceil(threshold).astype(np.uint8)
+        self._speck = _SPECK
+        if self._is_raining(greys):
+            self._speck = _DROP
         self._patches: list[tuple[Mask, Frame]] = []
         self._remove_ghosts(greys)
 
     def foreground(self, frame: Frame) -> tuple[Mask, Boxes]:
         """What differs from the background, and a box round each blob of it."""
-        grey = _smooth(frame.grey)
+        grey = _smooth(frame.grey, self._blur)
         mask = self._differing(grey, frame)
         if not mask.any():
             return mask, as_boxes([])
@@ -84,13 +93,26 @@ class Background:
         return Frame(0, self.grey, self._chroma, None)
 
     def _differing(self, grey: NDArray[np.uint8], frame: Frame) -> Mask:
-        tint = cv2.absdiff(frame.chroma, self._chroma)
+        tint = cv2.absdiff(_smooth(frame.chroma, self._blur), self._chroma)
         tint = cv2.add(tint[..., 0], tint[..., 1])
         tint = cv2.subtract(tint, float(np.median(tint[::6, ::6])))
         change = cv2.absdiff(grey, self._lit_like(grey))
         change = cv2.max(change, cv2.resize(tint, grey.shape[::-1]))
-        mask = cv2.erode((change > self._threshold).view(np.uint8), _SPECK, anchor=(0, 0))
-        return np.asarray(cv2.morphologyEx(cv2.dilate(mask, _SPECK), cv2.MORPH_CLOSE, _GAP))
+        mask = (change > self._threshold).view(np.uint8)
+        mirrored = ((len(self._speck) - 1) // 2,) * 2  # or an even kernel would shift the mask
+        mask = cv2.dilate(cv2.erode(mask, self._speck, anchor=mirrored), self._speck)
+        return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))
+
+    def _is_raining(self, greys: Sequence[NDArray[np.uint8]]) -> bool:
+        """Whether most frames have many thin blobs, and few of any other kind."""
+        wet = []
+        for grey, frame in zip(greys[::4], self._samples[::4], strict=True):
+            mask = self._differing(grey, frame)
+            every, thick = (
+                cv2.connectedComponents(blobs)[0] for blobs in (mask, cv2.erode(mask, _DROP))
+            )
+            wet.append(every > _MANY_DROPS + 3 * thick)
+        return sum(wet) > len(wet) / 2
 
     def _lit_like(self, grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """The background under that frame's exposure, and its gentle shade."""
@@ -132,16 +154,33 @@ class Background:
 def _is_only_light(
     grey: NDArray[np.uint8], empty: NDArray[np.uint8], x: int, y: int, width: int, height: int
 ) -> bool:
-    """In a shadow or a headlight's beam, the ground keeps its texture."""
+    """In a shadow or a headlight's beam, the ground keeps its texture, or nothing has an edge."""
     if min(width, height) < 8:
         return False
     place = np.s_[y : y + height, x : x + width]
+    if min(width, height) >= 24:
+        lit, unlit = (cv2.pyrDown(g[place]) + np.float32(8) for g in (grey, empty))
+        gain = cv2.log(lit / unlit)
+        steps = np.sort(cv2.morphologyEx(gain, cv2.MORPH_GRADIENT, _SPECK), axis=None)
+        if steps[-len(steps) // 50] < _SOFT_EDGE * np.abs(gain).max():
+            return True
     seen, known = (cv2.Laplacian(g[place], cv2.CV_32F, ksize=3).ravel() for g in (grey, empty))
     return bool(seen @ known > _SAME_TEXTURE * np.sqrt(float(seen @ seen) * float(known @ known)))
 
 
-def _smooth(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.asarray(cv2.GaussianBlur(grey, (3, 3), 0))
+def _smooth(grey: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
+    return np.asarray(cv2.GaussianBlur(grey, (side, side), side / 3.5))
+
+
+def _grain(frames: Sequence[Frame], blur: int) -> float:
+    """The standard deviation of the sensor's noise, after that much smoothing."""
+    pairs = [(a, b) for a, b in itertools.pairwise(frames) if a.grey is not b.grey]
+    medians = []
+    for pair in pairs[:: len(pairs) // 5 + 1]:
+        change = cv2.subtract(*(frame.grey for frame in pair), dtype=cv2.CV_32F)
+        change = cv2.GaussianBlur(change, (blur, blur), blur / 3.5)[::4, ::4]
+        medians.append(np.median(np.abs(change - np.median(change))))
+    return float(np.median(medians or [0]))  # a difference's median is 0.95 of that deviation
 
 
 def _median(pictures: Sequence[NDArray[np.uint8]]) -> NDArray[np.uint8]:

@@ -24,7 +24,7 @@ _PLAIN_FIT, _PLAIN_LEAD = 0.33, 0.2
 _ROUNDS = ((1.2, 0.9), (1.2, 0.4), (2.5, 0.3), (5.0, 0.01))  # the longest gap, and the least fit
 _RECENT_SECONDS = 1.6  # over which a chain's speed is taken
 # How far a thing may be from where it was heading:
-_SLACK_SIZES, _SLACK_SIZES_A_SECOND, _SLACK_OF_WAY = 0.55, 0.15, 0.22
+_SLACK_SIZES, _SLACK_SIZES_A_SECOND, _SLACK_OF_WAY = 0.7, 0.15, 0.22
 # The terms of a fit, beside that distance, the change of size and the flow's own fit:
 _PRIOR, _PRICE_A_SECOND, _COLOUR_WEIGHT, _USUAL_LIKENESS = 1.4, 0.08, 6, 0.95
 _DOUBT = 0.35  # the share of its fit that an end loses if the detector was never sure of it
@@ -38,7 +38,9 @@ def find_chains(motion: Motion, looks: Looks) -> list[Chain]:
         earlier = [chain[-1] for chain in going]
         fits = flow_fits(motion, earlier, sightings)
         flows |= {(earlier[a], sightings[b]): fits[a, b] for a, b in np.argwhere(fits > 0)}
-        continued = {column: going[row] for row, column in plain_pairs(fits, _PLAIN_FIT, _PLAIN_LEAD)}
+        continued = {
+            column: going[row] for row, column in plain_pairs(fits, _PLAIN_FIT, _PLAIN_LEAD)
+        }
         going = [continued.get(column, []) for column in range(len(sightings))]
         chains += [chain for chain in going if not chain]
         for chain, sighting in zip(going, sightings, strict=True):
@@ -93,16 +95,24 @@ class _End:
 
     def __init__(self, motion: Motion, chain: Chain) -> None:
         times, index = motion.times, chain[0].index
-        self.colours, self.name = mean_colours(chain[:8]), name_of(chain)[0]
+        self.background, self.name = motion.backgrounds[index], name_of(chain)[0]
+        lit_alike = [s for s in chain[:8] if motion.backgrounds[s.index] is self.background]
+        self.colours = mean_colours(lit_alike)
+        self.whole = any(s.whole for s in chain[:3])
         self.sure = min(sum(s.sure for s in chain), 2) / 2
         self.centre = complex(*centres(chain[0].box))
         self.width, self.height = np.median([sizes(s.box) for s in chain[:3]], axis=0).tolist()
-        if near := [s for s in chain[1:] if abs(times[s.index] - times[index]) < _RECENT_SECONDS] or chain[1:2]:
+        if (
+            near := [s for s in chain[1:] if abs(times[s.index] - times[index]) < _RECENT_SECONDS]
+            or chain[1:2]
+        ):
             other, box = near[-1].index, near[-1].box
         else:
             other = index + 3 if index + 3 < len(times) else max(index - 3, 0)
             box = chain[0].trail(motion, other)[-1].box
-        self.velocity = (complex(*centres(box)) - self.centre) / float(times[other] - times[index] or 1)
+        self.velocity = (complex(*centres(box)) - self.centre) / float(
+            times[other] - times[index] or 1
+        )
 
 
 def _fit(motion: Motion, leaving: _End, coming: _End, gap: float, flow: float) -> float:
@@ -113,12 +123,30 @@ def _fit(motion: Motion, leaving: _End, coming: _End, gap: float, flow: float) -
     speed = max(abs(leaving.velocity), abs(coming.velocity))
     slack = size * (_SLACK_SIZES + _SLACK_SIZES_A_SECOND * gap) + _SLACK_OF_WAY * speed * gap
     miss = (min(misses) + sum(misses) / 3) / 2 / slack
+    if flow > _PLAIN_FIT:
+        miss = min(miss, 1)  # what nears the camera speeds up, and the flow has seen that
     if miss > 3 or not can_be_one(leaving.name, coming.name):
         return 0
-    for point in leaving.centre + leaving.velocity * gap / 2, coming.centre - coming.velocity * gap / 2:
+    for point in (
+        leaving.centre + leaving.velocity * gap / 2,
+        coming.centre - coming.velocity * gap / 2,
+    ):
         if not (0 < point.real < motion.size[0] and 0 < point.imag < motion.size[1]) and not flow:
             return 0
-    resized = (abs(math.log(leaving.width / coming.width)) + 2 * abs(math.log(leaving.height / coming.height))) / 3
-    likeness = float(leaving.colours @ coming.colours)
-    fit = _PRIOR - miss - resized - _PRICE_A_SECOND * gap + _COLOUR_WEIGHT * (likeness - _USUAL_LIKENESS) + flow
+    resized = (
+        abs(math.log(leaving.width / coming.width))
+        + 2 * abs(math.log(leaving.height / coming.height))
+    ) / 3
+    same_light = leaving.background is coming.background
+    likeness = float(leaving.colours @ coming.colours) if same_light else _USUAL_LIKENESS
+    if not (leaving.whole and coming.whole):
+        resized, likeness = resized / 2, (likeness + _USUAL_LIKENESS) / 2
+    fit = (
+        _PRIOR
+        - miss
+        - resized
+        - _PRICE_A_SECOND * gap
+        + _COLOUR_WEIGHT * (likeness - _USUAL_LIKENESS)
+        + flow
+    )
     return fit * (1 - _DOUBT * (2 - leaving.sure - coming.sure))

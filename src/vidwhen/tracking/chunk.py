@@ -19,7 +19,7 @@ from vidwhen.runtime.download import find_source
 
 FORMAT = 1
 """Of the bytes. Libraries hold them, so every later release must read this one."""
-PIPELINE = 1
+PIPELINE = 2
 """Raise this when the same video would give other tracks."""
 
 _ARRAYS = ("times", "boxes", "crop_times", "crop_boxes", "embeddings", "backgrounds", "colours")

@@ -21,7 +21,8 @@ _SMALL_PIXELS, _PICTURE_PIXELS = 384 * 216, 960 * 540
 _PICTURE_SECONDS = 0.19
 _LEAST_SIDE = 32
 _JPEG_QUALITY = 92
-_LEAST_CHANGE, _NOISE_MULTIPLE = 5, 7  # grey levels; medians of the difference
+_LEAST_CHANGE, _LEAST_FAINT_CHANGE = 8, 4  # grey levels
+_NOISE_MULTIPLE = 7  # of the median difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,10 @@ class Frame:
     """[rows / 2, columns / 2, 2]"""
     jpeg: NDArray[np.uint8] | None
     """The larger picture that the detector and the encoder see. Five frames a second have one."""
+
+    @property
+    def halved(self) -> NDArray[np.uint8]:
+        return np.asarray(cv2.resize(self.grey, None, None, 0.5, 0.5, cv2.INTER_AREA))
 
     def picture(self) -> Pixels:
         return np.asarray(cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR_RGB))
@@ -110,9 +115,16 @@ def differ(one: Frame, other: Frame) -> bool:
 
 def changed_pixels(one: Frame, other: Frame) -> NDArray[np.bool_]:
     """At half the size of `grey`."""
-    greys = (cv2.resize(f.grey, None, None, 0.5, 0.5, cv2.INTER_AREA) for f in (one, other))
-    change = np.maximum(cv2.absdiff(*greys), cv2.absdiff(one.chroma, other.chroma)[..., 1])
-    noise = _NOISE_MULTIPLE * float(np.median(change[::5, ::5]))
-    # A change of light moves the median too, so the threshold is capped.
-    changed = change > min(max(noise, _LEAST_CHANGE), 4 * _LEAST_CHANGE)
+    fine = cv2.subtract(one.halved, other.halved, dtype=cv2.CV_32F)
+    # Averaging brings a faint figure out of a dark sensor's noise.
+    coarse = cv2.blur(fine, (3, 3))
+    red = cv2.absdiff(one.chroma, other.chroma)[..., 1]
+    changed = _above_noise(np.abs(coarse), _LEAST_FAINT_CHANGE)
+    changed |= _above_noise(np.maximum(np.abs(fine), red), _LEAST_CHANGE)
     return np.asarray(changed[1:] & changed[:-1])
+
+
+def _above_noise(change: NDArray[np.float32], least: float) -> NDArray[np.bool_]:
+    sample = np.sort(change[::5, ::5], axis=None)
+    # A change of light moves the median too, so the threshold is capped.
+    return change > min(max(_NOISE_MULTIPLE * sample[len(sample) // 2], least), 3 * least)

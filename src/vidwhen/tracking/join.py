@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidwhen.core.boxes import as_boxes, box_iou
-from vidwhen.core.spans import Span
-from vidwhen.core.track import Track, Tracks
+from vidwhen.core.track import Track, Tracks, merged_spans
 from vidwhen.tracking.chunk import TrackedChunk
 from vidwhen.tracking.classes import can_be_one, family_of
 from vidwhen.tracking.individuals import individuals, likeness
@@ -61,9 +60,9 @@ def join_chunks(chunks: Iterable[TrackedChunk]) -> Tracks:
         facts[0].start,
         facts[-1].end,
         cuts,
-        _merged(span for chunk in facts for span in chunk.camera_moving),
-        _merged(span for chunk in facts for span in chunk.crowded),
-        _merged(span for chunk in facts for span in chunk.unreadable),
+        merged_spans(span for chunk in facts for span in chunk.camera_moving),
+        merged_spans(span for chunk in facts for span in chunk.crowded),
+        merged_spans(span for chunk in facts for span in chunk.unreadable),
     )
 
 
@@ -147,12 +146,3 @@ def joined(pieces: Sequence[Track]) -> Track:
         embeddings=np.concatenate([piece.embeddings for piece in ordered])[kept],
         colours=(colours / max(np.linalg.norm(colours), 1e-6)).astype(np.float16),
     )
-
-
-def _merged(spans: Iterable[Span]) -> tuple[Span, ...]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
-        merged.append((start, end))
-    return tuple(merged)

@@ -39,7 +39,9 @@ def _matters(sighting: Sighting) -> bool:
     )
 
 
-def flow_fits(motion: Motion, earlier: list[Sighting], later: list[Sighting]) -> NDArray[np.float32]:
+def flow_fits(
+    motion: Motion, earlier: list[Sighting], later: list[Sighting]
+) -> NDArray[np.float32]:
     """The earlier are carried forwards and the later backwards, and compared on the way."""
     if not (earlier and later):
         return np.zeros((len(earlier), len(later)), np.float32)
@@ -52,14 +54,18 @@ def flow_fits(motion: Motion, earlier: list[Sighting], later: list[Sighting]) ->
     overlaps = np.array(
         [
             box_iou(
-                padded(motion.clipped(forwards[:, i]), _PADDING), padded(motion.clipped(backwards[:, i]), _PADDING)
+                padded(motion.clipped(forwards[:, i]), _PADDING),
+                padded(motion.clipped(backwards[:, i]), _PADDING),
             )
             for i in (0, (last - first) // 2, -1)
         ]
     )
     overlap = (overlaps.mean(axis=0) + overlaps.max(axis=0)) / 2
     likeness = np.array([s.colours for s in earlier]) @ np.array([s.colours for s in later]).T
-    fits = overlap + _COLOUR_WEIGHT * (likeness - _USUAL_LIKENESS)
+    same_light = motion.backgrounds[first] is motion.backgrounds[last]
+    whole = np.outer([s.whole for s in earlier], [s.whole for s in later])
+    weights = same_light * _COLOUR_WEIGHT * np.where(whole, 1, 0.3)
+    fits = overlap + weights * (likeness - _USUAL_LIKENESS)
     for row, column in zip(*np.nonzero(overlap > 0), strict=True):
         one, other = earlier[row], later[column]
         fits[row, column] -= 0.05 * (family_of(one.name) != family_of(other.name))

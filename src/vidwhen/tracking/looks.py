@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from vidwhen.core.boxes import Boxes, Detections, Detector, areas, as_boxes, box_iou
+from vidwhen.core.boxes import Boxes, Detections, Detector, areas, as_boxes, box_iou, sizes
 from vidwhen.core.spans import Span
 from vidwhen.tracking.activity import BlobPath, blob_paths, travels
 from vidwhen.tracking.linking import is_settled
@@ -74,6 +74,7 @@ class Looker:
         """Those that stay in one place and prove to be things, as a bird at a feeder does."""
         times, things, empty = self._motion.times, [], list[Sides]()
         lasting = [p for p in paths if times[p.frames[-1]] - times[p.first] >= _STAYING_SECONDS]
+        lasting = [p for p in lasting if np.median(sizes(as_boxes(p.boxes)).min(axis=1)) >= 6]
         for path in sorted(
             lasting, key=lambda path: -float(np.median(areas(as_boxes(path.boxes))))
         ):

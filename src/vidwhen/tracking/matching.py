@@ -17,7 +17,9 @@ def best_pairs(affinities: NDArray[np.floating], least: float) -> list[tuple[int
     return list(pairs.items())
 
 
-def plain_pairs(affinities: NDArray[np.floating], least: float, lead: float) -> list[tuple[int, int]]:
+def plain_pairs(
+    affinities: NDArray[np.floating], least: float, lead: float
+) -> list[tuple[int, int]]:
     """Those of the best pairs that no other in their row or column comes near."""
     return [
         (row, column)

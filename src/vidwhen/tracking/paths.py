@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.boxes import Boxes, areas, as_boxes, centres, padded, sizes
+from vidwhen.core.boxes import Boxes, areas, as_boxes, centres, sizes
 from vidwhen.tracking.activity import travels
 from vidwhen.tracking.chains import Chain, find_chains, name_of
 from vidwhen.tracking.classes import can_be_one, family_of, is_alive
@@ -17,6 +17,8 @@ from vidwhen.tracking.sightings import Sighting
 _GONE_SECONDS = 1.2
 _MOST_BLIND_FRAMES = 3
 _LEAST_SECONDS = 0.4
+_INSECT_SIDE = 9  # pixels
+_ARMS_LENGTH = np.array([-0.5, -0.5, 0.5, 0.5], np.float32)  # of a thing's size
 
 
 @dataclass(eq=False)
@@ -144,7 +146,7 @@ def _is_part(path: Path, others: list[Path]) -> bool:
     if not family_of(path.name) or path.score < 0.5:
         size = np.median(areas(path.boxes))
         larger = [
-            replace(other, boxes=padded(other.boxes, 0.4))
+            replace(other, boxes=other.boxes + np.outer(np.sqrt(areas(other.boxes)), _ARMS_LENGTH))
             for other in others
             if np.median(areas(other.boxes)) > 2 * size
         ]
@@ -152,9 +154,10 @@ def _is_part(path: Path, others: list[Path]) -> bool:
             return True
     for other in others:
         # The detector may give a lorry one box, and its cab another.
-        if family_of(other.name) == family_of(path.name) == "vehicle":
+        family = family_of(path.name)
+        if family == family_of(other.name) and (family == "vehicle" or sure <= 2):
             held = shares_hidden(other, [path]) > 0.8
-            if held.sum() > 0.7 * len(path.boxes) and held[[0, -1]].any():
+            if held.sum() > 0.7 * len(path.boxes) and (held[[0, -1]].any() or sure <= 2):
                 return True
     return bool((_shares(path, others) > 0.6).mean() > (0.85 if sure > 2 else 0.4))
 
@@ -165,13 +168,16 @@ def _is_thing(motion: Motion, path: Path, looked: NDArray[np.intp]) -> bool:
     if seconds < _LEAST_SECONDS or sizes(path.boxes).min() <= 0:
         return False
     chances = ((looked >= path.first) & (looked < path.frames.stop)).sum()
-    if len(sure) < 3 and len(path.sightings) <= chances / 2:
+    if len(sure) < 2 and len(path.sightings) <= chances / 2 - len(sure) / 2:
         return False
     if not travels(path.boxes, motion.size):
         filled = np.median([sighting.filled for sighting in path.sightings])
         return len(sure) >= 2 and filled > 0.3 and path.score > 0.6
     if len(sure) >= 2 or (sure and family_of(path.name)):
         return True
-    # With no word from the detector, it must go well beyond its own size.
+    # With no word from the detector, it must show all the way, and go well beyond its own size.
+    shown = [motion.filled(i, box) > 0.2 for i, box in zip(path.frames, path.boxes, strict=True)]
+    if np.mean(shown) < 0.7 or np.median(sizes(path.boxes).max(axis=1)) < _INSECT_SIDE:
+        return False
     reach = np.ptp(centres(path.boxes), axis=0) / np.median(sizes(path.boxes), axis=0)
     return bool(reach.max() > 1.5 or np.ptp(centres(path.boxes), axis=0).max() > 50)

@@ -48,6 +48,8 @@ class Sighting:
     colours: Colours
     clear: bool = True
     """Whether it overlaps no other."""
+    whole: bool = True
+    """False where the picture's edge cuts it."""
     trails: dict[int, list[Step]] = field(default_factory=dict)
     """Where the flow takes it, forwards (1) and backwards (-1)."""
 
@@ -79,6 +81,8 @@ def look(
     sightings = []
     for box, name, score in zip(found.boxes, found.names, found.scores, strict=True):
         filled = motion.filled(index, box)
+        if not family_of(name) and areas(box) > 0.7 * motion.size[:2].prod():
+            continue  # it has named the scene
         if filled >= _LEAST_FILLED or (family_of(name) and score >= SURE):
             colours = colours_of(motion, index, box)
             sightings.append(Sighting(index, box, str(name), float(score), filled, colours))
@@ -86,6 +90,7 @@ def look(
     boxes = as_boxes([sighting.box for sighting in sightings])
     for sighting, covered in zip(sightings, share_inside(boxes, boxes).sum(axis=1), strict=True):
         sighting.clear = bool(covered < 1.15)
+        sighting.whole = bool(((sighting.box > 2) & (sighting.box < motion.size - 2)).all())
     return sightings
 
 
