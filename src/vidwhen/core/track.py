@@ -12,6 +12,11 @@ from vidwhen.core.spans import Span
 MOST_AT_ONCE = 60
 """No more things than this are followed at one time."""
 
+COLOUR_BANDS = 3
+"""A box's colours are counted in bands from top to bottom, since a coat is not trousers."""
+GREY_LEVELS, TINT_LEVELS = np.linspace(20, 230, 8), 128 + np.array([-30, -14, -5, 0, 5, 14, 30])
+"""Each band has a bin for each level of Y, and then one for each level of Cb by each of Cr."""
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -44,7 +49,7 @@ class Track:
     backgrounds: NDArray[np.float16]
     """[0 or 1, width] the first crop's square in the camera's empty background, if it is known."""
     colours: NDArray[np.float16] = field(default_factory=lambda: np.empty(0, np.float16))
-    """Histograms at unit length, by which individuals are told apart. Empty if not known."""
+    """Square roots of its bands' histograms, at unit length. Empty if they are not known."""
 
     @property
     def start(self) -> float:

@@ -48,9 +48,7 @@ class Background:
         restless = cv2.blur(deviation.astype(np.float32), (5, 5))  # as leaves and water are
         threshold = np.minimum(np.maximum(_NOISE_MULTIPLE * restless, least), _MOST_CONTRAST)
         self._threshold = np.ceil(threshold).astype(np.uint8)
-        self._speck = _SPECK
-        if self._is_raining(greys):
-            self._speck = _DROP
+        self._speck = _DROP if self._is_raining(greys) else _SPECK
         self._patches: list[tuple[Mask, Frame]] = []
         self._remove_ghosts(greys)
 
@@ -72,11 +70,16 @@ class Background:
                 boxes.append((x, y, x + width, y + height))
         return kept, as_boxes(boxes)
 
+    @property
+    def has_picture(self) -> bool:
+        """A light that lasts for one frame may have none."""
+        return self._samples[0].jpeg is not None
+
     @cached_property
     def picture(self) -> Pixels | None:
         """At the size of the frames' pictures."""
         samples = self._samples[::2]
-        if samples[0].jpeg is None:
+        if not self.has_picture:
             return None
         decoded = {id(frame.jpeg): frame for frame in samples}
         pictures = {key: frame.picture() for key, frame in decoded.items()}
@@ -85,33 +88,32 @@ class Background:
             cv2.copyTo(frame.picture(), cv2.resize(mask, picture.shape[1::-1]), picture)
         return picture
 
-    def known_picture(self) -> Pixels:
-        assert self.picture is not None
-        return self.picture
-
     def as_frame(self) -> Frame:
         return Frame(0, self.grey, self._chroma, None)
 
     def _differing(self, grey: NDArray[np.uint8], frame: Frame) -> Mask:
+        """Without specks, and with small gaps closed."""
+        mask = self._contrasting(grey, frame)
+        mirrored = ((len(self._speck) - 1) // 2,) * 2  # or an even kernel would shift the mask
+        mask = cv2.dilate(cv2.erode(mask, self._speck, anchor=mirrored), self._speck)
+        return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))
+
+    def _contrasting(self, grey: NDArray[np.uint8], frame: Frame) -> Mask:
         tint = cv2.absdiff(_smooth(frame.chroma, self._blur), self._chroma)
         tint = cv2.add(tint[..., 0], tint[..., 1])
         tint = cv2.subtract(tint, float(np.median(tint[::6, ::6])))
         change = cv2.absdiff(grey, self._lit_like(grey))
         change = cv2.max(change, cv2.resize(tint, grey.shape[::-1]))
-        mask = (change > self._threshold).view(np.uint8)
-        mirrored = ((len(self._speck) - 1) // 2,) * 2  # or an even kernel would shift the mask
-        mask = cv2.dilate(cv2.erode(mask, self._speck, anchor=mirrored), self._speck)
-        return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _GAP))
+        return np.asarray(change > self._threshold).view(np.uint8)
 
     def _is_raining(self, greys: Sequence[NDArray[np.uint8]]) -> bool:
         """Whether most frames have many thin blobs, and few of any other kind."""
         wet = []
         for grey, frame in zip(greys[::4], self._samples[::4], strict=True):
-            mask = self._differing(grey, frame)
-            every, thick = (
-                cv2.connectedComponents(blobs)[0] for blobs in (mask, cv2.erode(mask, _DROP))
-            )
-            wet.append(every > _MANY_DROPS + 3 * thick)
+            mask = self._contrasting(grey, frame)
+            stats = cv2.connectedComponentsWithStats(cv2.erode(mask, _SPECK))[2]
+            blobs = (stats[:, cv2.CC_STAT_AREA] >= _LEAST_PIXELS / 2).sum()
+            wet.append(blobs > _MANY_DROPS + 3 * cv2.connectedComponents(cv2.erode(mask, _DROP))[0])
         return sum(wet) > len(wet) / 2
 
     def _lit_like(self, grey: NDArray[np.uint8]) -> NDArray[np.uint8]:

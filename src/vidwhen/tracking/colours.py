@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.track import COLOUR_BANDS, GREY_LEVELS, TINT_LEVELS
 from vidwhen.tracking.motion import Motion, Sides, pixels_of
 
 Colours = NDArray[np.float32]
 """Square roots of histograms, at unit length, so that a dot product is a likeness from 0 to 1."""
-
-_BANDS = 3  # from top to bottom: a coat is not trousers
-_GREYS, _TINTS = np.linspace(20, 230, 8), 128 + np.array([-30, -14, -5, 0, 5, 14, 30])
-WIDTH = _BANDS * (len(_GREYS) + len(_TINTS) ** 2)
 
 
 def _soft_bins(middles: NDArray[np.generic]) -> NDArray[np.float32]:
@@ -19,7 +16,7 @@ def _soft_bins(middles: NDArray[np.generic]) -> NDArray[np.float32]:
     return np.array([np.interp(levels, middles, row) for row in np.eye(len(middles))], "f4").T
 
 
-_GREY_BINS, _TINT_BINS = _soft_bins(_GREYS), _soft_bins(_TINTS)
+_GREY_BINS, _TINT_BINS = _soft_bins(GREY_LEVELS), _soft_bins(TINT_LEVELS)
 
 
 def colours_of(motion: Motion, index: int, box: Sides) -> Colours:
@@ -29,10 +26,10 @@ def colours_of(motion: Motion, index: int, box: Sides) -> Colours:
     rows, columns = np.nonzero(mask if mask.sum() > 0.15 * mask.size else np.ones_like(mask))
     every = len(rows) // 400 + 1
     rows, columns = rows[::every], columns[::every]
-    bands = np.eye(_BANDS, dtype=np.float32)[rows * _BANDS // max(len(mask), 1)].T
+    bands = np.eye(COLOUR_BANDS, dtype=np.float32)[rows * COLOUR_BANDS // max(len(mask), 1)].T
     rows, columns = rows + down.start, columns + across.start
     blue, red = _TINT_BINS[frame.chroma[rows // 2, columns // 2].T]
-    tints = (blue[:, :, None] * red[:, None]).reshape(len(rows), len(_TINTS) ** 2)
+    tints = (blue[:, :, None] * red[:, None]).reshape(len(rows), len(TINT_LEVELS) ** 2)
     counts = bands @ np.hstack([_GREY_BINS[frame.grey[rows, columns]], tints])
     return unit(np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-6)).ravel())
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path as FilePath
 
 import numpy as np
@@ -27,7 +28,7 @@ from vidwhen.tracking.looks import Looker
 from vidwhen.tracking.motion import Motion
 from vidwhen.tracking.parked import Survey, parked_paths, survey
 from vidwhen.tracking.paths import Path, find_paths
-from vidwhen.tracking.portraits import Portraitist, best_views
+from vidwhen.tracking.portraits import Portraitist, best_views, picture_without_neighbours
 from vidwhen.tracking.reading import read_frames
 from vidwhen.tracking.views import View, find_views
 
@@ -57,10 +58,7 @@ def track_chunks(
     advance: Advance = lambda seconds: None,
     detector: Detector | None = None,
 ) -> Generator[TrackedChunk, None, None]:
-    """Quicker than one at a time, since what is parked is looked at only when it changes.
-
-    `advance` counts seconds of footage.
-    """
+    """Each is decoded while the one before is looked at. `advance` counts seconds of footage."""
     stopped = threading.Event()
     reader, pool = ThreadPoolExecutor(1), ThreadPoolExecutor(min(worker_count(), _MOST_WORKERS))
     tracker = _Tracker(detector or load_detector(), encoder, pool, advance)
@@ -130,8 +128,6 @@ class _Tracker:
         self, detector: Detector, encoder: Encoder, pool: Executor, advance: Advance
     ) -> None:
         self._detector, self._encoder, self._pool, self._advance = detector, encoder, pool, advance
-        self._survey: Survey | None = None
-        self._parked: dict[tuple[Survey, Box], Future[Embedding]] = {}
         self._unreported = 0.0
 
     def track(self, footage: _Footage) -> TrackedChunk:
@@ -139,7 +135,6 @@ class _Tracker:
         self._unreported = chunk.end - chunk.start
         for take in footage.takes:
             tracks += self._track_take(take, chunk, crowded)
-        self._parked = {key: job for key, job in self._parked.items() if key[0] is self._survey}
         self._advance(self._unreported)
         tracks.sort(key=lambda track: track.start)
         numbered = (replace(track, id=n, individual=n) for n, track in enumerate(tracks, 1))
@@ -167,10 +162,9 @@ class _Tracker:
         drafts = [_draft(motion, path, paths, chunk, portraitist) for path in paths]
         for view, background, found in surveyed:
             for path in parked_paths(motion, view, found.found, paths):
-                key = found, Box(*(path.boxes[0] / motion.size).tolist())
-                if key not in self._parked:
-                    self._parked[key] = portraitist.embed(background.known_picture, key[1])
-                drafts.append(_draft(motion, path, [], chunk, portraitist, self._parked[key]))
+                box = Box(*(path.boxes[0] / motion.size).tolist())
+                crop = portraitist.embed_once(background, box, found.embeddings)
+                drafts.append(_draft(motion, path, [], chunk, portraitist, crop))
         tracks = []
         for finish in filter(None, drafts):
             tracks.append(finish())
@@ -183,10 +177,9 @@ class _Tracker:
         for view in take.views:
             times = motion.times[view.frames]
             background = motion.backgrounds[view.frames[times.searchsorted(times[[0, -1]].mean())]]
-            if background and np.ptp(times) >= _LEAST_SURVEYED_SECONDS:
-                self._survey = survey(background, motion.size, self._detector, self._survey)
-                if self._survey:
-                    yield view.frames, background, self._survey
+            lasts = np.ptp(times) >= _LEAST_SURVEYED_SECONDS
+            if background and lasts and (found := survey(background, motion.size, self._detector)):
+                yield view.frames, background, found
 
 
 def _draft(
@@ -210,7 +203,7 @@ def _draft(
     places = [Box(*box) for box in crop_boxes.tolist()]
     crops, empty = [known] if known else [], []
     if not known:
-        pictures = (motion.frames[index].picture for index in views)
+        pictures = (partial(picture_without_neighbours, motion, i, path, others) for i in views)
         crops = list(map(portraitist.embed, pictures, places))
         empty = portraitist.embed_empty(motion.backgrounds[views[0]], places[0])
 

@@ -16,7 +16,7 @@ from vidwhen.tracking.sightings import Sighting
 
 _GONE_SECONDS = 1.2
 _MOST_BLIND_FRAMES = 3
-_LEAST_SECONDS = 0.4
+_LEAST_SECONDS, _GLIMPSE_SECONDS = 0.4, 1.3
 _INSECT_SIDE = 9  # pixels
 _ARMS_LENGTH = np.array([-0.5, -0.5, 0.5, 0.5], np.float32)  # of a thing's size
 
@@ -167,6 +167,12 @@ def _is_thing(motion: Motion, path: Path, looked: NDArray[np.intp]) -> bool:
     sure = [sighting for sighting in path.sightings if sighting.sure]
     if seconds < _LEAST_SECONDS or sizes(path.boxes).min() <= 0:
         return False
+    ends = path.boxes[[0, -1]]
+    at_edge = ((ends < 2) | (ends > motion.size - 2)).any()
+    cut_short = path.first == 0 or path.frames.stop == len(motion.times)
+    reach = np.ptp(centres(path.boxes), axis=0) / np.median(sizes(path.boxes), axis=0)
+    if seconds < _GLIMPSE_SECONDS and reach.max() < 2 and not (at_edge or cut_short):
+        return False  # a head above a sign, of someone who has a track already
     chances = ((looked >= path.first) & (looked < path.frames.stop)).sum()
     if len(sure) < 2 and len(path.sightings) <= chances / 2 - len(sure) / 2:
         return False
@@ -179,5 +185,4 @@ def _is_thing(motion: Motion, path: Path, looked: NDArray[np.intp]) -> bool:
     shown = [motion.filled(i, box) > 0.2 for i, box in zip(path.frames, path.boxes, strict=True)]
     if np.mean(shown) < 0.7 or np.median(sizes(path.boxes).max(axis=1)) < _INSECT_SIDE:
         return False
-    reach = np.ptp(centres(path.boxes), axis=0) / np.median(sizes(path.boxes), axis=0)
     return bool(reach.max() > 1.5 or np.ptp(centres(path.boxes), axis=0).max() > 50)

@@ -7,13 +7,13 @@ from concurrent.futures import Executor, Future
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.boxes import Box, areas, as_boxes, box_iou
-from vidwhen.encoders.base import Embedding, Encoder
+from vidwhen.core.boxes import Box, areas, as_boxes, box_iou, padded
+from vidwhen.encoders.base import Embedding, Encoder, EncoderInfo
 from vidwhen.media.picture import Pixels
 from vidwhen.tracking.background import Background
 from vidwhen.tracking.classes import family_of
 from vidwhen.tracking.crops import cut_crop, square_round
-from vidwhen.tracking.motion import Motion
+from vidwhen.tracking.motion import Motion, pixels_of
 from vidwhen.tracking.paths import Path, shares_hidden
 
 _SECONDS_A_CROP, _MOST_CROPS = 4.0, 4
@@ -44,6 +44,28 @@ def best_views(motion: Motion, path: Path, others: Sequence[Path], inside: range
     return [int(indexes[row]) for row in best if merit[row] >= 0.25 * merit[best[0]]]
 
 
+def picture_without_neighbours(
+    motion: Motion, index: int, path: Path, others: Sequence[Path]
+) -> Pixels:
+    """With the background in place of its like, or a silver car beside a red one is red too."""
+    picture, background = motion.frames[index].picture(), motion.backgrounds[index]
+    if background is None or background.picture is None:
+        return picture
+    scale = np.tile(picture.shape[1::-1], 2) / motion.size
+    alone, box = picture.copy(), path.boxes[index - path.first]
+    for other in others:
+        families = {family_of(path.name), family_of(other.name)}
+        alike = len(families) == 1 or families == {"", "vehicle"}
+        if alike and other is not path and index in other.frames:
+            place = pixels_of(
+                motion.clipped(padded(other.boxes[index - other.first], 0.05)) * scale
+            )
+            alone[place] = background.picture[place]
+    place = pixels_of(motion.clipped(padded(box, 0.1)) * scale)
+    alone[place] = picture[place]
+    return alone
+
+
 class Portraitist:
     """Embeds crops side by side. A crop is cut only when its turn comes, to bound memory."""
 
@@ -52,9 +74,18 @@ class Portraitist:
         self._empty: list[tuple[Background, Box, Future[Embedding]]] = []
 
     def embed(self, picture: Callable[[], Pixels], box: Box) -> Future[Embedding]:
+        return self._pool.submit(lambda: self._embedding(picture(), box))
+
+    def embed_once(
+        self, background: Background, box: Box, known: dict[tuple[EncoderInfo, Box], Embedding]
+    ) -> Future[Embedding]:
+        """A parked thing. `known` keeps it for as long as the background stays the same."""
+
         def work() -> Embedding:
-            crop = cut_crop(picture(), box, self._encoder.info.side)
-            return self._encoder.embed_frame(crop, _MERGED)
+            if (key := (self._encoder.info, box)) not in known:
+                assert background.picture is not None
+                known[key] = self._embedding(background.picture, box)
+            return known[key]
 
         return self._pool.submit(work)
 
@@ -71,6 +102,9 @@ class Portraitist:
             return [min(known, key=lambda entry: math.dist(entry[0], square))[1]]
         self._empty.append((background, square, self.embed(lambda: picture, box)))
         return [self._empty[-1][2]]
+
+    def _embedding(self, picture: Pixels, box: Box) -> Embedding:
+        return self._encoder.embed_frame(cut_crop(picture, box, self._encoder.info.side), _MERGED)
 
     def stacked(self, jobs: Sequence[Future[Embedding]]) -> NDArray[np.float16]:
         vectors = np.array([job.result() for job in jobs], np.float16)

@@ -86,6 +86,7 @@ def look(
         if filled >= _LEAST_FILLED or (family_of(name) and score >= SURE):
             colours = colours_of(motion, index, box)
             sightings.append(Sighting(index, box, str(name), float(score), filled, colours))
+    sightings = [one for one in sightings if not _is_within_another(motion, one, sightings)]
     sightings = _with_blobs(motion, index, blobs, sightings)[:MOST_AT_ONCE]
     boxes = as_boxes([sighting.box for sighting in sightings])
     for sighting, covered in zip(sightings, share_inside(boxes, boxes).sum(axis=1), strict=True):
@@ -139,18 +140,39 @@ def _region(blobs: Boxes, size: Sides) -> tuple[Sides, float]:
     return region, float(np.clip(pixels, _LEAST_PIXELS, MOST_PIXELS))
 
 
+def _is_within_another(motion: Motion, one: Sighting, others: list[Sighting]) -> bool:
+    """Whether a larger box holds little more foreground, as a mouse's with its tail does."""
+    inside = share_inside(one.box[None], as_boxes([other.box for other in others]))[0]
+    return any(
+        share > 0.85
+        and other.sure
+        and areas(other.box) > areas(one.box)
+        and can_be_one(one.name, other.name)
+        and one.filled * areas(one.box) > 0.7 * other.filled * areas(other.box)
+        for other, share in zip(others, inside, strict=True)
+    )
+
+
 def _with_blobs(motion: Motion, index: int, blobs: Boxes, named: list[Sighting]) -> list[Sighting]:
-    """A blob that the detector does not account for is a thing too."""
+    """A blob is a thing too, unless people, animals or vehicles account for it.
+
+    Other names are not trusted so far: from above, a car's windows are three suitcases.
+    """
     for blob in blobs[np.argsort(-areas(blobs))]:
         moving = [sighting for sighting in named if sighting.filled >= _LEAST_FILLED]
         boxes = as_boxes([sighting.box for sighting in moving])
-        if share_inside(blob[None], boxes).sum() > 0.4:
+        trusted = np.array([bool(family_of(s.name)) or not s.name for s in moving], bool)
+        inside, overlaps = share_inside(boxes, blob[None])[:, 0], box_iou(blob[None], boxes)[0]
+        covering = share_inside(blob[None], boxes)[0]
+        sure = np.array([sighting.sure for sighting in moving], bool)
+        if covering[trusted].sum() > 0.4 or (trusted & sure & (inside > 0.6)).any():
             continue
-        parts = [s for s, i in zip(moving, share_inside(boxes, blob[None]), strict=True) if i > 0.6]
-        if any(part.sure and family_of(part.name) for part in parts):
+        if (sure & (covering > 0.7)).any():
             continue
-        # From above, the detector takes a car's window for a telephone.
+        parts = [moving[row] for row in np.flatnonzero((inside > 0.5) | (overlaps > 0.3))]
         named = [sighting for sighting in named if sighting not in parts]
+        like = moving[overlaps.argmax()] if overlaps.max(initial=0) > 0.5 else None
+        name, score = (like.name, like.score) if like else ("", 0.0)
         filled, colours = motion.filled(index, blob), colours_of(motion, index, blob)
-        named.append(Sighting(index, blob, "", 0, filled, colours))
+        named.append(Sighting(index, blob, name, score, filled, colours))
     return named

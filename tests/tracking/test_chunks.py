@@ -1,0 +1,105 @@
+"""Seams, the cache, and the stored form."""
+
+from contextlib import contextmanager
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.tracking.scenes import BLUE, RED, YELLOW, PaintEncoder, across, draw, ground
+from vidwhen.core.boxes import as_boxes, box_iou, share_inside
+from vidwhen.core.errors import VidwhenError
+from vidwhen.core.track import Track
+from vidwhen.tracking.chunk import TrackedChunk
+from vidwhen.tracking.join import join_chunks
+from vidwhen.tracking.tracked import track_video, untracked_seconds
+
+YARD = draw(ground(), RED, 0.8, 0.15)
+ENCODER = PaintEncoder()
+
+
+def piece(times, lefts, name="car"):
+    boxes = as_boxes([(left, 0.4, left + 0.1, 0.6) for left in lefts])
+    times, crops = np.array(times, float), np.float16([[0.6, 0.8]])
+    return Track(1, 1, times, boxes, name, 0.9, True, times[:1], boxes[:1], crops, crops[:0])
+
+
+def test_things_survive_a_seam_and_stopped_work_resumes(film, detector, home):
+    path = film(66, lambda t: draw(YARD, BLUE, across(t, 56, 64)), rate=4)
+
+    @contextmanager
+    def stopping(label, total):
+        def advance(seconds):
+            if any(home.rglob("tracks-*/000000.npz")):
+                raise KeyboardInterrupt
+
+        yield advance
+
+    with pytest.raises(KeyboardInterrupt):
+        track_video(path, ENCODER, progress=stopping)
+    assert untracked_seconds(path, ENCODER) == 6
+    car, walker = track_video(path, ENCODER).tracks
+    assert (car.start, car.end, car.moves) == (0, 66, False)
+    assert (walker.start, walker.end) == pytest.approx((56.5, 63.5), abs=0.4)
+
+    looks = detector.looks
+    assert [(t.start, t.end) for t in track_video(path, ENCODER, 58, 61).tracks] == [(58, 61)] * 2
+    assert detector.looks == looks
+    next(home.rglob("tracks-*/000001.npz")).write_bytes(b"PK\3\4 damaged")
+    assert np.array_equal(track_video(path, ENCODER).tracks[1].boxes, walker.boxes)
+    with pytest.raises(VidwhenError, match="ends at 1:06"):
+        track_video(path, ENCODER, start=70)
+
+
+def test_an_unnamed_thing_that_sleeps_through_a_chunk_is_one_track(follow):
+    def scene(time):
+        return draw(YARD, YELLOW, np.interp(time, [40, 46, 135, 141], [-0.1, 0.5, 0.5, 1.1]))
+
+    (sleeper,) = (track for track in follow(150, scene, rate=3).tracks if track.moves)
+    assert (sleeper.start, sleeper.end) == pytest.approx((41, 140), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("second", "tracks"), [({}, 1), ({"cuts": (60,)}, 2), ({"start": 60.5}, 2)]
+)
+def test_pieces_are_joined_except_across_a_cut_or_a_gap(second, tracks):
+    before = TrackedChunk(0, 0, 60, (piece([58, 60], [0, 0.5]),))
+    after = replace(TrackedChunk(1, 60, 120, (piece([60.5, 62], [0.6, 0.9]),)), **second)
+    assert len(join_chunks([before, after]).tracks) == tracks
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_chunk_comes_back_whole_from_its_bytes(count):
+    pieces = (
+        piece([61, 62], [0, 0.5]),
+        replace(piece([63, 64, 65], [0, 0.2, 0.1], ""), moves=False),
+    )
+    chunk = TrackedChunk(1, 60, 70, pieces[:count], (66,), ((67, 68),), ((61, 63),), ((69, 70),))
+    back = TrackedChunk.from_bytes(stored := chunk.to_bytes())
+    assert vars(back) | {"tracks": len(back.tracks)} == vars(chunk) | {"tracks": count}
+    for one, other in zip(chunk.tracks, back.tracks, strict=True):
+        for field in fields(Track)[2:]:
+            assert np.array_equal(getattr(one, field.name), getattr(other, field.name))
+    for damaged in (b"", stored[:-9], stored[:70] + bytes(20) + stored[90:]):
+        with pytest.raises(ValueError):
+            TrackedChunk.from_bytes(damaged)
+
+
+@given(st.lists(st.sampled_from([0, 0.25, 0.5]), min_size=2, max_size=9), st.floats(0, 0.9))
+def test_trimming_a_track_moves_none_of_its_boxes(lefts, share):
+    whole = piece(range(len(lefts)), lefts)
+    start, end = share * whole.end, whole.end - 0.05
+    part, times = whole.between(start, end), np.linspace(start, end, 30)
+    assert (part.start, part.end) == (start, end) and (np.diff(part.times) > 0).all()
+    assert np.allclose(part.boxes_at(times), whole.boxes_at(times), atol=1e-6)
+
+
+@given(st.lists(st.integers(0, 8), min_size=8, max_size=8))
+def test_overlaps_agree_with_counting_pixels(sides):
+    boxes = np.sort(np.reshape(sides, (2, 2, 2)), axis=1).reshape(2, 4)
+    one, other = ({(x, y) for x in range(a, c) for y in range(b, d)} for a, b, c, d in boxes)
+    pair = as_boxes(boxes[0] / 8), as_boxes(boxes[1] / 8)
+    assert box_iou(*pair)[0, 0] == pytest.approx(len(one & other) / max(len(one | other), 1))
+    assert share_inside(*pair)[0, 0] == pytest.approx(len(one & other) / max(len(one), 1))
