@@ -86,8 +86,8 @@ class CountingTools:
     ) -> list[Picture]:
         """See the paths that things took, on a grid of the picture, to place lines and zones."""
         footage = self._footage(path, since, until, None)
-        places = {"lines": lines or (), "zones": zones or ()}
-        counts = vidwhen.count(texts=texts or "anything", **places, **footage)
+        footage |= {"lines": lines or (), "zones": zones or ()}
+        counts = vidwhen.count(texts=texts or "anything", **footage)
         with scratch_folder() as folder:
             counts.plot(picture := folder / "paths.jpg", charts=False)
             return [Picture("The axes are fractions of the picture.", picture.read_bytes())]
@@ -112,9 +112,8 @@ class CountingTools:
         """
         target = self._access.writable(export) if export else None
         footage = self._footage(path, since, until, recorded_at)
-        found = vidwhen.events(
-            one_of=one_of or None, **footage, **{"gap": gap} if gap is not None else {}
-        )
+        footage |= {} if gap is None else {"gap": gap}
+        found = vidwhen.events(one_of=one_of or None, **footage)
         if target:
             found.export(target)
         page = slice(offset, offset + _MOST_ROWS)
