@@ -50,17 +50,17 @@ _DETAIL = 1  # logits by which further words must fit a crop better than the bar
 class NamingParams:
     """The weights of the evidence, which add up to logits. `benchmarks/naming.py` fits them."""
 
-    sharpness: float = 100
+    sharpness: float = 130
     """For a difference of 1 in cosine."""
-    background: float = 0.15
+    background: float = 0.3
     """The share of the background's own similarity that is taken off."""
     common: float = 2.5
     """For a common kind. Otherwise each group is as likely, and each kind within it."""
-    detected_group: float = 3
+    detected_group: float = 5
     """For the group of the detector's name, if it is quite sure."""
     detected_kind: float = 3
     """For that name itself. Not for animals: it has ten names, and is sure of one for any beast."""
-    asked: float = 2
+    asked: float = 1
     """For a kind that the user names."""
 
 
