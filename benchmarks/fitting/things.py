@@ -36,6 +36,7 @@ PRIORS = {
     "kind_brief": (RISES, 0.7, 0.3),
     "kind_small": (RISES, 0, 0.5),
     "kind_frozen": (EITHER_WAY, -2.5, 1),
+    "kind_glimpsed": (EITHER_WAY, -3, 1),
     "looks_constant": (EITHER_WAY, 0, 10),
     "looks_similarity": (RISES, 0, 1),
     "looks_gain": (RISES, 0, 1),

@@ -27,7 +27,7 @@ from vidwhen.tracking.kinds import is_a
 _PLAIN_PERSON = 0.085  # of the person detector, where someone is large enough for frames to judge
 _GUESS = 0.2  # no span of the frames that scores less is reconsidered
 _LEAST_SPANS = 24
-_SETTING_DOUBT = 4.0
+_SETTING_DOUBT = 3.0
 _UNTRACKED, _UNTRACKED_IF_STILL = 4.0, 1.0  # what frames alone lose, where no track agrees
 
 

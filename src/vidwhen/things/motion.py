@@ -74,7 +74,7 @@ class Path:
         times = (self._edges[:-1] + self._edges[1:]) / 2
         boxes = track.boxes_at(times)
         self._places, extent = centres(boxes), np.sqrt(areas(boxes))
-        if (is_whole := _is_free(boxes).all(axis=1)).any():
+        if (is_whole := is_free(boxes).all(axis=1)).any():
             extent = np.maximum(extent, np.interp(times, times[is_whole], extent[is_whole]))
         earlier = np.maximum(times - _SMOOTHING_SECONDS, track.start)
         later = np.minimum(times + _SMOOTHING_SECONDS, track.end)
@@ -123,7 +123,7 @@ class Path:
         for steps in self._runs(there & (progress >= pace)):
             way = np.abs(self._velocity[steps].sum(axis=0)).max() * self._step
             if motion.verb == "runs":
-                yield self._stint(steps, min(way / _RUNNING, self._seconds(steps)))
+                yield self._stint(steps, min(way / _RUNNING, self._seconds(steps)) / _PAUSE_SECONDS)
             else:
                 yield self._stint(
                     steps, max(way, progress[steps].sum() * self._step / 3) / _SOME_WAY
@@ -214,14 +214,14 @@ def plainness(ratio: float) -> float:
     return float(np.clip(3 * math.log(max(ratio, 1e-3)), -SURE, SURE))
 
 
-def _is_free(boxes: Boxes) -> NDArray[np.bool_]:
+def is_free(boxes: Boxes) -> NDArray[np.bool_]:
     """For each side of each box, whether it is clear of the picture's edge."""
     return np.asarray((boxes > _TOUCHING) & (boxes < 1 - _TOUCHING))
 
 
 def _travel(before: Boxes, after: Boxes) -> Floats:
     """[n, 3] how far right, down and towards the camera each box went."""
-    scale, free = np.array([_ASPECT, 1]), _is_free(before) & _is_free(after)
+    scale, free = np.array([_ASPECT, 1]), is_free(before) & is_free(after)
     extents = np.maximum(np.stack([sizes(before), sizes(after)]) * scale, 1e-3)
     size = extents.max(axis=(0, 2))
     # A side that the picture's edge cuts stays put, and the box grows though it comes no nearer.

@@ -12,7 +12,7 @@ from vidwhen.localize.zero_shot.concepts import shipped_embeddings, spellings
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import Weights, weigh
 from vidwhen.localize.zero_shot.parts import split_parts
-from vidwhen.things.motion import all_of
+from vidwhen.things.motion import all_of, is_free
 from vidwhen.things.request import Request
 from vidwhen.tracking.kinds import ANIMAL, PERSON, VEHICLE, in_group, read_wanted, with_article
 from vidwhen.tracking.naming import Namer, appearance
@@ -69,6 +69,7 @@ class SubjectScorer:
             "kind_small": np.log(np.clip(size / _LARGE, 0.1, 1)),
             # A person or an animal that never moves is mostly a post or a stone.
             "kind_frozen": np.array([is_being and not track.moves for track in tracks], float),
+            "kind_glimpsed": (size < _LARGE) * 1.0 * [_is_never_whole(track) for track in tracks],
         }
         return features | (self._looks(request, tracks) if request.has_looks else {})
 
@@ -86,6 +87,10 @@ class SubjectScorer:
             rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2)])
         names = ("constant", "similarity", "gain", "colour")
         return {f"looks_{name}": row for name, row in zip(names, np.transpose(rows), strict=True)}
+
+
+def _is_never_whole(track: Track) -> bool:
+    return not is_free(track.boxes).all(axis=1).any()
 
 
 def subject_logits(features: Mapping[str, Floats], weights: Weights) -> Floats:
