@@ -41,6 +41,7 @@ PRIORS = {
     "looks_similarity": (RISES, 0, 1),
     "looks_gain": (RISES, 0, 1),
     "looks_colour": (RISES, 0, 1),
+    "looks_pixels": (RISES, 2.5, 0.4),
 }
 FALSE_ALARM_SHARE = 0.5  # the labels of crowds leave out much that is true
 

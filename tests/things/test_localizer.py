@@ -71,3 +71,11 @@ def test_cars_on_a_real_road(data):
     assert not video.find("a bus", all=True)
     green = video.find("a green car")[0]
     assert green.found and 6 < green.start < green.end < 9
+
+
+def test_a_car_does_not_borrow_the_colour_of_the_one_beside_it(data):
+    video = vidwhen.Video(data / "cameras/car-detection.mp4")
+    (red,), others = video.find("a red car", all=True), video.find("a car", without="a red car")
+    assert 14 < red.start < red.end < 20
+    assert len({red.track, *(moment.track for moment in others if moment.found)}) == 4
+    assert others.matches == 3

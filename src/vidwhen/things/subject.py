@@ -13,13 +13,14 @@ from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import Weights, weigh
 from vidwhen.localize.zero_shot.parts import split_parts
 from vidwhen.things.motion import all_of, is_free
+from vidwhen.things.palette import colour_share
 from vidwhen.things.request import Request
 from vidwhen.tracking.kinds import ANIMAL, PERSON, VEHICLE, in_group, read_wanted, with_article
 from vidwhen.tracking.naming import Namer, appearance
 
 _MOVERS = in_group(PERSON, VEHICLE, ANIMAL) | read_wanted("bicycle")[0].kinds
 _NEIGHBOURS = 5
-_NAMING_DOUBT = 0.02
+_NAMING_DOUBT, _PLAIN_COLOUR = 0.02, 0.1
 _LONG_SECONDS, _LARGE = 3.0, 0.15  # a briefer or smaller track is more often a mistake
 
 
@@ -77,15 +78,17 @@ class SubjectScorer:
         """In hundredths of a cosine. A track's crops count as their mean and their best do."""
         phrase = self._encoder.embed_text(request.looks)
         detail = phrase - self._encoder.embed_text(with_article(request.noun))
-        named = [colour.row for colour in split_parts(request.looks, self._vocabulary).colours]
-        rows = []
+        said = split_parts(request.looks, self._vocabulary).colours
+        named, rows = [colour.row for colour in said], []
         for track in tracks:
             crops = track.embeddings.astype(np.float32)
             look = 50 * (appearance(track) + crops[np.argmax(crops @ detail)])
             colours = self._concepts.colours @ look
             lead = colours[named].max() - np.delete(colours, named).max(initial=-9) if named else 0
-            rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2)])
-        names = ("constant", "similarity", "gain", "colour")
+            share = colour_share(track, [colour.name for colour in said])
+            pixels = np.log(np.clip(share / _PLAIN_COLOUR, 0.03, 1))
+            rows.append([1, look @ phrase, look @ detail, np.clip(lead, -4, 2), pixels])
+        names = ("constant", "similarity", "gain", "colour", "pixels")
         return {f"looks_{name}": row for name, row in zip(names, np.transpose(rows), strict=True)}
 
 
