@@ -131,9 +131,8 @@ def fit(params):
     held_out = np.zeros(len(cases.cases))
     for fold in range(FOLDS):
         left_out = cases.folds == fold
-        held_out[left_out] = np.array([j.logit for j in cases.judged(cases.fit(~left_out))])[
-            left_out
-        ]
+        judged = cases.judged(cases.fit(~left_out))
+        held_out[left_out] = np.array([judgement.logit for judgement in judged])[left_out]
     whole = RELEASE_0_1.relevance
     released = np.array(
         [sum(features[n] * w for n, w in whole.items()) for features, _ in cases.measures]

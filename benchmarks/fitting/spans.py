@@ -113,6 +113,11 @@ def fit_spans(sets):
     return fitted.x.reshape(START.shape)
 
 
+def best_span(proposals, curve, params):
+    logits = span_logits(proposals.features(curve), params)
+    return proposals.spans[[next(nms_with_voting(proposals.spans, logits))]]
+
+
 def rounded(values):
     return tuple(float(f"{value:.3g}") for value in values)
 
@@ -139,16 +144,6 @@ def fit(params):
 
     print("On the data that they were fitted to:")
     for name, cases in sets.items():
-        overlaps = np.array(
-            [
-                best_iou(
-                    c.spans[
-                        [next(nms_with_voting(c.spans, span_logits(c.features(curve), weights)))]
-                    ],
-                    span,
-                )
-                for c, curve, span in cases
-            ]
-        )
+        overlaps = np.array([best_iou(best_span(*case[:2], weights), case[2]) for case in cases])
         print(f"{name}: R@1 {np.mean(overlaps >= 0.5):.1%} / {np.mean(overlaps >= 0.7):.1%}")
     return weights

@@ -43,7 +43,6 @@ class ThingLocalizer:
         self.request = lru_cache(256)(self._read)
 
     @staticmethod
-    @lru_cache(4)
     def of(scorer: ZeroShotLocalizer) -> "ThingLocalizer | None":
         """None for another encoder, and for a model that was trained before there were tracks."""
         return ThingLocalizer(scorer) if scorer.params.things else None

@@ -188,7 +188,7 @@ class Path:
 
 def all_of(*logits: ArrayLike) -> Floats:
     """The logit that several independent things are all so."""
-    log_chance = np.minimum(-np.logaddexp(0, np.negative(logits)).sum(axis=0), -1e-9)
+    log_chance = np.minimum(-np.logaddexp(0, -np.array(logits)).sum(axis=0), -1e-9)
     return np.asarray(log_chance - np.log(-np.expm1(log_chance)))
 
 
@@ -228,9 +228,9 @@ def _travel(before: Boxes, after: Boxes) -> Floats:
     free = free.reshape(-1, 2, 2)
     shifts = ((after - before).reshape(-1, 2, 2) * free).sum(axis=1) / free.sum(axis=1).clip(1)
     across, down = (shifts * scale / size[:, None]).T
-    is_whole = free.all(axis=1)
+    is_whole = free[:, 0] & free[:, 1]
     widening, heightening = np.log(extents[1] / extents[0]).T
     growth = np.where(is_whole[:, 1], heightening, widening)
-    trust = is_whole.any(axis=1) * size / (size + _HALF_TRUSTED_SIZE)
+    trust = (is_whole[:, 0] | is_whole[:, 1]) * size / (size + _HALF_TRUSTED_SIZE)
     towards = trust * growth * _FOCAL_LENGTH / size + (1 - trust) * _FORESHORTENING * down
     return np.column_stack([across, down, towards])
