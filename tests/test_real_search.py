@@ -112,6 +112,8 @@ def test_another_script_is_searched_with_a_plain_warning(tmp_path):
 
 
 def test_a_car_crossing_a_fixed_camera(data):
-    best = vidwhen.find(data / "cameras/car-detection.mp4", "a red car")[0]
-    assert best.found
+    video = vidwhen.Video(data / "cameras/car-detection.mp4")
+    (best,) = video.find("a red car", all=True)  # and not the silver one beside it
     assert best.start < 17.5 < best.end < best.start + 10
+    others = video.find("a car", without="a red car", all=True)
+    assert len(others) == 3 and best.track not in [moment.track for moment in others]
