@@ -113,11 +113,11 @@ def json_keys(folder):
     (folder / "c.json").write_text(json.dumps(made.settings(epochs=1, backbone="dtsg")))
     model = ("--model", folder / "model", *features)
     commands = {
-        "find": ("find", video, "a card", "--export", folder / "moments.json"),
+        "find": ("find", video, "a card", "--export", folder / "moments.json", "--guesses"),
         "find --sentences": ("find", video, "--sentences", folder / "s.txt"),
         "info": ("info", video),
         "index": ("index", video, folder / "typo.mp4", *library),
-        "search": ("search", "a card", *library, "--export", folder / "moments.csv"),
+        "search": ("search", "a card", *library, "--export", folder / "moments.csv", "--guesses"),
         "status": ("status", *library),
         "prune": ("prune", *library),
         "remove": ("remove", video, *library),

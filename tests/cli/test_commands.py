@@ -28,6 +28,7 @@ def test_find_prints_a_table_and_the_fixed_json(cli, video):
         "recorded_source",
         "min_score",
         "rough",
+        *("speaker", "box", "track", "continues"),
         "found",
     ]
     assert [list(moment) for moment in document["moments"]] == [keys] * 2
