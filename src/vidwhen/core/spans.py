@@ -50,13 +50,13 @@ class Moment:
     """The score from which the search that found it counts a match."""
     rough: bool = field(default=False, compare=False, repr=False)
     """Whether it is in continuous footage that was not looked at closely there."""
-    speaker: str | None = field(default=None, compare=False, repr=False)
+    speaker: str | None = field(default=None, compare=False, repr=False, kw_only=True)
     """Who said the quote, if the subtitles name them."""
-    box: Box | None = field(default=None, compare=False, repr=False)
+    box: Box | None = field(default=None, compare=False, repr=False, kw_only=True)
     """Where the thing that matched is, at the moment's middle."""
-    track: int | None = field(default=None, repr=False)
+    track: int | None = field(default=None, repr=False, kw_only=True)
     """Which of the recording's tracks that thing is."""
-    continues: bool = field(default=False, compare=False, repr=False)
+    continues: bool = field(default=False, compare=False, repr=False, kw_only=True)
     """Whether it is the rest of a match that began in the camera's previous file."""
     if not TYPE_CHECKING:
         # Taken and ignored, so that `Moment(**fields)` makes one from its JSON.
