@@ -53,8 +53,8 @@ def start_by(path: Path, clock: Clock, last: int, order: str | None = None) -> d
     starts, errors = dict[str, tuple[datetime, int]](), list[VidwhenError]()
     for each in [order] if order else ORDERS:
         try:
-            if start := _start(path, clock, last, each):
-                starts[each] = start
+            if found := _start(path, clock, last, each):
+                starts[each] = found
         except VidwhenError as error:  # at midnight, the wrong order jumps by a month
             errors.append(error)
     if not starts:

@@ -6,6 +6,7 @@ z>5" for a tag.
 
 import html
 import re
+from typing import Any
 
 from vidwhen.speech.captions import Caption
 from vidwhen.speech.cues import MAX_CUE_CHARACTERS, Word
@@ -26,7 +27,7 @@ _DRAWING = re.compile(r"\{[^{}]*\\p[1-9].*?(?:\\p0[^{}]*\}|$)")
 
 def html_captions(start: float, end: float, text: str, zero: float = 0) -> list[Caption]:
     """For SRT and WebVTT: one for each voice. The times of words count from `zero`."""
-    parts = [None, *_VOICE.split(text[:_LONGEST])]
+    parts: list[Any] = [None, *_VOICE.split(text[:_LONGEST])]
     captions = []
     for name, said in zip(parts[::2], parts[1::2], strict=True):
         pieces = _WORD_TIME.split(said)

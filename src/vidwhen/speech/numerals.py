@@ -46,7 +46,7 @@ class _Number(NamedTuple):
 
 
 @dataclass
-class _Word(Token):
+class _Word(Token):  # type: ignore[misc]
     word: str
 
     def text(self) -> str:

@@ -102,7 +102,7 @@ def _audible(voice: Samples) -> Samples:
 
 def speech_runs(voice: Samples) -> Runs:
     runs = get_speech_timestamps(voice, replace(_VAD, speech_pad_ms=0))
-    return np.array([(run["start"], run["end"]) for run in runs]).reshape(-1, 2) / RATE
+    return np.array([(run["start"] / RATE, run["end"] / RATE) for run in runs]).reshape(-1, 2)
 
 
 def _is_telling(runs: Runs) -> bool:

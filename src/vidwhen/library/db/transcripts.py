@@ -21,7 +21,8 @@ def as_cue(
     rows = json.loads(times or "[]")
     stops = itertools.accumulate(length for length, _, _ in rows)
     words = (
-        Word(*span, text[stop - n : stop]) for (n, *span), stop in zip(rows, stops, strict=True)
+        Word(first, last, text[stop - n : stop])
+        for (n, first, last), stop in zip(rows, stops, strict=True)
     )
     return Cue(start, end, text, tuple(words), speaker, track)
 
