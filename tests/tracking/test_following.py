@@ -108,6 +108,16 @@ def test_what_is_parked_is_present_throughout_and_does_not_move(follow):
     assert (walker.name, walker.moves) == ("person", True)
 
 
+@pytest.mark.parametrize("hop", [0, 0.015])
+def test_each_visit_to_a_perch_is_a_track_though_nothing_travels(follow, hop):
+    def scene(time):
+        perched = 2 <= time < 5 or 10 <= time < 12
+        return draw(GROUND, BLUE, 0.5 + hop * (int(3 * time) % 2)) if perched else GROUND
+
+    stays = [(track.start, track.end) for track in follow(14, scene).tracks if track.moves]
+    assert stays == [pytest.approx(stay, abs=0.25) for stay in ((2, 5), (10, 12))]
+
+
 def test_a_car_that_drives_off_is_one_track_and_leaves_no_ghost(follow):
     (car,) = follow(10, lambda t: draw(GROUND, RED, 0.3 + 0.4 * max(t - 7, 0))).tracks
     assert car.moves and (car.start, car.end) == pytest.approx((0, 8.8), abs=0.3)

@@ -73,7 +73,7 @@ def areas(boxes: Boxes) -> NDArray[np.float32]:
 def padded(boxes: Boxes, share: float) -> Boxes:
     """Each side moved outwards by that share of the box's width or height."""
     margins = share * sizes(boxes)
-    return boxes + np.concatenate([-margins, margins], axis=-1)
+    return np.asarray(boxes + np.concatenate([-margins, margins], axis=-1))
 
 
 def intersections(some: Boxes, others: Boxes) -> NDArray[np.float32]:

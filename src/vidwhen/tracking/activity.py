@@ -9,6 +9,7 @@ from vidwhen.tracking.matching import best_pairs
 from vidwhen.tracking.motion import Motion, Sides
 
 _LEAST_FRAMES = 4
+_BULKY_SIDE, _BULKY_PIXELS = 9, 250
 _LEAST_TRAVEL, _AMPLE_TRAVEL = 6, 24  # pixels
 _TRAVEL_SIZES = 0.6
 
@@ -27,7 +28,7 @@ class BlobPath:
     def expected(self) -> Sides:
         recent = self.boxes[-3:]
         shift = (centres(recent[-1]) - centres(recent[0])) / max(len(recent) - 1, 1)
-        return recent[-1] + np.concatenate([shift, shift])
+        return np.asarray(recent[-1] + np.concatenate([shift, shift]))
 
 
 def blob_paths(motion: Motion) -> list[BlobPath]:
@@ -43,13 +44,24 @@ def blob_paths(motion: Motion) -> list[BlobPath]:
             unlike = np.abs(np.log(before / now)).max(axis=2)
             fits = 1 - apart.max(axis=2) - unlike
             continued = {column: going[row] for row, column in best_pairs(fits, 0)}
-        paths += [path for path in going if path not in continued.values()]
+        paths += [p for p in going if _counts(p, motion) and p not in continued.values()]
         going = [continued.get(column) or BlobPath(index) for column in range(len(blobs))]
         for path, box in zip(going, blobs, strict=True):
             path.boxes.append(box)
-        if len(paths) > 10 * len(motion.blobs):
-            paths = [path for path in paths if len(path.boxes) >= _LEAST_FRAMES]
-    return [path for path in paths + going if len(path.boxes) >= _LEAST_FRAMES]
+    return paths + [path for path in going if _counts(path, motion)]
+
+
+def _counts(path: BlobPath, motion: Motion) -> bool:
+    """What keeps quite still has only two frames, and what is fast for its camera has one."""
+    seconds = motion.times[path.frames[-1]] - motion.times[path.first]
+    return bool(len(path.boxes) >= _LEAST_FRAMES or seconds >= 1 or is_bulky(path, motion))
+
+
+def is_bulky(path: BlobPath, motion: Motion) -> bool:
+    """Whether it is too large and solid for a raindrop."""
+    width, height = sizes(box := path.boxes[0])
+    large = min(width, height) >= _BULKY_SIDE and width * height >= _BULKY_PIXELS
+    return bool(large and motion.filled(path.first, box) > 0.4)
 
 
 def travels(boxes: Boxes, picture: Sides) -> bool:
@@ -57,11 +69,9 @@ def travels(boxes: Boxes, picture: Sides) -> bool:
     lowest, highest = boxes.min(axis=0), boxes.max(axis=0)
     # A side that is held at the picture's edge cannot show how far the thing went.
     held = (highest <= 1) | (lowest >= picture - 1)
-    leading, trailing = boxes[:, :2], boxes[:, 2:]
+    # Between its two extremes on each axis, both of its sides must have moved.
+    extremes = np.tile(centres(boxes).argsort(axis=0)[[0, -1]], 2)
+    gone = np.diff(np.take_along_axis(boxes, extremes, 0), axis=0).reshape(2, 2).min(axis=0)
     extent = np.median(sizes(boxes), axis=0)
-    middle = (leading + trailing).argsort(axis=0)[[0, -1]]
-    gone = np.minimum(
-        *(np.diff(np.take_along_axis(s, middle, 0), axis=0)[0] for s in (leading, trailing))
-    )
     gone = np.where(held[:2] | held[2:], (highest - lowest).reshape(2, 2).max(axis=0) / 3, gone)
     return bool((gone > np.clip(_TRAVEL_SIZES * extent, _LEAST_TRAVEL, _AMPLE_TRAVEL)).any())

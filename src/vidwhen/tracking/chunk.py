@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -19,11 +20,12 @@ from vidwhen.runtime.download import find_source
 
 FORMAT = 1
 """Of the bytes. Libraries hold them, so every later release must read this one."""
-PIPELINE = 2
+PIPELINE = 3
 """Raise this when the same video would give other tracks."""
 
 _ARRAYS = ("times", "boxes", "crop_times", "crop_boxes", "embeddings", "backgrounds", "colours")
 _SPANS = ("camera_moving", "crowded", "unreadable")
+_DAMAGE = (OSError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def tracks_key(encoder: EncoderInfo) -> str:
@@ -60,7 +62,7 @@ class TrackedChunk:
                 for track in self.tracks
             ],
         }
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([getattr(track, name) for track in self.tracks] or [[]])
             for name in _ARRAYS
         }
@@ -74,7 +76,7 @@ class TrackedChunk:
         try:
             with NpzFile(io.BytesIO(stored), allow_pickle=False) as archive:
                 return cls._read(archive)
-        except (OSError, KeyError, TypeError, EOFError, RuntimeError, *_ZIP_ERRORS) as error:
+        except _DAMAGE as error:
             raise ValueError(f"the tracks are damaged ({error})") from error
 
     @classmethod
@@ -101,6 +103,3 @@ class TrackedChunk:
         spans = (tuple((start, end) for start, end in header[name]) for name in _SPANS)
         bounds = header["number"], header["start"], header["end"]
         return cls(*bounds, tracks, tuple(header["cuts"]), *spans)
-
-
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error)

@@ -10,7 +10,7 @@ Colours = NDArray[np.float32]
 """Square roots of histograms, at unit length, so that a dot product is a likeness from 0 to 1."""
 
 
-def _soft_bins(middles: NDArray[np.generic]) -> NDArray[np.float32]:
+def _soft_bins(middles: NDArray[np.floating | np.integer]) -> NDArray[np.float32]:
     """[256, bins] each level's share in the two bins nearest to it."""
     levels = np.arange(256)
     return np.array([np.interp(levels, middles, row) for row in np.eye(len(middles))], "f4").T

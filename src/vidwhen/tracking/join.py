@@ -40,7 +40,7 @@ def join_chunks(chunks: Iterable[TrackedChunk]) -> Tracks:
         resting = [stay for stay in resting + going if id(stay) not in taken][-_MOST_RESTING:]
         if chunk.cuts or chunk.camera_moving:
             resting = []
-        current = []
+        current: list[list[Track]] = []
         for piece in chunk.tracks:
             stay = continued.get(piece) or _moved_on_from(current, piece, chunk.cuts)
             if not stay:
@@ -77,7 +77,7 @@ def seam_pairs(ending: Sequence[Track], starting: Sequence[Track]) -> list[tuple
         ahead = [after.start - before.end for after in starting]
         expected = recent[1] + np.outer(ahead, recent[1] - recent[0]) / 0.5
         fits[row] = np.maximum(fits[row], box_iou(as_boxes(expected), first).diagonal())
-        for column in np.flatnonzero(fits[row]):
+        for column in np.flatnonzero(fits[row]).tolist():
             after = starting[column]
             fits[row, column] -= 0.1 * (family_of(before.name) != family_of(after.name))
             fits[row, column] -= 0.3 * (before.moves != after.moves)

@@ -8,7 +8,7 @@ import numpy as np
 
 from vidwhen.core.boxes import Boxes, Detections, Detector, areas, as_boxes, box_iou, sizes
 from vidwhen.core.spans import Span
-from vidwhen.tracking.activity import BlobPath, blob_paths, travels
+from vidwhen.tracking.activity import BlobPath, blob_paths, is_bulky, travels
 from vidwhen.tracking.linking import is_settled
 from vidwhen.tracking.motion import Motion, Sides
 from vidwhen.tracking.sightings import Sighting, look
@@ -19,7 +19,8 @@ Looks = dict[int, list[Sighting]]
 _LONGEST_SECONDS, _SHORTEST_SECONDS = 2.0, 0.4
 _STAYING_SECONDS = 1.0
 _MOST_TRIALS = 8
-_LARGE = 0.03  # of the picture
+_SPECK = 16  # pixels
+_LEAST_STAYING_SIDE = 6
 
 
 class Looker:
@@ -61,7 +62,7 @@ class Looker:
         return dict(sorted(self._looks.items()))
 
     def _goes(self, path: BlobPath) -> bool:
-        return travels(as_boxes(path.boxes), self._motion.size)
+        return len(path.boxes) >= 4 and travels(as_boxes(path.boxes), self._motion.size)
 
     def _activate(self, path: BlobPath) -> None:
         frames, boxes = self._motion.frames, as_boxes(path.boxes)
@@ -71,13 +72,11 @@ class Looker:
             self._active[index] |= changed and frames[index].grey is not frames[index - 1].grey
 
     def _try_out(self, paths: list[BlobPath]) -> list[BlobPath]:
-        """Those that stay in one place and prove to be things, as a bird at a feeder does."""
-        times, things, empty = self._motion.times, [], list[Sides]()
-        lasting = [p for p in paths if times[p.frames[-1]] - times[p.first] >= _STAYING_SECONDS]
-        lasting = [p for p in lasting if np.median(sizes(as_boxes(p.boxes)).min(axis=1)) >= 6]
-        for path in sorted(
-            lasting, key=lambda path: -float(np.median(areas(as_boxes(path.boxes))))
-        ):
+        """Those that go nowhere and yet prove to be things, as a bird at a feeder does."""
+        things, empty = [], list[Sides]()
+        doubtful = [path for path in paths if self._is_worth_a_look(path)]
+        doubtful.sort(key=lambda path: -float(np.median(areas(as_boxes(path.boxes)))))
+        for path in doubtful:
             for index in self._middle(path.frames):
                 box = path.boxes[index - path.first]
                 if self._active[index] and areas(box) > 4 * _SPECK:
@@ -87,10 +86,19 @@ class Looker:
                     self._on_look()
                     if _near(box, [sighting.box for sighting in seen if sighting.sure], 0.15):
                         self._activate(path)
+                        self._looks.setdefault(index, seen)
                         things.append(path)
                     else:
                         empty.append(box)
         return things
+
+    def _is_worth_a_look(self, path: BlobPath) -> bool:
+        seconds = self._motion.times[path.frames[-1]] - self._motion.times[path.first]
+        side = np.median(sizes(as_boxes(path.boxes)).min(axis=1))
+        if seconds >= _STAYING_SECONDS:
+            return bool(side >= _LEAST_STAYING_SIDE)
+        near = np.abs(self._motion.times - self._motion.times[path.first]) < _STAYING_SECONDS
+        return is_bulky(path, self._motion) and not self._active[near].any()
 
     def _keep_in_sight(self, path: BlobPath) -> None:
         for index, box in zip(path.frames, path.boxes, strict=True):
@@ -145,9 +153,6 @@ class Looker:
         """Blobs that merge and part make no long path, but they are larger than noise."""
         blobs, known = self._motion.blobs[index], as_boxes(self._blobs[index])
         return blobs[(areas(blobs) > 8 * _SPECK) | (box_iou(blobs, known) > 0.9).any(axis=1)]
-
-
-_SPECK = 16
 
 
 def _near(box: Sides, others: list[Sides], iou: float) -> bool:

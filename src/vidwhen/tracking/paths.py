@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.boxes import Boxes, areas, as_boxes, centres, sizes
+from vidwhen.core.boxes import Boxes, areas, as_boxes, box_iou, centres, sizes
 from vidwhen.tracking.activity import travels
 from vidwhen.tracking.chains import Chain, find_chains, name_of
 from vidwhen.tracking.classes import can_be_one, family_of, is_alive
@@ -14,7 +14,7 @@ from vidwhen.tracking.looks import Looks
 from vidwhen.tracking.motion import Motion
 from vidwhen.tracking.sightings import Sighting
 
-_GONE_SECONDS = 1.2
+_GONE_SECONDS, _HANDOVER_SECONDS = 1.2, 3.0
 _MOST_BLIND_FRAMES = 3
 _LEAST_SECONDS, _GLIMPSE_SECONDS = 0.4, 1.3
 _INSECT_SIDE = 9  # pixels
@@ -51,7 +51,42 @@ def find_paths(motion: Motion, looks: Looks) -> list[Path]:
         if _is_thing(motion, path, looked) and not _is_part(path, kept):
             path.moves = is_alive(path.name) or travels(path.boxes, motion.size)
             kept.append(path)
-    return kept
+    return _handed_over(motion, kept)
+
+
+def _handed_over(motion: Motion, paths: list[Path]) -> list[Path]:
+    """Joins a path to one that begins on the same thing shortly before it ends."""
+    joined: list[Path] = []
+    for path in sorted(paths, key=lambda path: path.first):
+        for row, before in enumerate(joined):
+            both = range(path.first, before.frames.stop)
+            if (
+                both
+                and before.first < path.first
+                and both.stop < path.frames.stop
+                and np.ptp(motion.times[both]) < _HANDOVER_SECONDS
+                and family_of(before.name) == family_of(path.name)
+                and _hold_one_thing(motion, both, before.during(both), path.during(both))
+            ):
+                head = before.during(range(before.first, path.first))
+                chain = [s for s in before.sightings if s.index < path.first] + path.sightings
+                boxes = np.vstack([head, path.boxes])
+                moves = before.moves or path.moves
+                joined[row] = Path(before.first, boxes, chain, *name_of(chain), moves)
+                break
+        else:
+            joined.append(path)
+    return joined
+
+
+def _hold_one_thing(motion: Motion, frames: range, some: Boxes, others: Boxes) -> bool:
+    """Whether, frame by frame, most of the foreground in either box is in both."""
+    shared = np.hstack([np.maximum(some, others)[:, :2], np.minimum(some, others)[:, 2:]])
+    one, other, both = (
+        sum(motion.mask(i, box).sum() for i, box in zip(frames, boxes, strict=True))
+        for boxes in (some, others, shared)
+    )
+    return bool(both > 0.6 * max(one, other))
 
 
 def _stays(motion: Motion, chain: Chain) -> list[Chain]:
@@ -63,7 +98,9 @@ def _stays(motion: Motion, chain: Chain) -> list[Chain]:
             boxes = motion.clipped(_between(motion, one, other))
             empty = [motion.filled(i, box) < 0.03 for i, box in enumerate(boxes, one.index + 1)]
             at_edge = ((boxes < 2) | (boxes > motion.size - 2)).any(axis=1)
-            if np.diff(times) @ (empty * np.where(at_edge, 1, 0.3)) > _GONE_SECONDS:
+            # Otherwise it may only be passing behind something.
+            left = at_edge | (box_iou(one.box[None], other.box[None])[0, 0] > 0.3)
+            if np.diff(times) @ (empty * np.where(left, 1, 0.3)) > _GONE_SECONDS:
                 stays.append([])
         stays[-1].append(other)
     return stays
@@ -96,7 +133,8 @@ def _between(motion: Motion, one: Sighting, other: Sighting) -> Boxes:
 
 def _beyond(motion: Motion, sighting: Sighting, direction: int, looked: NDArray[np.intp]) -> Boxes:
     """Where it goes after its last sighting, or was before its first, for as long as it shows."""
-    boxes, shown, index = [], 0, sighting.index + direction
+    boxes, shown, index = list[Boxes](), 0, sighting.index + direction
+    last_shown = motion.times[sighting.index]
     misses = looked[(looked - sighting.index) * direction > 0][::direction]
     stop = misses[1] if len(misses) > 1 else len(motion.frames) if direction > 0 else -1
     while index != stop and len(boxes) - shown <= _MOST_BLIND_FRAMES:
@@ -106,9 +144,11 @@ def _beyond(motion: Motion, sighting: Sighting, direction: int, looked: NDArray[
             break
         if motion.backgrounds[index] is None and len(boxes) >= 10:
             break  # with no background, nothing tells that it has gone
+        if len(boxes) > shown and abs(motion.times[index] - last_shown) > _GONE_SECONDS:
+            break
         boxes.append(visible)
         if step.followed and motion.filled(index, visible) > max(0.4 * sighting.filled, 0.1):
-            shown = len(boxes)
+            shown, last_shown = len(boxes), motion.times[index]
         index += direction
     return as_boxes(boxes[:shown])
 
@@ -178,7 +218,8 @@ def _is_thing(motion: Motion, path: Path, looked: NDArray[np.intp]) -> bool:
         return False
     if not travels(path.boxes, motion.size):
         filled = np.median([sighting.filled for sighting in path.sightings])
-        return len(sure) >= 2 and filled > 0.3 and path.score > 0.6
+        seen_once = bool(sure) and chances == 1 and seconds >= 1 and is_alive(path.name)
+        return bool((len(sure) >= 2 or seen_once) and filled > 0.3 and path.score > 0.6)
     if len(sure) >= 2 or (sure and family_of(path.name)):
         return True
     # With no word from the detector, it must show all the way, and go well beyond its own size.

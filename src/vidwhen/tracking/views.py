@@ -115,7 +115,7 @@ def find_views(frames: Sequence[Frame]) -> list[View]:
 def shows(usual: Outline, shape: Outline) -> bool:
     """Whether the footage's usual detail shows in a frame, through whatever rain or noise."""
     known, seen, shared = _cell_products(usual, shape)
-    detailed = known > max(_PLAIN**2, np.percentile(known, 90) / 10)
+    detailed = known > max(_PLAIN**2, float(np.percentile(known, 90)) / 10)
     held = detailed & (shared > 0.4 * np.sqrt(known * seen)) & (shared < 2 * known)
     return bool(held.sum() >= max(_LEAST_CELLS, 0.4 * detailed.sum()))
 
@@ -147,9 +147,8 @@ def _compare(one: Outline, other: Outline) -> tuple[float, float]:
     """The shares of the cells whose detail has changed, and whose detail has held."""
     first, second, shared = _cell_products(one, other)
     # The grain of plain ground comes and goes with the exposure and the bit rate.
-    strong = min(np.percentile(first, 90), np.percentile(second, 90))
-    grain = min(np.percentile(first, 30), np.percentile(second, 30), _GRAINY**2)
-    least = max(_PLAIN**2, strong / 10, 3 * grain)
+    grain, strong = np.percentile([first, second], [30, 90], axis=(1, 2)).min(axis=1).tolist()
+    least = max(_PLAIN**2, strong / 10, 3 * min(grain, _GRAINY**2))
     detailed = np.maximum(first, second) > least
     # Infrared can turn dark to light, so the sign is ignored.
     held = detailed & (shared**2 > _ALIKE**2 * first * second)
