@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from vidwhen.core.progress import Advance
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
+from vidwhen.features.quality import quality_named
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
@@ -51,7 +52,8 @@ def index_tracks(
             tracks.add(encoding, chunk)
             made.append(chunk.number)
 
-        calls = [(file, info, share, picture.spec) for share in shares]
+        spec = FeatureSpec.of(encoder, quality_named(None))  # the picture's may be outdated
+        calls = [(file, info, share, spec) for share in shares]
         run_task(executor, track, calls, keep, advance)
     tracks.finish(file.digest, encoding)
     return bool(made)
