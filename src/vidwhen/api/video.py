@@ -68,6 +68,7 @@ def find(
     quick: bool = False,
     language: str | None = None,
     screen_text: bool = False,
+    sounds: bool = False,
     subtitles: str | None = None,
     encoding: str | None = None,
     progress: Progress = silent,
@@ -105,6 +106,7 @@ def find(
             things are missed.
         language: With `speech`, what is spoken, such as "de" or "German". Or else it is detected.
         screen_text: Read the text in the picture, and search that too.
+        sounds: Listen for sounds other than speech, and search those too.
         subtitles: Search only this track of them: a language, a file's name or a number.
         encoding: That of subtitle files that are not Unicode, such as "cp1252".
         progress: Called with each step's label and amount of work. It returns a context manager,
@@ -130,6 +132,7 @@ def find(
         recorded_at=recorded_at,
         language=language,
         screen_text=screen_text,
+        sounds=sounds,
         subtitles=subtitles,
         encoding=encoding,
         progress=progress,
@@ -207,6 +210,7 @@ class Video:
         recorded_at: AnyStart | None = None,
         language: str | None = None,
         screen_text: bool = False,
+        sounds: bool = False,
         subtitles: str | None = None,
         encoding: str | None = None,
         progress: Progress = silent,
@@ -217,7 +221,7 @@ class Video:
 
         self._path, self._progress = as_path("video", video), progress
         self._encoding = encoding
-        self._reading = Reading.of(speech, language, screen_text)
+        self._reading = Reading.of(speech, language, screen_text, sounds)
         self._options = ModelOptions(as_optional_path("model", model), quality, as_encoder(encoder))
         self._span = (
             0 if start is None else as_seconds("start", start),
@@ -305,9 +309,11 @@ class Video:
         Each comes with the start and end of the stretch that was searched for it.
         """
         from vidwhen.search.progressive import early_answers
+        from vidwhen.search.sounds import needs_listening
 
         query = as_query(text, like, without, verify, False, min_score, self._region)
-        if self._part.period:  # the skim goes by seconds in the file, and would look outside it
+        # The skim goes by seconds in the file, so it would look outside a period. Nor does it hear.
+        if self._part.period or needs_listening(query):
             return iter(())
         return early_answers(self._path, query, self._options, self._span, self._progress)
 

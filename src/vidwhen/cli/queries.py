@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--like",
         metavar="FILE",
         type=arguments.path,
-        help="a picture, or a video, in place of TEXT",
+        help="a picture, a video or a sound, in place of TEXT",
     )
     clock: dict[str, Any] = {"metavar": "TIME", "type": arguments.time}
     add("--like-from", **clock, help="where the moment in that video starts")
@@ -69,7 +69,8 @@ def asked(options: argparse.Namespace) -> tuple[list[str], Path | Moment | None]
     if times != (None, None):
         if None in times or not options.like:
             raise VidwhenError("A moment to search by needs --like, --like-from and --like-to.")
-        return [], Moment(str(options.like), *times, 1)
+        is_sound = getattr(options, "sounds", False)
+        return [], Moment(str(options.like), *times, 1, "sound" if is_sound else "picture")
     if options.text is not None:
         check_sentence(options.text)
         return [options.text], None

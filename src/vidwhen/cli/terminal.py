@@ -116,6 +116,7 @@ def print_moments(
 def _notes(moment: Moment, verify: bool) -> list[str]:
     notes = ["(missing)"] * moment.missing + ["(continued)"] * moment.continues
     notes += ["verified" if moment.verified else "(unchecked)"] * verify
+    notes += ["heard"] * (moment.matched == "sound")
     if moment.quote:
         said = f"{moment.speaker} said" if moment.speaker else "said"
         source = "on screen" if moment.matched == "screen-text" else said

@@ -29,7 +29,7 @@ class Moment:
     end: float
     score: float
     matched: str = "picture"
-    """Or "speech", or "screen-text"."""
+    """Or "speech", "screen-text" or "sound"."""
     quote: str | None = None
     """What was said or written, if that matched."""
     missing: bool = False

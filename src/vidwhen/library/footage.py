@@ -1,6 +1,6 @@
 """A library as the footage to search."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from functools import cache
@@ -23,12 +23,14 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.screen_texts import written_moments
+from vidwhen.library.db.sounds import SOUNDS, listened_to, stored_sounds
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.tracks import TrackStore
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.speech import LibrarySpeech
 from vidwhen.search.footage import Footage, Probe
 from vidwhen.search.hit import Hit
+from vidwhen.sounds.listening import Sounds
 from vidwhen.tracking.join import join_chunks
 
 
@@ -111,6 +113,15 @@ class LibraryFootage(Footage):
         for moment in written_moments(self._store, sentence, self._scope, every, self.region):
             if recording := self._recording(moment.video):
                 yield Hit.of(recording, moment)
+
+    def listened(self, probe: Callable[[], Embedding] | None) -> Iterator[tuple[Recording, Sounds]]:
+        digests = listened_to(self._store, self._scope)
+        order: Iterable[int] = list(digests)
+        if probe and len(digests) > 1:
+            order = (n for n, _ in self._index_of(SOUNDS).ranked_chunks(probe(), list(digests)))
+        for encoding in order:
+            if (digest := digests.pop(encoding, None)) and (recording := self._recording(digest)):
+                yield recording, stored_sounds(self._store, encoding)
 
     def is_heard(self, recording: Recording) -> bool:
         return is_heard(self._store, recording.digest)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Answer, Span
@@ -15,6 +15,7 @@ from vidwhen.features.quality import quality_named
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.sounds import count_not_listened_to
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.vector_index import VectorIndex
 from vidwhen.library.encoder import encoder_of
@@ -28,6 +29,7 @@ from vidwhen.search.options import choose_models
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
 from vidwhen.search.select import Ranking
+from vidwhen.search.sounds import needs_listening
 
 
 class Searcher:
@@ -55,6 +57,11 @@ class Searcher:
         if self._catalogue.is_empty():
             return Answer()
         self._speech.warn_of_unheard(query.text, scope)
+        if needs_listening(query) and (count := count_not_listened_to(self._store, scope)):
+            warn(
+                f"{count:,} of the recordings searched {'was' if count == 1 else 'were'} not "
+                "listened to, and a picture cannot show a sound. Index with --sounds."
+            )
         footage, plan = self._footage(query, scope), self._plan(query, model)
         with one_blas_thread():
             # A region's ranking depends on which files are there, and warns of those that are not.

@@ -17,6 +17,7 @@ from vidwhen.core.video import Recording, VideoFeatures
 from vidwhen.encoders.base import Embedding
 from vidwhen.localize.base import CloseLocalizer, Localizer, Locate
 from vidwhen.search.hit import Hit
+from vidwhen.sounds.listening import Sounds
 
 THINGS = "things"
 """The stream of the tracks' crops."""
@@ -131,6 +132,10 @@ class Footage(ABC):
     @abstractmethod
     def is_heard(self, recording: Recording) -> bool:
         """Whether it is known what is said in it."""
+
+    def listened(self, probe: Callable[[], Embedding] | None) -> Iterator[tuple[Recording, Sounds]]:
+        """The recordings whose sounds are known: with `probe`, those that fit it best first."""
+        return iter(())
 
     def likeliest(self, probes: Mapping[str, Probe]) -> Iterator[Hit] | None:
         """Chunks, by their fit to each stream's vector. None if all are to be gone through."""

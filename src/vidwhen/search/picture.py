@@ -21,6 +21,8 @@ _BLOCKS_FOR_GUESSES = 12
 
 
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
+    if plan.query.like_sound:
+        return iter(())
     scorer = WindowScorer(footage, plan)
     seams = Seams(footage, scorer, plan.query.min_score)
     probes: dict[str, Probe] = {PICTURE: plan.query_vector}

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from vidwhen.core.nms import distinct, shared
 from vidwhen.core.spans import MATCH_SCORE, Answer
-from vidwhen.search import picture, screen_text, select, speech, verify
+from vidwhen.search import picture, screen_text, select, sounds, speech, verify
 from vidwhen.search.footage import Footage
 from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
@@ -27,7 +27,7 @@ The number is how many are likely to be taken. It may save work, and must change
 Reranker = Callable[[Iterator[Hit], Footage, QueryPlan, int], Iterator[Hit]]
 """Gives the same hits with better scores, or as they are if the query does not ask for it."""
 
-STREAMS: tuple[Stream, ...] = (picture.hits,)
+STREAMS: tuple[Stream, ...] = (picture.hits, sounds.hits)
 STREAMS_OF_WORDS: tuple[Stream, ...] = (speech.hits, screen_text.hits)
 RERANKERS: tuple[Reranker, ...] = (verify.rerank,)
 

@@ -61,6 +61,10 @@ class QueryPlan:
         self.example: Hit | None = None
         """The moment that was given to search by."""
         self._example: Embedding | None = None
+        self.things: ThingSearch | None = None
+        """None where tracks cannot be had, or would not be used."""
+        if query.like_sound:
+            return
         if query.like and (models.scorer is None or models.localizer is not models.scorer):
             raise VidwhenError(
                 "A trained model reads sentences, not examples. Leave one out."
@@ -76,8 +80,6 @@ class QueryPlan:
             )
         elif query.like:
             self._example = embed_picture(query.like, self._scorer.encoder)
-        self.things: ThingSearch | None = None
-        """None where tracks cannot be had, or would not be used."""
         localizer = self._models.localizer
         if self.encoder and isinstance(localizer, ZeroShotLocalizer) and not self._name:
             things = None if query.region else ThingLocalizer.of(localizer)
@@ -95,6 +97,10 @@ class QueryPlan:
                 stretch, top, lambda: stretch.prepared(localizer)(sentence, top)
             )
         return stretch.prepared(localizer)(sentence, top)
+
+    @property
+    def is_taught(self) -> bool:
+        return self._name is not None
 
     @property
     def tiling(self) -> Tiling:

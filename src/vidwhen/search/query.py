@@ -26,6 +26,8 @@ class Query:
     """The part of the picture that is searched. The stretches' features must be of that part."""
     quick: bool = False
     """From the index alone, with no close look at continuous footage."""
+    like_sound: bool = False
+    """Whether it is the example's sound that is meant. It may then be a folder of examples."""
 
     def __post_init__(self) -> None:
         if (self.text is None) == (self.like is None):
@@ -33,6 +35,8 @@ class Query:
         for sentence in (self.text, self.without):
             if sentence is not None:
                 check_sentence(sentence)
+        if self.like_sound and (self.without or self.region):
+            raise VidwhenError("A sound to search by takes no --without or --region. Leave it out.")
         if self.verify and self.like:
             raise VidwhenError("The verifier checks sentences, not examples. Leave one out.")
         if not 0 <= self.min_score <= 1:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -27,7 +27,9 @@ from vidwhen.search.options import ModelOptions, for_raw_video
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
 from vidwhen.search.reading import Reading
+from vidwhen.search.sounds import warn_if_not_listened_to
 from vidwhen.search.speech import RecordingSpeech, warn_if_unheard
+from vidwhen.sounds.listening import Sounds, sounds_in, was_listened_to
 from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.transcripts import all_cues
 
@@ -44,11 +46,13 @@ class VideoFootage(Footage):
         period: Period | None = None,
         progress: Progress = silent,
         texts: Sequence[ScreenText] = (),
+        sounds: Sounds | None = None,
     ) -> None:
         super().__init__(period or Period(), region, progress)
         self._recording, self._features, self._cues = recording, features, cues
         self._speech = RecordingSpeech(recording, cues, progress)
         self._screen = ScreenIndex(texts, region)
+        self.sounds = sounds
         self._stretches: dict[Window, list[Stretch]] = {}
 
     def recordings(self) -> list[Recording]:
@@ -72,6 +76,9 @@ class VideoFootage(Footage):
     def written(self, sentence: str, every: bool) -> Iterable[Hit]:
         moments = ScreenPhrase(sentence).moments("", self._screen) if self._screen.texts else []
         return [Hit.of(self._recording, moment) for moment in moments]
+
+    def listened(self, probe: object) -> Iterator[tuple[Recording, Sounds]]:
+        return iter([(self._recording, self.sounds)] if self.sounds else [])
 
     def is_heard(self, recording: Recording) -> bool:
         return bool(self._cues)
@@ -126,7 +133,7 @@ class VideoSearch:
                 raise SoundOnly(f"{path}: has only sound, so it has no region.") from None
             self.models, recording = Models(None), _open_sound(path, progress)
             cues = cues_of(recording)
-            if not (cues or speech):
+            if not (cues or speech or reading.sounds or was_listened_to(recording.digest)):
                 raise
         else:
             recording, cues = self.video.recording, cues_of(self.video.recording)
@@ -136,14 +143,17 @@ class VideoSearch:
         cues = within(cues, span[0], min(span[1], recording.info.duration))
         features = self.video.features if self.video else None
         texts = screen_texts(self.recording, span, read=reading.screen_text, progress=progress)
+        sounds = sounds_in(self.recording, span, listen_now=reading.sounds, progress=progress)
         self._footage = VideoFootage(
-            self.recording, features, cues, part.region, part.period, progress, texts
+            self.recording, features, cues, part.region, part.period, progress, texts, sounds
         )
 
     def answer(self, query: Query, top: int) -> Answer:
         plan = QueryPlan(query, self.models, self._open_example)
         if self._unheard:
             warn_if_unheard(self.recording, query.text)
+        if self._footage.sounds is None:
+            warn_if_not_listened_to(self.recording, query)
         return pipeline.answer(self._footage, plan, slice(0, top))
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:

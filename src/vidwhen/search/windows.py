@@ -19,6 +19,7 @@ from vidwhen.localize.base import ScoredSpan
 from vidwhen.search.footage import Footage, Stretch, Window
 from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
+from vidwhen.sounds.wording import asks_about_sound
 from vidwhen.speech.text_match import asks_about_speech
 
 _SAME_IOU, _IDS_A_CHUNK = 0.3, 10_000
@@ -108,7 +109,8 @@ class WindowScorer:
         hits = self._wanted(list(_as_hits(spans, stretch, tracks)), stretch)
         # Where it is known what is said, a picture of someone talking does not show the subject.
         text = plan.query.text
-        if text and asks_about_speech(text) and self._footage.is_heard(stretch.recording):
+        is_said = text and asks_about_speech(text) and self._footage.is_heard(stretch.recording)
+        if is_said or (text and asks_about_sound(text) and not plan.is_taught):  # nor a bark
             hits = [replace(hit, score=round(hit.score * _SHARE_IF_SAID, 6)) for hit in hits]
         return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, waiting)
 

@@ -1,0 +1,64 @@
+"""Recordings' sounds in the library: a stream of the vector index, timed by starts and middles."""
+
+import json
+from collections.abc import Mapping
+
+import numpy as np
+
+from vidwhen.core.video import VideoFeatures
+from vidwhen.features.cache import Chunk
+from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.scope import Scope
+from vidwhen.library.db.store import Store
+from vidwhen.sounds.listening import Sounds, joined, listener_name
+
+SOUNDS = "sounds"
+
+_LISTENED = f"SELECT digest FROM encodings WHERE stream = '{SOUNDS}' AND complete AND spec = ?"
+
+
+def is_listened_to(store: Store, digest: str) -> bool:
+    return bool(store.value(f"{_LISTENED} AND digest = ?", _spec(), digest))
+
+
+def listened_to(store: Store, scope: Scope) -> dict[int, str]:
+    """The digests by their encodings. Another model's sounds cannot be searched with this one."""
+    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    query = _LISTENED.replace("SELECT digest", "SELECT id, digest")
+    return dict(store.rows(f"{query} AND digest IN ({digests}) ORDER BY id", _spec(), *values))
+
+
+def count_not_listened_to(store: Store, scope: Scope) -> int:
+    """Of the recordings that have sound."""
+    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    query = "SELECT count(*) FROM recordings WHERE json_extract(info, '$.has_audio') "
+    query += f"AND digest NOT IN ({_LISTENED}) AND digest IN ({digests})"
+    return int(store.value(query, _spec(), *values))
+
+
+def store_sounds(store: Store, digest: str, chunks: Mapping[int, Sounds]) -> None:
+    embeddings = Embeddings(store, SOUNDS)
+    with store.writing() as db:
+        db.execute("DELETE FROM encodings WHERE digest = ? AND stream = ?", (digest, SOUNDS))
+        insert = "INSERT INTO encodings (digest, stream, spec, quality) VALUES (?, ?, ?, '')"
+        encoding = db.execute(insert, (digest, SOUNDS, _spec())).lastrowid or 0
+        for number, (spans, vectors) in chunks.items():
+            if len(spans):
+                edges, cuts = np.r_[spans[:, 0], spans[-1, 1]], np.zeros(len(spans), np.float32)
+                features = VideoFeatures(edges, spans.mean(axis=1), vectors, cuts)
+                embeddings.add(encoding, number, Chunk(features, []))
+        embeddings.finish(digest, encoding)
+
+
+def stored_sounds(store: Store, encoding: int) -> Sounds:
+    chunks = {}
+    for number, chunk in Embeddings(store, SOUNDS).chunks(encoding).items():
+        starts, middles = chunk.features.edges[:-1], chunk.features.times
+        chunks[number] = Sounds(
+            np.c_[starts, 2 * middles - starts].round(3), chunk.features.vectors
+        )
+    return joined(chunks)
+
+
+def _spec() -> str:
+    return json.dumps({"sounds": listener_name()})
