@@ -14,6 +14,7 @@ from vidwhen.core.region import Region, checked_region, parse_region
 from vidwhen.core.spans import MATCH_SCORE, MAX_TOP, Moment
 from vidwhen.core.start import Start
 from vidwhen.core.timeparse import parse_time, parse_when
+from vidwhen.media.kinds import has_only_sound
 from vidwhen.search.query import Query
 
 AnyPath = str | os.PathLike[str]
@@ -159,9 +160,11 @@ def as_query(
     example, span = (
         (like.video, (like.start, like.end)) if isinstance(like, Moment) else (like, None)
     )
+    path = as_absolute_path("like", example)
+    is_sound = path and (has_only_sound(path.name) or path.is_dir())
     return Query(
         None if text is None else as_text("text", text),
-        as_absolute_path("like", example),
+        path,
         span,
         None if without is None else as_text("without", without),
         bool(verify),
@@ -169,6 +172,7 @@ def as_query(
         float(min_score),
         as_region(region),
         bool(quick),
+        bool(is_sound or (isinstance(like, Moment) and like.matched == "sound")),
     )
 
 

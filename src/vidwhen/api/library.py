@@ -98,6 +98,7 @@ class Library:
         refresh: bool = False,
         language: str | None = None,
         screen_text: bool = False,
+        sounds: bool = False,
         recorded_at: AnyStart | None = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
@@ -105,8 +106,8 @@ class Library:
 
         A file that cannot be read is listed under "failed", and the rest go on. With `refresh`,
         videos whose embeddings are outdated are encoded again. `speech`, `language`,
-        `screen_text` and `encoding` are as in `vidwhen.find`. So is `recorded_at`, but only
-        "screen" can serve more than one file.
+        `screen_text`, `sounds` and `encoding` are as in `vidwhen.find`. So is `recorded_at`, but
+        only "screen" can serve more than one file.
         """
         from vidwhen.library.indexing.indexer import index
         from vidwhen.library.indexing.options import IndexOptions
@@ -115,7 +116,7 @@ class Library:
         start = as_start("recorded_at", recorded_at) if clock is None else None
         if start and not (len(roots) == 1 and roots[0].is_file()):
             raise VidwhenError(_ONE_START)
-        reading = (language, screen_text, clock, encoding)
+        reading = (language, screen_text, clock, encoding, sounds)
         options = IndexOptions(quality, speech, ray, self._encoder, refresh, *reading)
         report = index(self._store(create=True), roots, options, self._progress)
         if start and not report.failed:

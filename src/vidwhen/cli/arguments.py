@@ -32,13 +32,14 @@ def add_library(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--library", metavar="DIR", type=path, help="another than your usual one")
 
 
-READING = ("speech", "language", "screen_text")
+READING = ("speech", "language", "screen_text", "sounds")
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speech", action="store_true", help="transcribe what is said")
     add_language(parser)
     parser.add_argument("--screen-text", action="store_true", help="read the text in the picture")
+    parser.add_argument("--sounds", action="store_true", help="listen for sounds other than speech")
 
 
 def add_language(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import io
 import itertools
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -63,11 +63,12 @@ class Span(BaseModel):
     start: Time
     end: Time
     text: str = ""
+    matched: Annotated[str, _about('With "sound", `like` goes by how it sounds')] = "picture"
 
 
 Like = Annotated[
     Span | str | None,
-    _about("In place of `text`: a span, or a picture's path, to find the like of"),
+    _about("In place of `text`: a span, or a picture's or a sound's path, to find the like of"),
 ]
 
 
@@ -174,6 +175,7 @@ class Tools:
             bool, _about("Transcribe it first. Subtitles need no such thing")
         ] = False,
         screen_text: Annotated[bool, _about("Read the text in its picture first")] = False,
+        sounds: Annotated[bool, _about("Listen first for sounds, such as a bark")] = False,
         subtitles: Subtitles = None,
         verify: Verify = False,
     ) -> Reply:
@@ -196,6 +198,7 @@ class Tools:
             encoder=self._encoder,
             speech=speech,
             screen_text=screen_text,
+            sounds=sounds,
             subtitles=subtitles,
             verify=verify,
             all=all,
@@ -353,7 +356,9 @@ class Tools:
     def _example(self, like: Span | str | None) -> Moment | Path | None:
         if like is None:
             return None
-        return self._access.readable(like) if isinstance(like, str) else self._moment(like)
+        if isinstance(like, str):
+            return self._access.readable(like)
+        return replace(self._moment(like), matched=like.matched)
 
     def _keep(self, text: str | None, answer: Answer) -> Reply:
         with self._lock:

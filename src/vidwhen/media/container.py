@@ -99,7 +99,7 @@ def main_stream(path: Path, container: InputContainer) -> VideoStream:
     if not streams:
         if container.streams.audio:
             raise SoundOnly(
-                f"{path}: has no video, only sound. To search what is said, use --speech."
+                f"{path}: has no video, only sound. To search it, use --speech or --sounds."
             )
         raise VidwhenError(f"{path}: has no video. Name a file with moving pictures.")
     decodable = [stream for stream in streams if stream.codec_context is not None]

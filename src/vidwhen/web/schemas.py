@@ -74,7 +74,7 @@ class ListedMoment(SpanRequest):
 
     score: Share = 1
     min_score: Share = MATCH_SCORE
-    matched: Literal["picture", "speech", "screen-text"] = "picture"
+    matched: Literal["picture", "speech", "screen-text", "sound"] = "picture"
     quote: Sentence | None = None
     speaker: Sentence | None = None
     verified: bool = False

@@ -220,8 +220,8 @@ class _Pass:
             job = Job(fingerprint, info, self._executor, advance)
             learnt = [step.do(self._run, job) for step in due]
             has_words = self._options.speech or sidecars or (probed and probed.subtitles)
-            if not (known or info.has_picture or has_words):
-                warn(f"{path}: has only sound. Index it with --speech to search what is said.")
+            if not (known or info.has_picture or has_words or self._options.sounds):
+                warn(f"{path}: has only sound. Index it with --speech or --sounds to search it.")
             return known is None or encoded or resubtitled or any(learnt)
 
     def _probe(self, entry: Entry, advance_by: Advance) -> tasks.Probed:

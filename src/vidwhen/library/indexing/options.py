@@ -20,6 +20,7 @@ class IndexOptions:
     clock: str | None = None
     """To read each video's start from a clock in its picture: the order of its date, or ""."""
     encoding: str | None = None
+    sounds: bool = False
 
     def __post_init__(self) -> None:
         quality_named(self.quality)
@@ -27,4 +28,4 @@ class IndexOptions:
 
     @property
     def reading(self) -> Reading:
-        return Reading.of(self.speech, self.language, self.screen_text)
+        return Reading.of(self.speech, self.language, self.screen_text, self.sounds)

@@ -11,6 +11,7 @@ from vidwhen.core.video import VideoInfo
 from vidwhen.encoders.base import EncoderInfo
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.screen_texts import is_read, set_screen_texts
+from vidwhen.library.db.sounds import is_listened_to, store_sounds
 from vidwhen.library.db.store import Store
 from vidwhen.library.indexing import tasks, tracks
 from vidwhen.library.indexing.options import IndexOptions
@@ -91,6 +92,15 @@ def _read_screen_text(run: Run, job: Job) -> bool:
     return True
 
 
+def _wants_sounds(run: Run, digest: str) -> bool:
+    return run.options.sounds and not is_listened_to(run.store, digest)
+
+
+def _listen(run: Run, job: Job) -> bool:
+    store_sounds(run.store, job.file.digest, job.result_of(tasks.listen))
+    return True
+
+
 def _wants_transcript(run: Run, digest: str) -> bool:
     return run.options.speech and Catalogue(run.store).transcriber(digest) != run.transcriber
 
@@ -105,5 +115,6 @@ STEPS = (
     Step(_wants_clock, _read_clock),
     Step(_wants_screen_text, _read_screen_text),
     Step(_wants_transcript, _transcribe),
+    Step(_wants_sounds, _listen),
     Step(_wants_tracks, _track),
 )

@@ -124,6 +124,15 @@ def read_screen(channel: Channel, fingerprint: FileFingerprint, info: VideoInfo)
     channel.produce(texts)
 
 
+def listen(channel: Channel, file: FileFingerprint, info: VideoInfo) -> None:
+    """Advances by seconds, and then produces the sounds of each chunk."""
+    from vidwhen.sounds import listening
+
+    chunks = listening.listen(file.path, file.digest, info, channel.advance)
+    file.check_unchanged()
+    channel.produce(chunks)
+
+
 def read_clock(channel: Channel, file: FileFingerprint, info: VideoInfo, order: str | None) -> None:
     """Produces the `Start` that a clock in the picture gives."""
     from vidwhen.screen_text import clock

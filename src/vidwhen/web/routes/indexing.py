@@ -36,6 +36,7 @@ class IndexChoices(BaseModel):
     speech: bool = False
     language: Annotated[str | None, Field(max_length=50)] = None
     screen_text: bool = False
+    sounds: bool = False
 
 
 class Folders(IndexChoices):

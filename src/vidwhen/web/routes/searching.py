@@ -118,6 +118,7 @@ def search(
     until: WhenText | None = None,
     without: Sentence | None = None,
     like: VideoId | None = None,
+    like_sound: bool = False,
     start: Seconds = 0,
     end: Seconds = 0,
     verify: bool = False,
@@ -128,6 +129,7 @@ def search(
 ) -> Json:
     """The moments that best fit `text`, or that look like `start` to `end` of the video `like`.
 
+    With `like_sound`, they sound like it.
     `video` or `folder` narrows the search. Sentences go to the model in use. With `verify`, a
     vision-language model checks the moments; the first such search waits for its 2.0 GB download.
     The other options are as on the command line. `more` says whether matches were left off the
@@ -135,14 +137,14 @@ def search(
     """
     library = work.library
     model = None if like else library.chosen_model()
-    within = _within(work, video, folder)
+    within, matched = _within(work, video, folder), "sound" if like_sound else "picture"
     with collecting_warnings() as warnings:
         moments = library.search(
             text,
             top,
             offset=offset,
             model=model.folder if model else None,
-            like=Moment(library.recording(like).path, start, end, 1) if like else None,
+            like=Moment(library.recording(like).path, start, end, 1, matched) if like else None,
             without=without,
             folder=within,
             since=since,

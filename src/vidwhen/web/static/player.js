@@ -62,7 +62,8 @@ async function open({ moment, play = true, source = {} }) {
   hold(moment, source);
   $("player").hidden = false;
   showName(details);
-  $("save-label").disabled = $("more-like").disabled = !details.width;
+  $("save-label").disabled = !details.width;
+  $("more-like").disabled = !details.width && moment?.matched !== "sound";
   timeline.open(details, moment);
   deck.open(details);
   announce("opened", { details, moment, source });

@@ -58,7 +58,7 @@ function showView() {
 function search({ remember = true } = {}) {
   restoring++;
   showView();
-  const subject = view === "search" && (example ? { like: example.id, start: example.start, end: example.end } : text && { text });
+  const subject = view === "search" && (example ? { like: example.id, start: example.start, end: example.end, ...(example.matched === "sound" && { like_sound: true }) } : text && { text });
   const values = { ...subject, ...formValues(filters), ...(scope && { video: scope.id }) };
   const verify = $("verify").checked;
   const held = { ...(view !== "search" && { view }), ...(text && { text }), ...values, ...(verify && { verify }) };
@@ -90,7 +90,7 @@ async function restore() {
   if (only === null || like === null) toast("That address names a video that has left the library.");
   $("verify").checked = Boolean(verifier?.prepared); // a link alone starts no download
   [view, scope] = [VIEWS.includes(held.view) ? held.view : "search", only];
-  example = like && { id: like.id, name: like.name, text, start: Number(held.start), end: Number(held.end) };
+  example = like && { id: like.id, name: like.name, text, start: Number(held.start), end: Number(held.end), matched: held.like_sound && "sound" };
   regionCamera = cameraKey();
   announce("close");
   search({ remember: false });
