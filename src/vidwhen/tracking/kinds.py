@@ -56,6 +56,7 @@ def _entries() -> Iterator[tuple[str, list[str]]]:
 
 KINDS = tuple(Kind(words[0], group) for group, words in _entries())
 COLOURS = tuple(entry.split("/")[0] for entry in _FIELDS["colours"])
+RARE_PAINTS = [COLOURS.index(colour) for colour in _FIELDS["rare_paints"]]
 COMMON = frozenset(_FIELDS["common"])
 PEOPLE = tuple(_FIELDS["people"])
 COLOURED: dict[str, str] = {

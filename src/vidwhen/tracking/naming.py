@@ -27,6 +27,8 @@ from vidwhen.tracking.kinds import (
     OBJECT,
     PEOPLE,
     PERSON,
+    RARE_PAINTS,
+    VEHICLE,
     Wanted,
     read_wanted,
     with_article,
@@ -43,6 +45,7 @@ _SURE_ENOUGH, _NEVER = 0.3, -1e3
 _FLEETING, _FLEETING_SECONDS = 4, 2  # logits for noise, which fall to none for a track that long
 _SAME_MEANING = 0.93  # the cosine from which an unlisted word, such as "voiture", means a kind
 _SAME_LOOK = 4  # logits by which such a word may fit a crop worse than the kind's own name
+_RARE_PAINT = 2  # logits against such a colour
 _DETAIL = 1  # logits by which further words must fit a crop better than the bare noun
 
 
@@ -91,7 +94,9 @@ class Namer:
         for column, text in enumerate(texts):
             for wanted in read_wanted(text):
                 if wanted.kinds:
-                    terms.append((column, sorted(wanted.kinds), self._details(looks, wanted)))
+                    terms.append(
+                        (column, sorted(wanted.kinds), self._details(tracks, looks, wanted))
+                    )
                     continue
                 name = _unit(np.sum([self._embed(wanted.text, form) for form in _PROMPTS], axis=0))
                 fits = self._kinds @ name * (_GROUPS != NOTHING)
@@ -115,11 +120,11 @@ class Namer:
             scores[:, column] += chances[:, kinds].sum(axis=1) * share
         return np.minimum(scores, 1)
 
-    def _looks(self, tracks: Sequence[Track]) -> Vectors:
+    def _looks(self, tracks: Sequence[Track], with_background: bool = False) -> Vectors:
         looks = np.zeros((len(tracks), self._kinds.shape[1]), np.float32)
         for look, track in zip(looks, tracks, strict=True):
             look[:] = appearance(track)
-            if len(track.backgrounds):
+            if len(track.backgrounds) and not with_background:
                 look -= self._params.background * track.backgrounds[0]
         return looks * np.float32(self._params.sharpness)
 
@@ -147,12 +152,17 @@ class Namer:
                 row[place] += params.detected_kind * track.score
         return logits
 
-    def _details(self, looks: Vectors, wanted: Wanted) -> Floats:
+    def _details(self, tracks: Sequence[Track], looks: Vectors, wanted: Wanted) -> Floats:
         """The chance that each is as the words beside the noun say."""
         chances = np.ones(len(looks))
         if wanted.colours:
-            colours = self._colours[KINDS[min(wanted.kinds)].group]
-            chances *= _leads(looks @ colours.T, wanted.colours)
+            colours = self._colours[group := KINDS[min(wanted.kinds)].group]
+            logits = looks @ colours.T
+            if group == VEHICLE:  # taking the road off would take the grey out of the paint
+                logits = self._looks(tracks, with_background=True) @ colours.T
+                logits[:, RARE_PAINTS] -= _RARE_PAINT
+                logits[:, list(wanted.colours)] += self._params.asked
+            chances *= _leads(logits, wanted.colours)
         if wanted.sort is not None:
             chances *= _leads(looks @ self._people.T, [wanted.sort])
         if wanted.says_more:
