@@ -27,7 +27,7 @@ def needs_tracks(store: Store, digest: str, renew_for: EncoderInfo | None = None
     """Tracks are searched only with the encoder that their scorer was fitted for."""
     if store.setting("encoder_id") != FITTED_ENCODER_ID:
         return False
-    return not TrackStore(store).is_finished(digest, renew_for and tracks_key(renew_for))
+    return not TrackStore(store).is_finished(digest, tracks_key(renew_for) if renew_for else None)
 
 
 def index_tracks(
