@@ -285,7 +285,7 @@ class Library:
         """The page's lists, by name. Each holds sentences with their moments, as `export` takes."""
         store = ListStore(self._store())
         every = map(store.located, store.all())
-        return {own.name: [(entry.text, entry.moment) for entry in own.entries] for own in every}
+        return {kept.name: [(e.text, e.moment) for e in kept.entries] for kept in every}
 
     def train(self) -> Model:
         """Train a model on the labels, and keep it in the library. It needs the `train` extra."""
