@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidwhen.core.boxes import Box
 from vidwhen.screen_text.grouping import group
 from vidwhen.screen_text.matching import ScreenIndex, ScreenPhrase
-from vidwhen.screen_text.sighting import Box, ScreenText, Sighting
+from vidwhen.screen_text.sighting import ScreenText, Sighting
 from vidwhen.screen_text.spelling import is_one_slip
 
 MIDDLE, CORNER = Box(0.3, 0.4, 0.7, 0.5), Box(0.8, 0.02, 0.98, 0.07)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.boxes import Box
 from vidwhen.media.picture import Pixels
-from vidwhen.screen_text.sighting import Box
 
 Marks = NDArray[np.bool_]
 

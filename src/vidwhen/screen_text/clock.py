@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from functools import cache, lru_cache, partial, reduce
 from pathlib import Path
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.timeparse import format_time
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.picture import Pixels
 from vidwhen.screen_text.reading import require_ocr
-from vidwhen.screen_text.sighting import Box
 from vidwhen.screen_text.timestamps import ORDERS, TIME, Timestamp, has_date, parse_timestamp, tidy
 
 Clock = Callable[[int], Timestamp | None]

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.errors import warn
 from vidwhen.core.region import Region
 from vidwhen.core.spans import MATCH_SCORE, Moment
-from vidwhen.screen_text.sighting import Box, ScreenText
+from vidwhen.screen_text.sighting import ScreenText
 from vidwhen.screen_text.spelling import (
     READABLE,
     blurred,

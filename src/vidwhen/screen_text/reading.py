@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.cache import cache_folder
 from vidwhen.core.errors import warn
 from vidwhen.core.extras import require_extra
@@ -20,7 +21,7 @@ from vidwhen.core.spans import Span
 from vidwhen.core.timeparse import format_time
 from vidwhen.core.video import Recording, VideoInfo
 from vidwhen.screen_text.grouping import group
-from vidwhen.screen_text.sighting import UNREAD, Box, ScreenText, Sighting
+from vidwhen.screen_text.sighting import UNREAD, ScreenText, Sighting
 from vidwhen.screen_text.spelling import READABLE
 
 VERSION = 2

@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from vidwhen.core.boxes import Box
 from vidwhen.media.picture import Pixels
 from vidwhen.screen_text.changes import Changes, Marks, differs, merged, window
 from vidwhen.screen_text.frames import STEP_SECONDS, Sample
 from vidwhen.screen_text.ocr import Corners, Ocr
-from vidwhen.screen_text.sighting import UNREAD, Box, Sighting
+from vidwhen.screen_text.sighting import UNREAD, Sighting
 from vidwhen.screen_text.spelling import form_of, is_same_text
 
 _LEAST_SCORE, _LEAST_SHORT_SCORE = 0.75, 0.95  # textures are read as a letter or two

@@ -8,13 +8,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 
+from vidwhen.core.boxes import Box
 from vidwhen.core.region import Region
 from vidwhen.core.spans import Moment
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.screen_text.matching import FIXTURE_SCORE, ScreenIndex, ScreenPhrase
 from vidwhen.screen_text.reading import VERSION
-from vidwhen.screen_text.sighting import Box, ScreenText
+from vidwhen.screen_text.sighting import ScreenText
 from vidwhen.screen_text.spelling import letter_pairs
 
 _MOST_TEXTS = 150  # for each look-up, which bounds the time that a common word takes
