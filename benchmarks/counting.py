@@ -3,6 +3,8 @@
 Each camera's tracks are named with weights that were fitted on the other cameras. The plain
 baseline is blobs.py, which counts whatever moves. The blind one sees no picture: it gives the other
 cameras' rate of crossings at even times, and their median for a row of counts.csv.
+
+Two rows of counts.csv overlook two seated people in shanghaitech-01-0014. They count as misses.
 """
 
 import sys

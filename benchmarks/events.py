@@ -4,6 +4,7 @@ labels/visits.csv has every visit to 15 cameras, with pauses of under 2 s joined
 it is of the same group (person, vehicle, animal) and overlaps a visit at IoU 0.5.
 labels/empty-stretches.csv has times, or parts of the picture with leaves, water or a clock, when
 nothing happens. Each is cut into a file of its own. Both are model-labelled, from contact sheets.
+Each camera's tracks are named with weights that were fitted on the other cameras.
 
 The plain baseline joins the tracks of blobs.py, and is excused from naming them. The blind one says
 that each video is one visit. --weather adds copies that FFmpeg has spoilt, and takes some minutes.
@@ -15,16 +16,19 @@ from pathlib import Path
 
 import numpy as np
 
-import vidwhen
 from benchmarks.blobs import blob_tracks
 from benchmarks.common import DATA
-from benchmarks.naming import LABELS, rows_of
+from benchmarks.counting import tracked
+from benchmarks.naming import LABELS, cameras, fitted, rows_of
+from vidwhen.api.events import Events
 from vidwhen.core.cache import short_key
 from vidwhen.core.errors import collecting_warnings
 from vidwhen.core.files import cache_home
 from vidwhen.core.spans import iou
 from vidwhen.counting.geometry import merged
+from vidwhen.encoders.load import load_encoder
 from vidwhen.media.probe import probe
+from vidwhen.tracking.naming import Namer
 from vidwhen.visits.grouping import DEFAULT_GAP
 
 _NIGHT = "scale=480:-2,hue=s=0,eq=gamma=0.6,lutyuv=y=16+(val-16)*0.35,noise=c0s=14:c0f=t"
@@ -74,10 +78,12 @@ def plain(path):
 
 
 def ours(path):
+    camera = next((name for name in cameras() if path.name.startswith(Path(name).stem)), None)
+    footage = tracked(path)
+    footage._namer = Namer(load_encoder(), params=fitted(without=camera))
     with collecting_warnings():
-        return [
-            (event.start, event.end, event.group or "unknown") for event in vidwhen.events(path)
-        ]
+        events = Events(footage, (), DEFAULT_GAP, ())
+    return [(event.start, event.end, event.group or "unknown") for event in events]
 
 
 def f1_of_visits(method, visits, path_of, named=True):

@@ -34,7 +34,7 @@ from vidwhen.counting.footage import order_of
 from vidwhen.visits import boris, camtrap, teaching
 from vidwhen.visits.corrections import Correction, read_corrections
 from vidwhen.visits.grouping import DEFAULT_GAP, find_visits
-from vidwhen.visits.names import OTHER, Named, by_choice, by_vocabulary
+from vidwhen.visits.names import OTHER, Example, Named, by_choice, by_vocabulary
 from vidwhen.visits.results import Event, best_view, event_of
 from vidwhen.visits.rows import events_table
 
@@ -203,7 +203,7 @@ def _named(tracked: Tracked, names: Sequence[str], gap: float) -> list[Named]:
 
 def _examples_elsewhere(
     tracked: Tracked, names: Sequence[str], gap: float, corrections: Sequence[Correction]
-) -> list[teaching.Example]:
+) -> list[Example]:
     """Last week's corrections teach tonight's names. Only their own stretches are read."""
     examples = []
     for correction in corrections:

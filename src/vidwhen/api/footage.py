@@ -107,7 +107,7 @@ def select(
         if recorded_at is not None:
             raise VidwhenError("A library keeps its videos' starts. Give --recorded-at to `index`.")
         within = as_absolute_path("folder", folder)
-        recordings, undated = _in_library(source, Scope(within and str(within), period))
+        recordings, undated = _in_library(source, Scope(str(within) if within else None, period))
         where = str(within or source.folder)
     elif folder is not None:
         raise VidwhenError("`folder` narrows a library. Without one, give the folder as the path.")
