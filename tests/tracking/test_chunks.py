@@ -53,11 +53,13 @@ def test_things_survive_a_seam_and_stopped_work_resumes(film, detector, home):
         track_video(path, ENCODER, start=70)
 
 
-def test_an_unnamed_thing_that_sleeps_through_a_chunk_is_one_track(follow):
+def test_an_unnamed_thing_that_sleeps_through_a_chunk_is_one_track(follow, tmp_path):
     def scene(time):
         return draw(YARD, YELLOW, np.interp(time, [40, 46, 135, 141], [-0.1, 0.5, 0.5, 1.1]))
 
-    (sleeper,) = (track for track in follow(150, scene, rate=3).tracks if track.moves)
+    car, sleeper = follow(150, scene, rate=3).tracks
+    assert (car.start, car.end, car.moves) == (0, 150, False)
+    assert len(track_video(tmp_path / "scene.mp4", ENCODER, 70, 80).tracks) == 1
     assert (sleeper.start, sleeper.end) == pytest.approx((41, 140), abs=1)
 
 

@@ -1,5 +1,6 @@
 """What is a thing, what is not, and where each one goes."""
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -168,6 +169,19 @@ def test_more_things_than_the_limit_are_told(follow):
 @pytest.mark.parametrize(("seconds", "size"), [(0.1, (64, 48)), (2, (2, 2)), (2, (400, 6))])
 def test_a_single_frame_or_a_sliver_has_no_things(follow, seconds, size):
     assert not follow(seconds, lambda t: np.full((*size[::-1], 3), 50 + 40 * t, np.uint8)).tracks
+
+
+def test_skimming_reads_a_copy_whose_only_key_frame_is_hidden(film, monkeypatch, tmp_path):
+    whole = film(6, lambda t: draw(GROUND, RED, across(t, 2, 6)))
+    with av.open(whole) as source, av.open(trimmed := tmp_path / "trimmed.mp4", "w") as copy:
+        stream = copy.add_stream_from_template(video := source.streams.video[0])
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.pts = packet.dts = packet.pts - video.time_base.denominator
+            packet.stream = stream
+            copy.mux(packet)
+    monkeypatch.setattr("vidwhen.tracking.reading.is_heavy", lambda info: True)
+    (track,) = track_video(trimmed, PaintEncoder()).tracks
+    assert track.box_at(3).centre[0] == pytest.approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize("noise", [0, 2])

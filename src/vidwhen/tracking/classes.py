@@ -6,6 +6,7 @@ ANIMALS = frozenset(
 )
 VEHICLES = frozenset(("car", "truck", "bus", "train", "boat", "airplane"))
 CYCLES = frozenset(("bicycle", "motorcycle"))
+_RIDDEN = VEHICLES | CYCLES | {"horse"}
 
 
 def family_of(name: str) -> str:
@@ -22,8 +23,4 @@ def is_alive(name: str) -> bool:
 
 def can_be_one(name: str, other: str) -> bool:
     """Whether two boxes of those names in one place may be one thing, as a rider's are not."""
-    families = {family_of(name), family_of(other)}
-    return families not in ({PERSON, "cycle"}, {PERSON, "vehicle"}) and {name, other} != {
-        PERSON,
-        "horse",
-    }
+    return not (PERSON in (name, other) and _RIDDEN.intersection((name, other)))

@@ -30,6 +30,7 @@ from vidwhen.tracking.parked import Survey, parked_paths, survey
 from vidwhen.tracking.paths import Path, find_paths
 from vidwhen.tracking.portraits import Portraitist, best_views, picture_without_neighbours
 from vidwhen.tracking.reading import read_frames
+from vidwhen.tracking.sifting import sifted
 from vidwhen.tracking.views import View, find_views
 
 _MARGIN_SECONDS = 1.5
@@ -37,17 +38,6 @@ _LEAST_BACKGROUND_SECONDS = 20  # a short last chunk borrows from the one before
 _LEAST_SURVEYED_SECONDS = 1.5
 _SECONDS_A_LOOK = 0.3  # for progress
 _MOST_WORKERS = 4  # each holds a detector's activations
-
-
-def track_chunk(
-    path: FilePath,
-    info: VideoInfo,
-    number: int,
-    encoder: Encoder,
-    advance: Advance = lambda seconds: None,
-) -> TrackedChunk:
-    (chunk,) = track_chunks(path, info, [number], encoder, advance)
-    return chunk
 
 
 def track_chunks(
@@ -156,7 +146,7 @@ class _Tracker:
         looks = Looker(motion, span, parked, self._detector, self._pool, self._tick).looks()
         full = (float(motion.times[i]) for i, seen in looks.items() if len(seen) >= MOST_AT_ONCE)
         crowded += [(time - 1, time + 1) for time in full]
-        paths = find_paths(motion, looks)
+        paths = sifted(motion, find_paths(motion, looks), looks)
 
         portraitist = Portraitist(self._encoder, self._pool)
         drafts = [_draft(motion, path, paths, chunk, portraitist) for path in paths]
@@ -172,7 +162,7 @@ class _Tracker:
         return tracks
 
     def _surveys(self, take: _Take) -> Iterator[tuple[range, Background, Survey]]:
-        """One for each fixed view, in the light that lasts longest."""
+        """One for each fixed view, in the light that it has half way through."""
         motion = take.motion
         for view in take.views:
             times = motion.times[view.frames]
@@ -195,10 +185,12 @@ def _draft(
     if path.frames.stop == len(motion.times) and 0 < chunk.end - times[-1] < 0.5:
         times, boxes = np.append(times, chunk.end), boxes[[*range(len(boxes)), -1]]
     inside = range(*motion.times.searchsorted([chunk.start, chunk.end]).tolist())
-    if min(times[-1], chunk.end) <= max(times[0], chunk.start) or not inside:
+    if min(times[-1], chunk.end) <= max(times[0], chunk.start):
         return None
-    if not (views := best_views(motion, path, others, inside)):
+    # A chunk in which nothing changes has no frame of its own, and looks like the one before it.
+    if not (views := best_views(motion, path, others, inside or path.frames)):
         return None
+    crop_times = motion.times[views] if inside else np.full(len(views), chunk.start)
     crop_boxes = boxes[np.array(views) - path.first]
     places = [Box(*box) for box in crop_boxes.tolist()]
     crops, empty = [known] if known else [], []
@@ -216,7 +208,7 @@ def _draft(
             name=path.name,
             score=round(path.score, 3),
             moves=path.moves,
-            crop_times=motion.times[views],
+            crop_times=crop_times,
             crop_boxes=crop_boxes,
             embeddings=portraitist.stacked(crops),
             backgrounds=portraitist.stacked(empty),

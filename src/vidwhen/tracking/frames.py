@@ -41,7 +41,8 @@ class Frame:
         return np.asarray(cv2.resize(self.grey, None, None, 0.5, 0.5, cv2.INTER_AREA))
 
     def picture(self) -> Pixels:
-        return np.asarray(cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR_RGB))
+        decoded = cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR)
+        return np.asarray(cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB))
 
 
 def fitted_size(info: VideoInfo, pixels: int) -> tuple[int, int]:

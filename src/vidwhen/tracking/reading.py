@@ -15,7 +15,7 @@ from vidwhen.core.spans import Span
 from vidwhen.core.track import merged_spans
 from vidwhen.core.video import VideoInfo
 from vidwhen.media.decode import Decoder, TimedFrame, VideoPacket, decode_from
-from vidwhen.media.groups import Group, Timed, groups_of, is_quiet, last_change
+from vidwhen.media.groups import Group, Timed, every_packet, groups_of, is_quiet, last_change
 from vidwhen.media.skim import decode_sparsely, is_heavy
 from vidwhen.tracking.frames import Frame, Shrinker, changed_pixels, changing_frames
 from vidwhen.tracking.views import Outline, is_same_place, outline, shows
@@ -71,10 +71,12 @@ class _Scan:
     ) -> Iterator["VideoPacket | None"]:
         timed = (Timed(round(time or 0, 6), packet) for time, packet in packets)
         was_still, reached = False, 0.0
-        for group in groups_of(timed):
-            if group.rest or group.start < reached - 1:
-                self.stirred.append((reached, math.inf))
-                yield group.packets[0].packet
+        for group in (groups := groups_of(timed)):
+            keyless = not group.packets[0].packet.is_keyframe
+            if keyless or group.rest or group.start < reached - 1:
+                # Such a stream cannot be skimmed. It is read in full, from here on.
+                rest = every_packet(itertools.chain([group], groups))
+                yield from (packet for _, packet in rest)
                 return
             still = is_quiet(group) and last_change(group, _BURST) < group.start
             if _stirs(group):
@@ -82,7 +84,8 @@ class _Scan:
             due = not (still and was_still) or group.start - self.keys[-1] > _UNSEEN_IF_QUIET
             if due or group.end >= self._end:
                 self.keys.append(group.start)
-                yield from (group.packets[0].packet, None)
+                wanted = group.packets[:1] if group.has_key else group.packets
+                yield from (*(packet for _, packet in wanted), None)
             if group.start >= self._end:
                 return
             was_still, reached = still, group.packets[-1].time
@@ -91,7 +94,7 @@ class _Scan:
 
 def _stirs(group: Group) -> bool:
     """Whether something may come and go before the next key frame."""
-    if not group.has_key:
+    if not group.has_key:  # an edit list hides it
         return True
     if is_quiet(group):
         large = group.costs[1].max() > _MORE_THAN_A_CLOCK * group.key_cost
