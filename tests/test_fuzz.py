@@ -33,6 +33,10 @@ SCRAPS = [*b'",;\t\n\r{}[]:-#\0\xff', *b"0123456789"]
 WORDS = [b"nan", b"1e999", b"9" * 5000, b"\xef\xbb\xbf", b"-->", b"-1", b"\xd9\xa3", b"\xc2\xb2"]
 
 
+def labels(path):
+    return read_labels(path, skip_bad_rows=True)
+
+
 def predictions(path):
     return read_predictions(path, Labels(path, "", [Example("a", "a dog", ((1, 2),), "row 1")]))
 
@@ -48,22 +52,22 @@ RECIPE = {"duration": 9, "subset": "training", "recipe_type": "101"}
 RECIPE |= {"annotations": [{"segment": [1, 2], "id": 0, "sentence": "fry it"}]}
 SEEDS = {
     "labels.csv": (
-        read_labels,
+        labels,
         'video,start,end,text,scene\na,0:01,2.5,"a, dog",x\nb,3,4,a cat,y\n',
     ),
-    "labels.jsonl": (read_labels, SPAN),
-    "boris.csv": (read_labels, tools.AGGREGATED),
-    "boris.tsv": (read_labels, tools.TABULAR),
-    "elan.txt": (read_labels, tools.MEDIA + tools.BY_ROW),
-    "elan.csv": (read_labels, tools.BY_COLUMN),
-    "elan.eaf": (read_labels, tools.EAF),
-    "studio.json": (read_labels, [tools.task(*tools.REGIONS, {"ranges": [SPAN]}, fps=24)]),
-    "sta.txt": (read_labels, "AB 1.0 2.5##a dog\nCD 3 4##a cat\n"),
-    "activitynet.json": (read_labels, {"v_a": CAPTIONS | {"duration": 9}}),
-    "cd.json": (read_labels, {"a": CAPTIONS | {"video_duration": 9, "framestamps": [[1, 2]]}}),
-    "tacos.json": (read_labels, {"a.avi": CAPTIONS | {"fps": 29.4, "num_frames": 99}}),
-    "youcook2.json": (read_labels, {"database": {"a": RECIPE}}),
-    "highlights.jsonl": (read_labels, DETR | {"duration": 9, "relevant_windows": [[1, 2]]}),
+    "labels.jsonl": (labels, SPAN),
+    "boris.csv": (labels, tools.AGGREGATED),
+    "boris.tsv": (labels, tools.TABULAR),
+    "elan.txt": (labels, tools.MEDIA + tools.BY_ROW),
+    "elan.csv": (labels, tools.BY_COLUMN),
+    "elan.eaf": (labels, tools.EAF),
+    "studio.json": (labels, [tools.task(*tools.REGIONS, {"ranges": [SPAN]}, fps=24)]),
+    "sta.txt": (labels, "AB 1.0 2.5##a dog\nCD 3 4##a cat\n"),
+    "activitynet.json": (labels, {"v_a": CAPTIONS | {"duration": 9}}),
+    "cd.json": (labels, {"a": CAPTIONS | {"video_duration": 9, "framestamps": [[1, 2]]}}),
+    "tacos.json": (labels, {"a.avi": CAPTIONS | {"fps": 29.4, "num_frames": 99}}),
+    "youcook2.json": (labels, {"database": {"a": RECIPE}}),
+    "highlights.jsonl": (labels, DETR | {"duration": 9, "relevant_windows": [[1, 2]]}),
     "ours.jsonl": (predictions, SPAN | {"moments": [{"start": 1, "end": 2, "score": 0.5}]}),
     "detr.jsonl": (predictions, DETR | {"pred_relevant_windows": [[1, 2, 0.5]]}),
     "sentences.txt": (read_sentences, "a dog\na cat\n"),
@@ -177,7 +181,7 @@ from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
 from vidwhen.speech.subtitles import read_subtitles
 resource.setrlimit(resource.RLIMIT_DATA, (700 << 20,) * 2)
-jobs = [(read_labels, name) for name in ("huge.csv", "deep.json", "rows.csv", "wide.csv")]
+jobs = [(labels, name) for name in ("huge.csv", "deep.json", "rows.csv", "wide.csv")]
 for read, name in [*jobs, (read_sentences, "many.txt"), (read_subtitles, "huge.csv")]:
     try:
         read(pathlib.Path(name))

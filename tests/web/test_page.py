@@ -118,7 +118,7 @@ def test_index_search_play_trim_label_and_export(own_page, tmp_path):
 
 def test_training_from_the_page_and_two_hundred_results(page, server, tmp_path):
     (folder := tmp_path / "footage").mkdir()
-    for number in range(45):
+    for number in range(70):
         events = [(4 * n, 4 * n + 2, (RED, GREEN, BLUE)[(n + number) % 3]) for n in range(4)]
         # They differ in length, so that they are not copies of each other.
         write_cards(folder / f"{number:02}.mp4", 15 + number // 3, events, rate=1)
