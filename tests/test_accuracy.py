@@ -1,4 +1,7 @@
-"""Floors on footage that nothing was fitted to, so that a change which loses ten points fails."""
+"""Floors on footage that nothing was fitted to, so that a change which loses ten points fails.
+
+Each is eight or nine points under what was measured, which leaves room for rounding.
+"""
 
 import csv
 
@@ -8,9 +11,9 @@ import pytest
 @pytest.mark.parametrize(
     ("table", "videos", "floor"),
     [
-        ("reels/test.csv", ["test00", "test01", "test02"], 0),
-        ("takes/test.csv", ["0A8CF", "4RT06", "OB660", "R5WMI", "RG0JH"], 0),
-        ("falls/labels.csv", [f"fall-{number}-cam0" for number in range(13, 30, 2)], 0),
+        ("reels/test.csv", ["test00", "test01", "test02"], 66),
+        ("takes/test.csv", ["0A8CF", "4RT06", "OB660", "R5WMI", "RG0JH"], 37),
+        ("falls/labels.csv", [f"fall-{number}-cam0" for number in range(13, 30, 2)], 50),
     ],
     ids=["reels", "homes", "falls"],
 )
