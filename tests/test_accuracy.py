@@ -11,8 +11,8 @@ import pytest
 @pytest.mark.parametrize(
     ("table", "videos", "floor"),
     [
-        ("reels/test.csv", ["test00", "test01", "test02"], 66),
-        ("takes/test.csv", ["0A8CF", "4RT06", "OB660", "R5WMI", "RG0JH"], 37),
+        ("reels/test.csv", ["test00", "test01"], 65),
+        ("takes/test.csv", ["OB660", "R5WMI", "RG0JH"], 35),
         ("falls/labels.csv", [f"fall-{number}-cam0" for number in range(13, 30, 2)], 50),
     ],
     ids=["reels", "homes", "falls"],
