@@ -181,7 +181,7 @@ from vidwhen.datasets.read import read_labels
 from vidwhen.datasets.sentences import read_sentences
 from vidwhen.speech.subtitles import read_subtitles
 resource.setrlimit(resource.RLIMIT_DATA, (700 << 20,) * 2)
-jobs = [(labels, name) for name in ("huge.csv", "deep.json", "rows.csv", "wide.csv")]
+jobs = [(read_labels, name) for name in ("huge.csv", "deep.json", "rows.csv", "wide.csv")]
 for read, name in [*jobs, (read_sentences, "many.txt"), (read_subtitles, "huge.csv")]:
     try:
         read(pathlib.Path(name))

@@ -21,6 +21,7 @@ from vidwhen.media.chunks import sample_to_end
 from vidwhen.media.fingerprint import FileFingerprint, HashingFile, is_large_and_new
 from vidwhen.media.probe import probe_head
 from vidwhen.media.skim import is_heavy
+from vidwhen.media.unsearched import note_unsearched
 
 _DENSE_BYTES_A_SECOND = 250_000  # below this, reading is a small part of the work
 
@@ -86,4 +87,5 @@ def _read(path: Path, encoder: Encoder, quality: Quality, advance: Advance) -> R
         encode_sampled(chunks, encoder, quality, keep, lambda _: advance(0))
         fingerprint = source.finish(lambda size: advance(size / source.stamp[0]))
         waiting.move_to(FeatureCache(fingerprint.digest, encoder.info, quality))
+    note_unsearched(fingerprint.digest, head.other_pictures)  # which spares another opening
     return ReadOnce(fingerprint, measured[0], frames)

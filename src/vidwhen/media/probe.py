@@ -12,7 +12,7 @@ from vidwhen.core.errors import SoundOnly, VidwhenError
 from vidwhen.core.files import require_file
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.core.video import VideoInfo
-from vidwhen.media.container import open_video, undecodable
+from vidwhen.media.container import moving_pictures, open_video, undecodable
 from vidwhen.media.decode import Decoder
 from vidwhen.media.fingerprint import file_stamp
 from vidwhen.media.picture import DisplayTransform
@@ -44,6 +44,8 @@ class Head:
     """With an endless duration."""
     claimed_seconds: float | None
     first_frame_seconds: float
+    other_pictures: list[int]
+    """The streams of moving pictures that are not searched."""
 
     def ended_by(self, decoder: Decoder) -> VideoInfo:
         """Given a decoder that has read the last packet."""
@@ -89,6 +91,8 @@ def _head(path: Path, stamp: tuple[int, ...]) -> Head:
         if container.format.name in _RATE_UNSTATED and first.frame.duration and stream.time_base:
             frame_rate = 1 / float(first.frame.duration * stream.time_base)
         claimed = _claimed_end(container, stream)
+        pictures = moving_pictures(container)
+        others = [s.index for s in pictures if s.index != stream.index and s.frames != 1]
 
     info = VideoInfo(
         duration=math.inf,
@@ -102,7 +106,7 @@ def _head(path: Path, stamp: tuple[int, ...]) -> Head:
         promised_duration=None,
     )
     promised = None if claimed is None else claimed - first.start
-    return Head(path, info, promised, first.end - first.start)
+    return Head(path, info, promised, first.end - first.start, others)
 
 
 def _claimed_end(container: av.container.InputContainer, stream: av.VideoStream) -> float | None:

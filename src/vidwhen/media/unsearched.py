@@ -13,13 +13,10 @@ _SPHERICAL_ENDINGS = (".360", ".insv", ".osv")  # GoPro; Insta360; DJI
 
 def warn_of_unsearched(path: Path, digest: str) -> None:
     """For a video. The answer is cached, because a cached video never loads FFmpeg."""
-    note = cache_folder(digest) / "unsearched.json"
     try:
-        others = [int(index) for index in json.loads(note.read_bytes())]
+        others = [int(index) for index in json.loads(_note(digest).read_bytes())]
     except (OSError, ValueError, TypeError):
-        others = _other_streams(path)
-        with suppress(VidwhenError), atomic_write(note, make_folder=True) as file:
-            file.write(json.dumps(others).encode())
+        note_unsearched(digest, others := _other_streams(path))
     spherical = path.suffix.lower() in _SPHERICAL_ENDINGS
     if others:
         remedy = (
@@ -38,12 +35,20 @@ def warn_of_unsearched(path: Path, digest: str) -> None:
         )
 
 
+def note_unsearched(digest: str, others: list[int]) -> None:
+    with suppress(VidwhenError), atomic_write(_note(digest), make_folder=True) as file:
+        file.write(json.dumps(others).encode())
+
+
+def _note(digest: str) -> Path:
+    return cache_folder(digest) / "unsearched.json"
+
+
 def _other_streams(path: Path) -> list[int]:
-    from vidwhen.media.container import moving_pictures, open_header, open_video
+    from vidwhen.media.container import open_header
+    from vidwhen.media.probe import probe_head
 
     with open_header(path) as container:
         if len(container.streams.video) == 1:
             return []
-    with open_video(path) as (container, main):
-        streams = moving_pictures(container)
-        return [s.index for s in streams if s.index != main.index and s.frames != 1]
+    return probe_head(path).other_pictures
