@@ -108,6 +108,21 @@ def test_limits_and_bad_requests_get_a_clear_error(serving, tmp_path):
         assert "/api/search" in client.get("/openapi.json").json()["paths"]
 
 
+def test_only_removing_that_very_video_deletes_its_copy(serving, finished, tmp_path):
+    data = write_cards(tmp_path / "mine.mp4", 2, []).read_bytes()
+    write_cards(tmp_path / "mine.mp4", 3, [])
+    copy = tmp_path / "library/uploads/1/a.mp4"
+    with serving() as client:
+        finished(client, client.put("/api/uploads/a.mp4", content=data))
+        finished(client, client.post("/api/index", json={"paths": [str(tmp_path)]}))
+        for folder in (tmp_path, *copy.parents[:3]):
+            client.delete("/api/holdings", params={"path": str(folder)})
+            assert [video["video"] for video in client.get("/api/videos").json()] == [str(copy)]
+            assert copy.read_bytes() == data
+        assert client.delete("/api/holdings", params={"path": str(copy)}).is_success
+        assert not copy.exists() and (tmp_path / "mine.mp4").exists()
+
+
 def test_from_an_upload_to_ranges_labels_and_clips(serving, finished, tmp_path):
     data = write_cards(tmp_path / "a.avi", 10, [(2, 4, RED)], codec="mpeg4").read_bytes()
     (folder := tmp_path / "more").mkdir()

@@ -194,7 +194,12 @@ def test_interrupted_indexing_is_shown_and_goes_on(page, server, tmp_path):
         store.rows(f"UPDATE encodings SET complete = 0 WHERE id IN ({encodings})", long["id"])
     expect(video_row(page, "long.mp4")).to_contain_text("partly indexed")
 
-    with sole_writer(server.library):  # so that the drop is still waiting when the server stops
+    (tmp_path / "broken.mp4").write_bytes(b"noise")
+    server.index(tmp_path / "broken.mp4")
+    with sole_writer(server.library):  # so that jobs are still waiting when they are stopped
+        add_folder(page, write_cards(tmp_path / "unwanted.mp4", 3, []))
+        page.locator("#active-job").get_by_label("Stop").click()
+        expect(page.locator("#last-job")).to_contain_text("Stopped")
         page.set_input_files("#files", write_cards(tmp_path / "late drop.mp4", 2, []))
         expect(page.locator("#active-job")).to_contain_text("late drop.mp4")
         server.stop()
@@ -203,6 +208,8 @@ def test_interrupted_indexing_is_shown_and_goes_on(page, server, tmp_path):
     expect(page.locator("#offline")).to_be_hidden()
     expect(page.locator("#jobs")).to_be_hidden()
     expect(page.locator("#unread")).to_contain_text("late drop.mp4")
+    expect(page.locator("#unreadable")).to_contain_text("broken.mp4 could not be read")
+    expect(video_row(page, "unwanted.mp4")).to_have_count(0)
     expect(page.locator("#unfinished")).to_contain_text("2 videos not fully indexed")
 
     add_folder(page, tmp_path / "typo")

@@ -5,7 +5,7 @@ A library's full-text indexes store the result, so a change here needs a migrati
 
 import re
 
-from breame.spelling import get_american_spelling
+from eng import Target, TextFixer
 
 from vidwhen.speech.folding import spaced
 from vidwhen.speech.numerals import POINT, in_digits
@@ -28,7 +28,7 @@ def normalized(text: str) -> str:
 
 
 def respelled(text: str) -> str:
-    text = re.sub("[a-z]{4,}", lambda word: get_american_spelling(word[0]), spaced(text))
+    text = TextFixer(content=spaced(text), target=Target.US).apply()
     text = re.sub(r"\b(?:per ?cent[o]?|pour ?cent|por ci?ento|pro[zc]ent)\b|%", " percent ", text)
     text = re.sub(r"\b(\d{4}|\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d?)\b", _date, text)
     text = re.sub(rf"\b({_SHORT_MONTH})\b(?=\.? \d)|(?<=\d )({_SHORT_MONTH})\b", _month, text)
