@@ -18,7 +18,7 @@ def test_a_guess_by_name_leads_to_matches_on_the_timeline(page, tmp_path):
     expect(heard.first.locator(".matched")).to_have_text("sound")
     heard.first.get_by_role("button").first.click()
     page.click("#more-like")
-    expect(page.locator("#verdict")).to_contain_text("1 match")
+    expect(page.locator("#verdict")).to_contain_text("for that moment")
     heard.first.get_by_role("button").first.click()
     expect(page.locator("#spans .match")).to_have_count(1)
     shoot(page, "sounds")
