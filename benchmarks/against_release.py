@@ -29,6 +29,10 @@ def jobs(home):
     for sentence in sentences[1 : QUESTIONS + 1]:
         yield "`find` with a new sentence", ("find", first, sentence)
         yield "`search`", ("search", sentence, *library)
+    camera = DATA / "outdoor/intel-person-bicycle-car.mp4"
+    yield "A first `find` on a fixed camera", ("find", camera, "a car")
+    for sentence in ("a person walks to the left", "a red bus", "a person rides a bicycle"):
+        yield "A new sentence there", ("find", camera, sentence)
 
 
 def compare(earlier):
@@ -42,8 +46,8 @@ def compare(earlier):
         with cold_cache() as environment:
             environment |= {"PYTHONPATH": str(source)}
             for name, arguments in jobs(environment["VIDWHEN_HOME"]):
-                own = run(*VIDWHEN, *arguments, environment=environment)
-                seconds[name, source].append(own.seconds)
+                done = run(*VIDWHEN, *arguments, environment=environment)
+                seconds[name, source].append(done.seconds)
     print("| | Before | Now | Ratio |")
     for name in dict.fromkeys(name for name, _ in seconds):
         before, now = (statistics.median(seconds[name, source]) for source in sources)
