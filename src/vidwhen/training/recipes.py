@@ -12,7 +12,7 @@ SMALL_SET = 8_000
 
 ANCHORED = "anchored"
 
-# These were chosen on validation labels of Charades and of the reels. See docs/results.md.
+# These were chosen on validation labels of Charades and of the reels.
 METHOD_DEFAULTS: Layer = {
     "options": {
         "scene-robust": {"kernel": "scale-free", "weight": 0.3, "gamma": 0.4},

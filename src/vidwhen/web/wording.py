@@ -9,7 +9,11 @@ _REWORDED = {
     ", or name its code page, as in --encoding cp1252": "",
     "Leave out --copy.": "Untick “Copy without encoding”.",
     "add --editor final-cut": "choose Final Cut Pro as the Editor",
-    "Index it with --speech": "Tick “Transcribe speech too” and add it again,",
+    "Index it with --speech or --sounds": (
+        "Tick “Transcribe speech too” or “Listen for sounds too”, and add it again,"
+    ),
+    "Index with --sounds.": "Tick “Listen for sounds too”, and add them again.",
+    "give one that is right to --like,": "press “More like this” on one that is right,",
     "Index with --speech to transcribe.": "Tick “Transcribe speech too”, and add them again.",
     "until `vidwhen index` has read it": "until you press ↻ beside its folder, which reads it",
     "use --speech": "tick “Transcribe speech too” and add it again",
