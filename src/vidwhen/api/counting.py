@@ -19,7 +19,7 @@ from vidwhen.api.arguments import (
     as_texts,
 )
 from vidwhen.api.footage import Source, paths_of, select, track, warn_of_flaws
-from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.errors import VidwhenError, failures_json, warn
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.sentence import quote, sentence_fault
 from vidwhen.core.timeparse import MAX_SECONDS
@@ -130,7 +130,7 @@ class Counts(Sequence[Count]):
 
     def to_json(self) -> dict[str, Any]:
         """What `count --json` prints."""
-        failed = [{"video": video, "error": error} for video, error in self.failed.items()]
+        failed = failures_json(self.failed)
         return {"counts": list(map(asdict, self._counts)), "every": self.every, "failed": failed}
 
     def export(self, file: AnyPath, *, format: str | None = None, overwrite: bool = False) -> None:

@@ -22,7 +22,7 @@ from vidwhen.api.arguments import (
 )
 from vidwhen.api.counting import as_kinds
 from vidwhen.api.footage import Selection, Source, Tracked, paths_of, select, track, warn_of_flaws
-from vidwhen.core.errors import VidwhenError
+from vidwhen.core.errors import VidwhenError, failures_json
 from vidwhen.core.files import absolute
 from vidwhen.core.period import Period
 from vidwhen.core.progress import Progress, silent
@@ -124,7 +124,7 @@ class Events(Sequence[Event]):
 
     def to_json(self) -> dict[str, Any]:
         """What `events --json` prints."""
-        failed = [{"video": video, "error": error} for video, error in self.failed.items()]
+        failed = failures_json(self.failed)
         return {"events": list(map(asdict, self._events)), "empty": self.empty, "failed": failed}
 
     def export(self, file: AnyPath, *, format: str | None = None, overwrite: bool = False) -> None:

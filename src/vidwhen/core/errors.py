@@ -2,7 +2,7 @@
 
 import errno
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -63,3 +63,8 @@ def write_error(target: object, error: OSError) -> VidwhenError:
         f"{target}: cannot be written ({error.strerror or error}). "
         "Check that its folder exists and that you may write there."
     )
+
+
+def failures_json(failed: Mapping[str, str]) -> list[dict[str, str]]:
+    """The `failed` of a report, from each file's path and its error."""
+    return [{"video": video, "error": error} for video, error in failed.items()]

@@ -10,7 +10,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.errors import VidwhenError, failures_json, warn
 from vidwhen.core.files import as_on_disk
 from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.text_files import text_encoding
@@ -76,7 +76,7 @@ def index(
         return replace(encoder, name=options.encoder or store.setting("encoder"))
 
     run = Run(store, options, load_encoder)
-    failed = [{"video": path, "error": error} for path, error in found.failed.items()]
+    failed = failures_json(found.failed)
     with text_encoding(options.encoding), store.sole_writer(progress):
         with store.reading():
             outdated = Embeddings(store).outdated() if options.refresh else set()
@@ -240,11 +240,10 @@ class _Pass:
                         seen.append,
                         lambda share: advance_by(share / tasks_sharing),
                     )
-        if not seen:
-            run_task(self._executor, tasks.probe, [(*call, None)], seen.append, lambda _: None)
+        probed = seen[0] if seen else result_of(self._executor, tasks.probe, (*call, None))
         with self._lock:
-            self._report.frames_encoded += seen[0].frames_encoded or 0
-        return seen[0]
+            self._report.frames_encoded += probed.frames_encoded or 0
+        return probed
 
     def _new_quality(self) -> Quality:
         return quality_named(self._options.quality or self._store.setting("quality"))

@@ -17,7 +17,7 @@ from vidwhen.api.arguments import as_period
 from vidwhen.api.counting import MAX_TEXTS, Counts, as_every, as_kinds
 from vidwhen.api.footage import Selection, Tracked, select, track
 from vidwhen.core.boxes import Box
-from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings
+from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings, failures_json
 from vidwhen.core.spans import Span
 from vidwhen.core.unfinished import scratch_folder
 from vidwhen.core.video import Recording
@@ -140,7 +140,7 @@ def paths(work: WorkspaceDep, request: PathsRequest) -> Json:
     found = {
         "picture": {"id": recording.digest, "time": time, **size},
         "paths": [path.round(4).tolist() for path in paths_of(things)],
-        "failed": [{"video": video, "error": error} for video, error in footage.failed.items()],
+        "failed": failures_json(footage.failed),
     }
     return told(found, warnings)
 
