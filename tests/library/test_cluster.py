@@ -54,6 +54,26 @@ tasks.encode = encode
 sys.exit(main(arguments))
 """
 
+# No cluster is started: where Ray would be, the process says so and ends.
+IMPORTED_EARLIER = """
+import os, sys
+name = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
+os.environ[name] = sys.argv[1]
+import ray
+os.environ[name] = sys.argv[2]
+ray.init = lambda *_, **__: sys.exit("would start")
+from vidwhen.runtime.cluster import connect
+connect("local").__enter__()
+"""
+
+
+@pytest.mark.parametrize(
+    ("on_import", "later", "said"), [("1", "0", "open to the network"), ("0", "1", "would start")]
+)
+def test_a_local_cluster_needs_ray_to_have_been_imported_for_loopback(on_import, later, said):
+    command = [sys.executable, "-c", IMPORTED_EARLIER, on_import, later]
+    assert said in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()[-1]
+
 
 def test_a_lost_nodes_share_is_redone_and_the_library_equals_a_local_one(
     footage, library, tiny, tmp_path, contents

@@ -19,7 +19,6 @@ _HOMES = ("HOME", "USERPROFILE")
 _POLL_SECONDS = 0.2
 # On every system, 0 means loopback only. Ray reads it once, on import.
 _CLUSTER_VARIABLE = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
-_on_loopback = False
 
 Result = TypeVar("Result")
 
@@ -83,7 +82,6 @@ def _call(
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
     """`local` starts a cluster on loopback, for as long as the block lasts."""
-    global _on_loopback
     if not util.find_spec("ray"):
         raise VidwhenError(
             "--ray needs Ray, which the base install leaves out. "
@@ -98,14 +96,11 @@ def connect(address: str) -> Iterator[Cluster]:
             starting = private_head(stack.enter_context(scratch_folder()))
             environment = dict.fromkeys(_HOMES, str(Path.home()))
             settings |= {"include_dashboard": False, "num_cpus": core_count()}
-        asked = os.environ.get(_CLUSTER_VARIABLE) == "0"
-        if "ray" not in sys.modules:
-            _on_loopback = address == "local"
         with _variables(starting), warnings.catch_warnings(action="ignore"):
             import ray
 
             if not ray.is_initialized():  # a program's own connection is used and left open
-                if address == "local" and not (_on_loopback or asked):
+                if address == "local" and not _keeps_to_loopback():
                     raise VidwhenError(
                         "Ray was imported before it could be told to keep to this machine, so a "
                         "local cluster would be open to the network. Call ray.init() yourself, or "
@@ -120,6 +115,12 @@ def connect(address: str) -> Iterator[Cluster]:
                     ) from error
                 stack.callback(ray.shutdown)
         yield Cluster(environment)
+
+
+def _keeps_to_loopback() -> bool:
+    """By what Ray read when it was imported, which the environment may no longer show."""
+    constants = sys.modules.get("ray._private.ray_constants")
+    return getattr(constants, "ENABLE_RAY_CLUSTER", None) is False
 
 
 def private_head(home: Path) -> dict[str, str]:
