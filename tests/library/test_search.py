@@ -71,6 +71,7 @@ def test_filters_by_folder_and_by_the_day_of_recording(footage, library, tiny, t
     os.utime(footage / "day 2/blue.MP4", (0, datetime(2021, 3, 1, 12).timestamp()))
     library.index(footage)
     library.set_recorded_at(footage / "red.mp4", "2021-03-01 23:59")
+    days = footage / "day 2", footage / "red.mp4"
 
     def names(**filters):
         with collecting_warnings():
@@ -80,6 +81,9 @@ def test_filters_by_folder_and_by_the_day_of_recording(footage, library, tiny, t
     assert names(until="2020/1/1") == {"old.mp4"}
     assert names(since="2021-03-01", until="2021-03-01") == {"red.mp4"}
     assert names(since="2021-03-02", folder=footage / "day 22") == set()
+    with collecting_warnings():
+        left_out = [library.search("a card", since="2021-03-01", folder=f).undated for f in days]
+    assert left_out == [2, 0]
     base = ("search", "a dog", "--library", library.folder)
     cli(*base, "--since", "03/04/2026").assert_refused("year, month and day")
     cli(*base, "--folder", tmp_path / "typo").assert_refused("nothing there")

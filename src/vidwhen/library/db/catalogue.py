@@ -69,17 +69,13 @@ class Catalogue:
         return list(dict.fromkeys(named))[offset : None if count < 0 else offset + count]
 
     def digests_within(self, scope: Scope) -> list[str]:
-        digests, values = scope.digests() or ("SELECT digest FROM files", [])
+        digests, values = scope.digests(self._store)
         query = f"SELECT digest FROM recordings WHERE digest IN ({digests}) ORDER BY digest"
         return [digest for (digest,) in self._store.rows(query, *values)]
 
     def undated(self, scope: Scope) -> int:
         """How many recordings its period leaves out because their start is unknown or vague."""
-        if not (scope.period and (taken := scope.digests())):
-            return 0
-        vague, values = scope.undecided()
-        query = f"SELECT count(*) FROM ({vague} EXCEPT {taken[0]})"
-        return int(self._store.value(query, *values, *taken[1]))
+        return len(scope.undecided(self._store))
 
     def give_start(self, digest: str, start: Start) -> None:
         row = (digest, start.text, start.source)

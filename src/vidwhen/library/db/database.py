@@ -8,7 +8,6 @@ from pathlib import Path
 from vidwhen.core.unfinished import unfinished
 from vidwhen.library.db import given_starts, label_log
 from vidwhen.library.db.schema import DATABASE, STATEMENTS
-from vidwhen.library.db.scope import period_holds
 
 OLDEST_SQLITE = (3, 27)  # for the text index's way of ignoring accents
 COMPANIONS = ("-wal", "-shm", "-journal")
@@ -19,11 +18,9 @@ _BUSY_SECONDS = 60.0
 
 
 def connect(target: Path | str, *, uri: bool = False) -> sqlite3.Connection:
-    db = sqlite3.connect(
+    return sqlite3.connect(
         target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
     )
-    db.create_function("period_holds", 3, period_holds)
-    return db
 
 
 def create(folder: Path) -> None:

@@ -71,10 +71,11 @@ class Embeddings:
 
     def searched_within(self, scope: Scope) -> list[int] | None:
         """Their ids. None stands for all of them."""
-        if (digests := scope.digests()) is None:
+        if scope.is_whole:
             return None
-        query = f"SELECT id FROM searched WHERE stream = ? AND digest IN ({digests[0]})"
-        return [number for (number,) in self._store.rows(query, self.stream, *digests[1])]
+        digests, values = scope.digests(self._store)
+        query = f"SELECT id FROM searched WHERE stream = ? AND digest IN ({digests})"
+        return [number for (number,) in self._store.rows(query, self.stream, *values)]
 
     def count(self, digest: str) -> int:
         """Of that recording's vectors."""

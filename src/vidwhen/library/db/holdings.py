@@ -10,7 +10,7 @@ from vidwhen.library.db.store import Store
 
 
 def count_videos(store: Store, scope: Scope) -> int:
-    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    digests, values = scope.digests(store)
     return int(store.value(f"SELECT count(DISTINCT digest) FROM ({digests})", *values))
 
 

@@ -40,7 +40,7 @@ def status(store: Store) -> dict[str, float]:
 
 def incomplete(store: Store, scope: Scope) -> int:
     """How many videos indexing has not finished or reached. The latter have no date yet."""
-    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    digests, values = scope.digests(store)
     condition, paths = under(scope.folder) if scope.folder else ("1", [])
     return int(
         store.value(

@@ -40,7 +40,7 @@ class PassageStore:
 
     def waiting(self, scope: Scope) -> list[str]:
         """The digests of the recordings whose lines have no passages of this maker's."""
-        digests, values = scope.digests() or ("SELECT digest FROM files", [])
+        digests, values = scope.digests(self._store)
         listed = "digest IN (SELECT digest FROM unembedded)" if self._is_maker() else "1"
         query = f"SELECT digest FROM recordings WHERE {listed} AND +digest IN ({digests})"
         rows = self._store.rows(f"{query} AND {_HAS_LINES} ORDER BY rowid", *values)
@@ -50,9 +50,9 @@ class PassageStore:
         """The ids of the encodings that are up to date. None stands for all of them."""
         if not self._is_maker():
             return []
-        if not (scope.digests() or self._store.value("SELECT 1 FROM unembedded")):
+        if scope.is_whole and not self._store.value("SELECT 1 FROM unembedded"):
             return None
-        digests, values = scope.digests() or ("SELECT digest FROM files", [])
+        digests, values = scope.digests(self._store)
         rows = self._store.rows(
             "SELECT id FROM encodings WHERE stream = ? AND complete "
             f"AND digest NOT IN (SELECT digest FROM unembedded) AND digest IN ({digests})",
@@ -141,7 +141,7 @@ def count_lines(store: Store, digests: Sequence[str], most: int = -1) -> int:
 
 
 def has_lines(store: Store, scope: Scope) -> bool:
-    digests, values = scope.digests() or ("", [])
+    digests, values = ("", []) if scope.is_whole else scope.digests(store)
     condition = f"WHERE digest IN ({digests})" if digests else ""
     return bool(store.value(f"SELECT 1 FROM lines {condition} LIMIT 1", *values))
 
@@ -154,7 +154,7 @@ def is_heard(store: Store, digest: str) -> bool:
 
 def count_unheard(store: Store, scope: Scope) -> tuple[int, int, int]:
     """The recordings in scope, those with no lines, and those of the latter that have sound."""
-    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    digests, values = scope.digests(store)
     (counts,) = store.rows(
         "SELECT count(*), total(unheard), total(unheard AND json_extract(info, '$.has_audio')) "
         f"FROM (SELECT info, transcriber IS NULL AND NOT {_HAS_LINES} AS unheard "

@@ -1,20 +1,20 @@
 """Which of a library's files are meant: by path, and by the time of recording."""
 
+import json
 import os
 import unicodedata
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
-from weakref import WeakValueDictionary
 
 from vidwhen.core.files import as_on_disk
 from vidwhen.core.period import Period
 from vidwhen.core.start import Start
+from vidwhen.library.db.store import Store
 
 _FILES = "files JOIN recordings USING (digest) LEFT JOIN given_starts USING (digest)"
 _START = "coalesce(given_starts.start, files.start)"
 _ZONE_SLACK = timedelta(days=2)
-_PERIODS = WeakValueDictionary[int, Period]()  # SQL takes no objects, so it names one by its id
 
 
 @dataclass(frozen=True)
@@ -26,37 +26,42 @@ class Scope:
     period: Period = field(default_factory=Period)
     """Recordings that overlap it are in scope. One whose start is too vague to tell is not."""
 
-    def digests(self) -> tuple[str, list[Any]] | None:
-        """SQL for the digests that the filters leave, and its values. None leaves them all."""
-        return self._select("") if self.folder or self.period else None
+    @property
+    def is_whole(self) -> bool:
+        return not (self.folder or self.period)
 
-    def undecided(self) -> tuple[str, list[Any]]:
-        """The same for those with a file that the period can neither take nor rule out."""
-        return self._select(" IS NULL")
+    def digests(self, store: Store) -> tuple[str, list[Any]]:
+        """SQL for the digests that the filters leave, and its values."""
+        if self.period:
+            held = [digest for digest, holds in self._verdicts(store) if holds]
+            return "SELECT value FROM json_each(?)", [json.dumps(held)]
+        condition, paths = self._paths()
+        return f"SELECT digest FROM files WHERE {condition}", paths
 
-    def _select(self, verdict: str) -> tuple[str, list[Any]]:
-        condition, paths = under(self.folder) if self.folder else ("1", [])
-        query, values = f"SELECT digest FROM {_FILES} WHERE {condition}", list[Any](paths)
-        if not self.period:
-            return query, values
-        # Comparing days rules most recordings out, and is far quicker than asking Python.
-        first, last = self.period.ends
-        _PERIODS[id(self.period)] = self.period
-        values += [
+    def undecided(self, store: Store) -> set[str]:
+        """The digests that the period leaves out only because their start is too vague."""
+        verdicts = self._verdicts(store) if self.period else []
+        held = {digest for digest, holds in verdicts if holds}
+        return {digest for digest, holds in verdicts if holds is None} - held
+
+    def _paths(self) -> tuple[str, list[bytes]]:
+        return under(self.folder) if self.folder else ("1", [])
+
+    def _verdicts(self, store: Store) -> list[tuple[str, bool | None]]:
+        """For each file. Comparing days in SQL rules most out, far quicker than Python could."""
+        (condition, paths), (first, last) = self._paths(), self.period.ends
+        is_far = f"date({_START}, duration || ' seconds') < ? OR {_START} > ?"
+        rows = store.rows(
+            f"SELECT digest, {_START}, duration FROM {_FILES} "
+            f"WHERE {condition} AND ({is_far}) IS NOT 1",
+            *paths,
             str((first - _ZONE_SLACK).date()) if first else "0",
             str((last + _ZONE_SLACK).date()) if last else "9",
-            id(self.period),
-        ]
-        holds = (
-            f"CASE WHEN date({_START}, duration || ' seconds') < ? OR {_START} > ? THEN 0 "
-            f"ELSE period_holds(?, {_START}, duration) END"
         )
-        return f"{query} AND ({holds}){verdict}", values
-
-
-def period_holds(period: int, start: str | None, duration: float) -> bool | None:
-    """`Period.holds`, as a function of SQL."""
-    return _PERIODS[period].holds(Start(start, "metadata") if start else None, duration)
+        return [
+            (digest, self.period.holds(Start(start, "metadata") if start else None, duration))
+            for digest, start, duration in rows
+        ]
 
 
 def under(path: str | os.PathLike[str]) -> tuple[str, list[bytes]]:

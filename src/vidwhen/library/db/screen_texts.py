@@ -66,7 +66,7 @@ def _candidates(
     store: Store, phrase: ScreenPhrase, scope: Scope, every: bool
 ) -> dict[str, list[ScreenText]]:
     """The texts that may match, with those that are on screen at the same time."""
-    digests = scope.digests()
+    digests = None if scope.is_whole else scope.digests(store)
     condition, values = (f"AND digest IN ({digests[0]})", digests[1]) if digests else ("", [])
     with store.reading():
         rows = {

@@ -23,14 +23,14 @@ def is_listened_to(store: Store, digest: str) -> bool:
 
 def listened_to(store: Store, scope: Scope) -> dict[int, str]:
     """The digests by their encodings. Another model's sounds cannot be searched with this one."""
-    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    digests, values = scope.digests(store)
     query = _LISTENED.replace("SELECT digest", "SELECT id, digest")
     return dict(store.rows(f"{query} AND digest IN ({digests}) ORDER BY id", _spec(), *values))
 
 
 def count_not_listened_to(store: Store, scope: Scope) -> int:
     """Of the recordings that have sound."""
-    digests, values = scope.digests() or ("SELECT digest FROM files", [])
+    digests, values = scope.digests(store)
     query = "SELECT count(*) FROM recordings WHERE json_extract(info, '$.has_audio') "
     query += f"AND digest NOT IN ({_LISTENED}) AND digest IN ({digests})"
     return int(store.value(query, _spec(), *values))

@@ -50,7 +50,8 @@ class _TextIndex:
     def __init__(self, store: Store, scope: Scope, every: bool) -> None:
         self._store, self._every = store, every
         self._query, self._values = "SELECT rowid AS id FROM words WHERE words MATCH ?", []
-        if digests := scope.digests():
+        if not scope.is_whole:
+            digests = scope.digests(store)
             within = f"digest IN ({digests[0]})"
             (ends,) = store.rows(f"SELECT min(id), max(id) FROM lines WHERE {within}", *digests[1])
             self._query = (
