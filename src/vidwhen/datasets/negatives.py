@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from vidwhen.core.spans import Span
 from vidwhen.text.tagging import NOUN, VERB, Tagged
 
 ROUNDS = 16
@@ -57,6 +58,31 @@ def random_negatives(videos: Sequence[str]) -> Numbers:
     for partner in partners:
         for _ in range(_TRIES):
             _pair(partner, np.zeros_like(owners), lambda a, b: owners[a] != owners[b], random)
+    return partners.T.copy()
+
+
+def negatives_in_time(
+    videos: Sequence[str], texts: Sequence[str], spans: Sequence[Span]
+) -> Numbers:
+    """As `mine_negatives`, but a partner is of the same video, and is not true at the same time.
+
+    That is safe only where everything that happens is labelled, as with timed actions.
+    """
+    owners, random = _numbered(videos), np.random.default_rng(0)
+    sentences, (starts, ends) = _numbered(zip(videos, texts, strict=True)), np.array(spans).T
+    # A sentence that is labelled twice is taken to hold from its first start to its last end.
+    earliest, latest = np.full((2, len(videos)), [[np.inf], [-np.inf]])
+    np.minimum.at(earliest, sentences, starts)
+    np.maximum.at(latest, sentences, ends)
+
+    def apart(labels: Numbers, others: Numbers) -> Flags:
+        whose = sentences[others]
+        return np.asarray((earliest[whose] >= ends[labels]) | (latest[whose] <= starts[labels]))
+
+    partners = np.full((ROUNDS, len(videos)), -1, np.intp)
+    for partner in partners:
+        for _ in range(_TRIES):
+            _pair(partner, owners, lambda a, b: apart(a, b) & apart(b, a), random)
     return partners.T.copy()
 
 

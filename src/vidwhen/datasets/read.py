@@ -52,6 +52,8 @@ def _read(path: Path, timed: bool) -> Labels:
         raise too_many_rows(path)
     if charades.is_sta(text):
         return charades.read_sta(path, text, timed)
+    if charades.is_actions(text):
+        return charades.read_actions(path, text, timed)
     if separator := elan.separator_of(text):
         return elan.read_delimited(path, text, separator, timed)
     return _read_tables(path, [delimited_table(path, text, _is_header)], timed)

@@ -11,6 +11,8 @@ from vidwhen.core.spans import Span
 from vidwhen.datasets.labels import Example
 
 Examples = list[Example]
+Splits = list[tuple[Examples, Examples]]
+"""(kept, held) pairs."""
 
 _MARGIN_SECONDS = 2.0
 
@@ -37,9 +39,7 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[Exam
     return [e for e in examples if e.video not in held], [e for e in examples if e.video in held]
 
 
-def cross_validate(
-    examples: Sequence[Example], folds: int, seed: int
-) -> list[tuple[Examples, Examples]]:
+def cross_validate(examples: Sequence[Example], folds: int, seed: int) -> Splits:
     """(kept, held) pairs that hold each video once, or each stretch of a single video."""
     names = sorted({example.video for example in examples})
     if len(names) == 1:
@@ -61,9 +61,7 @@ def hold_out_in_time(examples: Sequence[Example], share: float) -> tuple[Example
     return splits[0] if splits else (list(examples), [])
 
 
-def cross_validate_in_time(
-    examples: Sequence[Example], folds: int
-) -> list[tuple[Examples, Examples]]:
+def cross_validate_in_time(examples: Sequence[Example], folds: int) -> Splits:
     """(kept, held) pairs. Each holds one stretch of every video, counting back from its end.
 
     A held example has only the spans in its `stretch`. A video that cannot be cut is always kept,

@@ -1,15 +1,18 @@
-"""Charades-STA (Gao et al. 2017) and Charades-CD (Yuan et al. 2021)."""
+"""Charades (Sigurdsson et al. 2016), -STA (Gao et al. 2017) and -CD (Yuan et al. 2021)."""
 
 import re
 from pathlib import Path
 from typing import Any
 
-from vidwhen.core.errors import warn
-from vidwhen.datasets.benchmarks.metadata_files import rows_beside
+from vidwhen.core.errors import VidwhenError, warn
+from vidwhen.core.text_files import read_text
+from vidwhen.datasets.benchmarks.metadata_files import files_beside, rows_beside, rows_of
 from vidwhen.datasets.benchmarks.rows import add_example, captions, number, positive
 from vidwhen.datasets.labels import Example, Labels
 
 _LINE = re.compile(r"\s*(\S+)[ \t]+(\S+)[ \t]+([^\s#]+)[ \t]*##(.*)")
+_ACTION_COLUMNS = ("id", "scene", "length", "actions", "subject")
+_CLASS = re.compile(r"(?mi)^\s*(c\d{3})[ \t]+(\S.*)")
 
 
 def is_sta(text: str) -> bool:
@@ -49,6 +52,35 @@ def read_cd(path: Path, entries: dict[str, Any], timed: bool) -> Labels:
                     example = Example(video, text, (), place, duration, scene or None)
                     add_example(labels, example, [window], timed)
     return labels
+
+
+def is_actions(text: str) -> bool:
+    """Whether it is Charades' own table of videos and their timed actions."""
+    lines = text[:4096].lower().split("\n")[:10]
+    headers = ({cell.strip('" \r') for cell in re.split("[,;\t]", line)} for line in lines)
+    return any(header.issuperset(_ACTION_COLUMNS) for header in headers)
+
+
+def read_actions(path: Path, text: str, timed: bool) -> Labels:
+    """Each action under the name of its class."""
+    labels, names = Labels(path, "charades-actions"), _class_names(path)
+    for video, scene, length, actions, _ in rows_of(path, text, [[n] for n in _ACTION_COLUMNS]):
+        for count, action in enumerate(filter(str.strip, actions.split(";")), 1):
+            with labels.row(place := f"{video}, action {count}"):
+                code, *window = action.lower().split()
+                if code not in names:
+                    raise ValueError("its class has no name")
+                duration = number(length.replace(",", "."), "length")
+                example = Example(video, names[code], (), place, duration, scene or None)
+                add_example(labels, example, [window], timed)
+    return labels
+
+
+def _class_names(path: Path) -> dict[str, str]:
+    for other in files_beside(path, ".txt"):
+        if "classes" in other.name.lower() and (found := _CLASS.findall(read_text(other))):
+            return {code.lower(): name for code, name in found}
+    raise VidwhenError(f"{path}: its actions have no names. Put Charades_v1_classes.txt beside it.")
 
 
 def _describe_videos(path: Path) -> dict[str, tuple[str, str]]:

@@ -28,13 +28,17 @@ def rows_beside(path: Path, columns: Sequence[Sequence[str]]) -> Iterator[list[s
         head = start.replace(b"\0", b"").lower()  # the names are ASCII, in any encoding
         if not all(any(name.encode() in head for name in names) for names in columns):
             continue
-        text = read_text(other)
-        for separator in ",;\t":
-            rows = csv.reader(io.StringIO(text), delimiter=separator)
-            try:
-                yield from _select(rows, columns)
-            except csv.Error as error:
-                raise VidwhenError(f"{other}: cannot be split ({error}). Fetch it again.") from None
+        yield from rows_of(other, read_text(other), columns)
+
+
+def rows_of(path: Path, text: str, columns: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+    """These columns of one table, if it has them."""
+    for separator in ",;\t":
+        rows = csv.reader(io.StringIO(text), delimiter=separator)
+        try:
+            yield from _select(rows, columns)
+        except csv.Error as error:
+            raise VidwhenError(f"{path}: cannot be split ({error}). Fetch it again.") from None
 
 
 def _select(rows: Iterator[list[str]], columns: Sequence[Sequence[str]]) -> Iterator[list[str]]:
