@@ -10,7 +10,12 @@ from vidwhen.training import Query, Seq, Target
 from vidwhen.training.registry import BACKBONES, METHODS
 from vidwhen.training.save import write_network
 
-COMBINATIONS = [(), *((name,) for name in METHODS), ("scene-robust", "debias")]
+WITHOUT_LOSSES = {"move-moment", "swad"}
+COMBINATIONS = [
+    (),
+    *((name,) for name in METHODS if name not in WITHOUT_LOSSES),
+    ("scene-robust", "debias", *sorted(WITHOUT_LOSSES)),
+]
 
 
 @pytest.mark.parametrize("methods", COMBINATIONS, ids=lambda names: "+".join(names) or "none")
@@ -19,7 +24,7 @@ def test_it_trains_and_exports_without_the_method(make_trainer, batch, tmp_path,
     trainer, plain = make_trainer(backbone, methods), make_trainer(backbone).network
     trainer.step(batch, 0.4)  # a head that starts at zero passes no gradient at first
     losses = trainer.step(batch, 0.5)
-    assert len(losses) > len(methods)
+    assert len(losses) > len(set(methods) - WITHOUT_LOSSES)
     for method in trainer.methods:
         for name, part in method.named_children():
             gradients = [p.grad for p in part.parameters()]
@@ -46,7 +51,9 @@ def test_padding_and_neighbours_change_nothing(make_trainer, batch, backbone):
     alone = Query(Seq(query.words.values[3:4, :5], query.words.mask[3:4, :5]), *rest)
     own_spans, own_scores = model.candidates(model(clips, alone).raw, clips)
     possible = scores[3] > -1e3
-    assert possible.any() and not possible.all()
+    assert possible.any()
+    # Queries predict shares of the real clips, so none of them can lie in the padding.
+    assert (spans[3] <= mask.sum()).all() if backbone == "moment-detr" else not possible.all()
     assert torch.allclose(own_scores[0], scores[3], atol=1e-4)
     assert torch.allclose(own_spans[0, possible], spans[3, possible], atol=1e-4)
 
@@ -72,7 +79,7 @@ def test_tiny_moments_blank_features_and_one_clip_give_finite_losses(make_traine
     assert torch.tensor(list(losses.values())).isfinite().all()
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"mmd-aae"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"mmd-aae", *WITHOUT_LOSSES}))
 def test_a_method_with_no_weight_gives_the_plain_gradients(make_trainer, batch, method):
     off = {"weight": 0} | ({"gamma": 0} if method == "scene-robust" else {})
     if method == "debias":

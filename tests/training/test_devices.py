@@ -63,7 +63,7 @@ def test_prefetching_reads_on_another_thread_and_changes_no_batch(made, monkeypa
         plain, dataset, threads = list(fetched(ready, 12, 0)), ready.loader.dataset, set()
         read = dataset.labelled
         monkeypatch.setattr(
-            dataset, "labelled", lambda n: threads.add(threading.get_ident()) or read(n)
+            dataset, "labelled", lambda *given: threads.add(threading.get_ident()) or read(*given)
         )
         early = list(fetched(ready, 12, 2))
         assert threads and threading.get_ident() not in threads

@@ -73,11 +73,14 @@ def test_twenty_labels_teach_names_that_the_encoder_cannot_know(cli, tmp_path):
 def test_published_features_learn_the_match_and_position_where_it_helps(cli, tmp_path):
     made = MadeData(tmp_path / "data")
     flags = ("--features", made.features, "--glove", made.glove, "--out", tmp_path / "m", "--json")
-    assert cli("train", made.plain("seen.csv", 90), *flags).status == 0
+    outcome = cli("train", made.plain("seen.csv", 90), *flags, "--epochs", 15).json
+    assert (outcome["backbone"], outcome["methods"]) == ("matcher", ["swad"])
+    assert outcome["check"]["metrics"]["mIoU"] > 90
     assert made.recall(tmp_path / "m", made.plain("test.csv", 30)) > 0.9
 
     blank = [made.label(made.video([0] * 4), n % 4, 0, n % 4) for n in range(90)]
-    cli("train", made.table("placed.csv", blank), *flags)
+    placed = made.table("placed.csv", blank)
+    cli("train", placed, *flags, "--backbone", "anchored")
     recipe = json.loads((tmp_path / "m/manifest.json").read_text())["training"]["recipe"]
     assert recipe["tried"][0]["change"] == "using where moments lie"
     assert recipe["tried"][0]["kept"]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from importlib import util
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from vidwhen.api.arguments import AnyPath, Time, as_encoder, as_optional_path, as_path, as_seconds
 from vidwhen.core.errors import VidwhenError
@@ -27,6 +27,7 @@ def train(
     epochs: int | None = None,
     glove: AnyPath | None = None,
     text_features: AnyPath | None = None,
+    extra: AnyPath | Sequence[AnyPath] | None = None,
     preset: str | None = None,
     start_from: AnyPath | None = None,
     device: str | None = None,
@@ -52,6 +53,7 @@ def train(
         epochs=epochs,
         glove=glove and str(as_path("glove", glove)),
         text_features=text_features and str(as_path("text_features", text_features)),
+        extra=extra and [str(as_path("extra", name)) for name in _listed(extra)],
         preset=preset,
         start_from=start_from and str(as_path("start_from", start_from)),
         device=device,
@@ -73,6 +75,10 @@ def train(
     folder = as_path("out", out)
     with text_encoding(encoding):
         return train_from_files(files, settings, folder, choice, quality, progress, log)
+
+
+def _listed(paths: AnyPath | Sequence[AnyPath]) -> Sequence[AnyPath]:
+    return paths if isinstance(paths, list | tuple) else [cast(AnyPath, paths)]
 
 
 def require_training() -> None:

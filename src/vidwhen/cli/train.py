@@ -9,7 +9,7 @@ from vidwhen.cli.labels import add_skip_bad_rows
 from vidwhen.cli.scores import print_report
 from vidwhen.cli.terminal import print_json, show_progress, tell
 
-SETTINGS = ("backbone", "epochs", "glove", "text_features", "preset", "device")
+SETTINGS = ("backbone", "epochs", "glove", "text_features", "extra", "preset", "device")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +39,12 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--backbone", metavar="NAME", type=_part, help="such as vslbase, dtsg or module:Class")
     add("--epochs", metavar="N", type=int, help="the most to run")
     add("--glove", metavar="FILE", help="word vectors (default: the encoder's)")
+    add(
+        "--extra",
+        metavar="LABELS",
+        action="append",
+        help="more, only to train on (repeat)",
+    )
     add("--preset", metavar="NAME", help="a paper's settings, such as scene-robust/charades")
     add("--device", metavar="NAME", help="auto, cpu, cuda or mps")
     add("--config", metavar="FILE", type=Path, help="any setting, as TOML or JSON")
@@ -66,10 +72,16 @@ def run(options: argparse.Namespace) -> int:
     )
     given = {name: getattr(options, name) for name in (*names, *SETTINGS, "config")}
     result = vidwhen.train(options.labels, options.out, **given, progress=show_progress, log=tell)
+    from vidwhen.training.words_alone import WORDS_ALONE  # train has checked for its extra
+
     if options.json:
         print_json(result)
     else:
         print(result["verdict"])
         print_report(result["check"])
+        for name, check in result["shifts"].items():
+            if check:
+                ours, blind = (m["R1@0.5"] for m in (check["metrics"], check["blind"][WORDS_ALONE]))
+                print(f"In {name}, R1@0.5 is {ours:.1f}. From {WORDS_ALONE}, it is {blind:.1f}.")
         print(f"Saved in {options.out}. The report is {beside(options.out, REPORT)}.")
     return 0

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from vidwhen.core.errors import VidwhenError
-from vidwhen.experiments import debias, scene_robust, under_shift
+from vidwhen.experiments import debias, default_recipe, label_curves, scene_robust, under_shift
 from vidwhen.experiments.report import Report
-from vidwhen.experiments.study import Study
+from vidwhen.experiments.study import NO_PAPER, Study
 from vidwhen.training.config import Config
 
 Experiment = Callable[[Study, Path], Report]
@@ -23,6 +23,7 @@ EXPERIMENTS: dict[str, tuple[str, Experiment]] = {
     "lambda-sweep": ("scene-robust", scene_robust.lambda_sweep),
     "scene-features": ("scene-robust", scene_robust.features),
     "scene-timelines": ("scene-robust", scene_robust.timelines),
+    "scene-labels": ("scene-robust", label_curves.in_unseen_scenes),
     "debias": ("debias", debias.comparison),
     "debias-ablation": ("debias", debias.ablation),
     "plug-and-play": ("debias", debias.plug_and_play),
@@ -33,6 +34,8 @@ EXPERIMENTS: dict[str, tuple[str, Experiment]] = {
     "unusual-places": ("debias", under_shift.unusual_places),
     "unseen-pairs": ("debias", under_shift.unseen_pairs),
     "made-rare": ("debias", under_shift.made_rare),
+    "place-labels": ("debias", label_curves.in_unusual_places),
+    "folds": (NO_PAPER, default_recipe.folds),
 }
 """Each with its paper, which decides the splits and the presets."""
 
@@ -58,6 +61,9 @@ def run_experiment(name: str, study: Study) -> tuple[str, dict[str, Any]]:
         about["trained"] = ", ".join(dict.fromkeys(trained))
         words = config.glove or config.text_features
         about["words"] = Path(words).name if words else "the text encoder's"
+        if config.extra:
+            files = ", ".join(Path(name).name for name in config.extra)
+            about["extra labels"] = f"{files}. In the first run, {study.extra_note}"
         about["size"] = _sizes([run.config for run in study.used])
         held = (
             "the validation split" if study.used[0].fold.validation else "held-out training videos"

@@ -55,7 +55,7 @@ def comparison(study: Study, folder: Path) -> Report:
     names: Sequence[str] = study.backbones(*_HEADLINE_BACKBONES)
     results = study.run([row for name in names for row in _pair(study, name, TRIALS)])
     table = _table("Plain against debiased", study, results)
-    tables = [table, _rare_table(study, results), _bias_table(results)]
+    tables = [table, _rare_table(study, results), bias_table(results)]
     if quoted := published.COMPARISON.get(study.data.dataset or ""):
         names = _metrics(study)[:4]
         rows: dict[str, dict[str, Cell]] = {
@@ -93,7 +93,7 @@ def plug_and_play(study: Study, folder: Path) -> Report:
     names = study.backbones(*_HEADLINE_BACKBONES, "cmin", "drn", "cbln", "tan2d")
     results = study.run([row for name in names for row in _pair(study, name, (SWAPPED,))])
     table = _table("Each backbone", study, results)
-    for name, cells in _bias_table(results).rows.items():
+    for name, cells in bias_table(results).rows.items():
         table.rows[name] |= cells
     return Report([table], [draw_bars(folder / "backbones.png", table, [HEADLINE])])
 
@@ -152,9 +152,11 @@ def _rare_table(study: Study, results: Results) -> Table:
     return table
 
 
-def _bias_table(results: Results) -> Table:
+def bias_table(results: Results) -> Table:
     rows: dict[str, dict[str, Cell]] = {}
     for name, outcomes in results.items():
+        if not outcomes[0].runs[0].spoiled:
+            continue
         by_seed = [outcome.runs[0].recalls() for outcome in outcomes]
         rows[name] = {
             trial: Spread.of([recalls[trial] for recalls in by_seed])

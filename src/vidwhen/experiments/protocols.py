@@ -6,15 +6,30 @@ from dataclasses import replace
 import numpy as np
 
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.splits import leave_scene_out
+from vidwhen.datasets.splits import cross_validate, leave_scene_out
 from vidwhen.experiments.data import Data, is_catch_all
 from vidwhen.training.runs import Fold
 
-_LEAST_SOURCES = 2
+_LEAST_SOURCES, _FOLDS = 2, 5
 
 
 def fixed_split(data: Data) -> list[Fold]:
     return [Fold("test", data.train, data.validation, data.test)]
+
+
+def every_fold(data: Data) -> list[Fold]:
+    """By the labels' `fold` column, or else five folds of videos."""
+    every = data.everything()
+    names = sorted({example.fold for example in every if example.fold})
+    if len(names) < 2:
+        splits = enumerate(cross_validate(every, _FOLDS, seed=0))
+        return [Fold(f"fold {number}", kept, None, held) for number, (kept, held) in splits]
+    folds = []
+    for name in names:
+        test = [example for example in every if example.fold == name]
+        videos = {example.video for example in test}
+        folds.append(Fold(f"fold {name}", [e for e in every if e.video not in videos], None, test))
+    return folds
 
 
 def unseen_scenes(data: Data) -> list[Fold]:

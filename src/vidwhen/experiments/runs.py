@@ -89,7 +89,7 @@ def _undone(runs: Sequence[Run]) -> list[Run]:
 
     def dataset(run: Run) -> tuple[object, ...]:
         tagged, draws_validation = Need.TAGS in run.config.needs(), run.fold.validation is None
-        return run.fold.name, tagged, run.config.seed * draws_validation
+        return run.fold.name, len(run.fold.train), tagged, run.config.seed * draws_validation
 
     return sorted(todo.values(), key=dataset)
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
-from scipy import ndimage
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.datasets.labels import Example
+from vidwhen.datasets.places import usualness
 from vidwhen.evaluation.bias import RARE_BELOW
 from vidwhen.text.tagging import NOUN, VERB, Tagged
 from vidwhen.training.runs import Fold
@@ -20,7 +20,6 @@ from vidwhen.training.runs import Fold
 _TEST_SHARE = 0.2
 _MOST_FOR_ONE = 0.03  # of the labels, so that no one word or pair decides the score
 _MOST_WORDS, _USES_KEPT = 10, 5
-_PLACES = 20
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -29,12 +28,8 @@ def unusual_places(examples: Sequence[Example]) -> Fold:
     """After Charades-CD: the test videos are those whose moments lie where the fewest do."""
     if not all(example.duration for example in examples):
         raise VidwhenError("This experiment needs each video's length. Add a `duration` column.")
-    shares = np.array([np.divide(e.spans[0], e.duration or 1) for e in examples])
-    cells = tuple(np.minimum((shares * _PLACES).astype(int), _PLACES - 1).T)
-    counts = np.zeros((_PLACES, _PLACES))
-    np.add.at(counts, cells, 1)
     videos, owners = np.unique([example.video for example in examples], return_inverse=True)
-    usual = np.bincount(owners, ndimage.gaussian_filter(counts, 1)[cells]) / np.bincount(owners)
+    usual = np.bincount(owners, usualness(examples, examples)) / np.bincount(owners)
     held = set(videos[np.argsort(usual, kind="stable")[: max(round(_TEST_SHARE * len(videos)), 1)]])
     return _fold("unusual places", examples, held, [e for e in examples if e.video in held])
 

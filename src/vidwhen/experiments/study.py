@@ -1,5 +1,6 @@
 """One experiment's runs, and their results by row and seed."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
 from vidwhen.core.spans import Moment
 from vidwhen.datasets.labels import Example
+from vidwhen.datasets.splits import hold_out
 from vidwhen.evaluation.bias import NOUNS, VERBS
 from vidwhen.evaluation.metrics import Conventions, score_queries
 from vidwhen.evaluation.report import Scores
@@ -22,9 +24,13 @@ from vidwhen.experiments.runs import (
 from vidwhen.features.sources import for_each_labelled_video
 from vidwhen.training.config import Config, Layer, merge
 from vidwhen.training.contract import Need
+from vidwhen.training.extra_labels import describe_extra
 from vidwhen.training.preparation import check_text_features
 from vidwhen.training.recipes import PRESETS, choose_config
 from vidwhen.training.runs import Fold, Run, describe_inputs, sample_features
+
+NO_PAPER = ""
+"""An experiment that has none trains as `train` does."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Row:
     protocol: Callable[[Data], list[Fold]] = fixed_split
     spoiled: tuple[str, ...] = ()
     """The bias report's trials in which it is scored too."""
+    share: float = 1.0
+    """Of each fold's training videos."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,8 @@ class Study:
     keeps_last_epoch: bool = False
     """Then nothing is held out, or scored between epochs."""
     used: list[Run] = field(default_factory=list)
+    extra_note: str = ""
+    """How many extra labels the first run has."""
 
     def __post_init__(self) -> None:
         if self.settings.get("methods"):
@@ -102,22 +112,32 @@ class Study:
         """The user's choice takes the place of an experiment's own."""
         return (self.settings["backbone"],) if "backbone" in self.settings else usual
 
+    def reads_proposals(self) -> bool:
+        return bool(self.data.source.spec.encoder_id) and Need.ANCHOR in self.config({}).needs()
+
     def require_even_clips(self) -> None:
-        if self.data.source.spec.encoder_id and Need.ANCHOR in (config := self.config({})).needs():
+        if self.reads_proposals():
             raise VidwhenError(
-                f"This experiment cannot measure {config.backbone}, which reads proposals on raw "
-                "video. Choose another backbone."
+                f"This experiment cannot measure {self.config({}).backbone}, which reads proposals "
+                "on raw video. Choose another backbone."
             )
 
-    def config(self, layer: Layer, seed: int = 0) -> Config:
+    def config(self, layer: Layer, seed: int = 0, share: float = 1.0) -> Config:
         """The paper's preset for a benchmark, or else `train`'s defaults; then the user's."""
-        base: dict[str, Any] = {"tie": ">", "spare_words": 0, "backbone": "dtsg"}
+        base: dict[str, Any] = {"spare_words": 0}
+        if self.paper != NO_PAPER:
+            base |= {"tie": ">", "backbone": "dtsg", "methods": []}
         if self.paper == "scene-robust":
             base |= {"backbone": "vslbase", "balance_scenes": True}
         if (preset := f"{self.paper}/{self.data.dataset}") in PRESETS:
             base["preset"] = preset
-        given = merge(base, self.settings, {"methods": []}, layer)
-        return choose_config(len(self.data.train), given, {"seed": given.get("seed", 0) + seed})
+        given = merge(base, self.settings, layer)
+        return choose_config(
+            math.ceil(share * len(self.data.train)),
+            given,
+            {"seed": given.get("seed", 0) + seed},
+            encoded=self.paper == NO_PAPER and bool(self.data.source.spec.encoder_id),
+        )
 
     def run(self, rows: Sequence[Row]) -> Results:
         """Rows that get no seeds are left out."""
@@ -130,6 +150,9 @@ class Study:
         if not plan:
             raise VidwhenError("This experiment has no headline rows. Raise --other-seeds.")
         runs = [run for by_seed in plan.values() for folds in by_seed for run in folds]
+        if (config := runs[0].config).extra and not self.used:
+            fold = runs[0].fold
+            self.extra_note = describe_extra(config, self.data.source, fold.train, fold.test)
         self.used += runs
         if self.data.source.spec.encoder_id and not all(run.is_done() for run in runs):
             # Once, here, rather than in every process at the same time.
@@ -148,7 +171,9 @@ class Study:
         return [replace(fold, validation=[]) for fold in folds] if self.keeps_last_epoch else folds
 
     def _runs(self, row: Row, folds: list[Fold], seed: int) -> list[Run]:
-        config = self.config(row.layer, seed)
+        config = self.config(row.layer, seed, row.share)
+        if row.share < 1:
+            folds = [replace(f, train=hold_out(f.train, 1 - row.share, seed=0)[0]) for f in folds]
         check_text_features(config, self.data.source)
         inputs = describe_inputs(config, self._features, self.location.encoder)
         root = self.out / "runs"

@@ -1,6 +1,7 @@
 """Results as tables, with the blind baselines and the published figures beside them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from vidwhen.evaluation.metrics import Answers, score_queries
 from vidwhen.evaluation.report import Scores
 from vidwhen.experiments.report import Cell, Spread, Table
 from vidwhen.experiments.study import Results, SeedResult, Study, in_one_order
-from vidwhen.experiments.words_alone import guess_from_words
+from vidwhen.training.words_alone import WORDS_ALONE, guess_from_words
 
 HEADLINE = "R1@0.5"
 PUBLISHED_NOTE = (
@@ -24,15 +25,29 @@ PUBLISHED_NOTE = (
 Columns = Callable[[Scores], dict[str, float]]
 
 
+@dataclass(frozen=True)
+class Gain:
+    """In points, with half of its 95% interval."""
+
+    mean: float
+    reach: float | None
+
+    def __str__(self) -> str:
+        mean, reach = self.mean, self.reach
+        bounds = "" if reach is None else f" ({mean - reach:+.1f} to {mean + reach:+.1f})"
+        return f"{mean:+.1f}{bounds}"
+
+
 def metric_columns(names: Sequence[str]) -> Columns:
     return lambda scores: {name: 100 * scores[name].mean() for name in names}
 
 
-def scene_columns(outcome: SeedResult, scenes: Sequence[str]) -> Columns:
-    of_examples = np.array([example.scene for example in outcome.examples])
+def group_columns(groups: Sequence[str | None], names: Sequence[str]) -> Columns:
+    """`groups` has each example's."""
+    of_examples = np.array(groups)
 
     def columns(scores: Scores) -> dict[str, float]:
-        means = {scene: 100 * scores[HEADLINE][of_examples == scene].mean() for scene in scenes}
+        means = {name: 100 * scores[HEADLINE][of_examples == name].mean() for name in names}
         return means | {"Avg": float(np.mean(list(means.values())))}
 
     return columns
@@ -56,12 +71,12 @@ def results_table(
             column: Spread.of([cells[column] for cells in by_seed]) for column in by_seed[0]
         }
         if against.get(name, name) != name:
-            rows[name]["gain"] = paired_gain(outcomes, results[against[name]], judged)
+            rows[name]["gain"] = str(paired_gain(outcomes, results[against[name]], judged))
     runs = next(iter(results.values()))[0].runs
     by_words = [guess_from_words(run.fold.train, run.fold.test) for run in runs]
     examples, guessed = in_one_order(runs, by_words)
     blind_rows: dict[str, Answers] = {
-        "the words alone": guessed,
+        WORDS_ALONE: guessed,
         **blind_answers(examples, study.conventions),
     }
     for name, guesses in blind_rows.items():
@@ -81,13 +96,11 @@ def results_table(
 
 def paired_gain(
     ours: Sequence[SeedResult], theirs: Sequence[SeedResult], judged: NDArray[np.bool_] | slice
-) -> str:
+) -> Gain:
     pairs = zip(ours, theirs, strict=False)
     gains = 100 * np.array([a.scores[HEADLINE] - b.scores[HEADLINE] for a, b in pairs])[:, judged]
     videos = np.array([example.video for example in ours[0].examples])[judged]
-    mean, reach = gains.mean(), half_interval(gains, videos)
-    bounds = "" if reach is None else f" ({mean - reach:+.1f} to {mean + reach:+.1f})"
-    return f"{mean:+.1f}{bounds}"
+    return Gain(float(gains.mean()), half_interval(gains, videos))
 
 
 def half_interval(gains: Floats, videos: NDArray[np.str_]) -> float | None:
@@ -104,7 +117,7 @@ def half_interval(gains: Floats, videos: NDArray[np.str_]) -> float | None:
         parts.append((gains.mean(1).var(ddof=1) / seeds, seeds - 1))
     if not (variance := sum(part for part, _ in parts)):
         return 0.0
-    freedom = variance**2 / sum(part**2 / own for part, own in parts)
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
     return float(stats.t.ppf(0.975, freedom) * variance**0.5)
 
 

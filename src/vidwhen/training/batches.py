@@ -21,9 +21,15 @@ class Sampler:
     """An epoch draws as many samples as there are, rounded up to whole batches."""
 
     def __init__(
-        self, scenes: Numbers, batch: int, balanced: bool, per_scene: int | None = None
+        self,
+        scenes: Numbers,
+        batch: int,
+        balanced: bool,
+        per_scene: int | None = None,
+        windows: Numbers | None = None,
     ) -> None:
-        """`scenes` numbers each training sample's scene."""
+        """Each training sample has a scene. Given `windows`, those of one window stay together."""
+        self._windows = windows
         groups = sorted(set(scenes.tolist())) if balanced else []
         self._groups = [np.flatnonzero(scenes == s) for s in groups] or [np.arange(len(scenes))]
         self._at_once = min(len(self._groups), _MOST_SCENES_AT_ONCE)
@@ -38,12 +44,17 @@ class Sampler:
             blocks = []
             for scene in np.sort(random.permutation(len(queues))[: self._at_once]):
                 while len(queues[scene]) < self._each:
-                    queues[scene] = np.append(
-                        queues[scene], random.permutation(self._groups[scene])
-                    )
+                    queues[scene] = np.append(queues[scene], self._shuffled(scene, random))
                 blocks.append(queues[scene][: self._each])
                 queues[scene] = queues[scene][self._each :]
             yield np.concatenate(blocks)
+
+    def _shuffled(self, scene: int, random: np.random.Generator) -> Numbers:
+        samples = random.permutation(self._groups[scene])
+        if self._windows is None:
+            return samples
+        turns = random.permutation(self._windows.max() + 1)[self._windows[samples]]
+        return samples[np.argsort(turns, kind="stable")]
 
     def passes(self, micro_batch: int | None) -> list[Numbers]:
         """The places in a batch that go through the network together.
@@ -61,7 +72,7 @@ class Fetched:
     """Some samples' tensors and those of their negatives, not yet on the training device."""
 
     numbers: Numbers
-    own: Tensors
+    true: Tensors
     wrong: Tensors
 
 
@@ -74,10 +85,11 @@ class Loader:
         scenes: Numbers,
         negatives: Numbers | None,
         device: torch.device,
+        by_video: bool = False,
     ) -> None:
         """`negatives` is as `mine_negatives` gives it."""
         self.dataset, self._scenes, self._negatives = dataset, scenes, negatives
-        self._device = device
+        self._device, self._by_video = device, by_video
 
     def batch(self, network: Network, numbers: Numbers, random: np.random.Generator) -> Batch:
         return self.assemble(network, *self._fetch(numbers, [np.arange(len(numbers))], random))
@@ -105,13 +117,13 @@ class Loader:
                 yield waiting.popleft().result()
 
     def assemble(self, network: Network, fetched: Fetched) -> Batch:
-        own, wrong, negative = self.move(fetched.own), self.move(fetched.wrong), None
-        clips = network.clips(own)
+        true, wrong, negative = self.move(fetched.true), self.move(fetched.wrong), None
+        clips = network.clips(true)
         if wrong:
             parts = network.clips(wrong), wrong["has_clips"], network.query(wrong)
             negative = Negative(*parts, wrong["has_query"])
-        target = Target(own["span"], own["first"], own["last"], clips, own.get("gains"))
-        return Batch(clips, network.query(own), target, own["scenes"], own["kinds"], negative)
+        target = Target(true["span"], true["first"], true["last"], clips, true.get("gains"))
+        return Batch(clips, network.query(true), target, true["scenes"], true["kinds"], negative)
 
     def move(self, tensors: Tensors) -> Tensors:
         return {
@@ -127,14 +139,15 @@ class Loader:
             drawn = partners[numbers, random.integers(partners.shape[1], size=(2, len(numbers)))]
         for places in passes:
             chosen, wrong = numbers[places], {}
-            own = dataset.labelled(chosen) | {"scenes": torch.tensor(self._scenes[chosen]).long()}
+            true = dataset.labelled(chosen, self._by_video)
+            true["scenes"] = torch.tensor(self._scenes[chosen]).long()
             if drawn is not None:
                 # A sample with no partner stands in for itself, and is masked.
                 exists = drawn[:, places] >= 0
                 videos, sentences = np.where(exists, drawn[:, places], chosen)
-                wrong = dataset.clips(videos) | dataset.query(sentences)
+                wrong = dataset.clips(videos, self._by_video) | dataset.query(sentences)
                 wrong["has_clips"], wrong["has_query"] = torch.tensor(exists)
-            parts.append(Fetched(chosen, self._pinned(own), self._pinned(wrong)))
+            parts.append(Fetched(chosen, self._pinned(true), self._pinned(wrong)))
         return parts
 
     def _pinned(self, tensors: Tensors) -> Tensors:

@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.text_files import read_text
+from vidwhen.localize.trained.decode import Rule
 from vidwhen.localize.trained.grid import MAX_CLIPS, MAX_WORDS
 from vidwhen.training.contract import Need, Settings
 from vidwhen.training.registry import backbone_named, is_known, method_named, plain_name
@@ -40,12 +41,14 @@ class Config(Settings):
     spare_words: int = Field(default=100_000, ge=0)
     centre: Literal["none", "dataset", "video"] = "dataset"
     window_seconds: float | None = Field(default=None, ge=1)
+    extra: tuple[str, ...] = ()
 
     epochs: int = Field(default=100, ge=0, le=100_000)
     patience: int | None = Field(default=10, ge=1)
     batch: int = Field(default=64, ge=2, le=8192)
     batch_per_scene: int | None = Field(default=None, ge=2, le=1024)
     balance_scenes: bool = False
+    by_video: bool = False
     learning_rate: float = Field(default=2e-4, gt=0)
     weight_decay: float = Field(default=1e-6, ge=0)
     schedule: Literal["cosine", "linear", "constant"] = "cosine"
@@ -59,7 +62,7 @@ class Config(Settings):
     validation_share: float = Field(default=0.1, gt=0, lt=1)
     select_on: Literal["R1@0.3", "R1@0.5", "R1@0.7", "mIoU"] = "R1@0.5"
     tie: Literal[">=", ">"] = ">="
-    decode: Literal["likeliest", "consensus"] = "likeliest"
+    decode: Rule = "likeliest"
     weigh_lengths: bool = False
     nms: float = Field(default=0.5, ge=0, le=1)
     start_from: str | None = None
@@ -100,6 +103,8 @@ def make_config(*layers: Layer) -> Config:
         raise VidwhenError("contextual: GloVe's vectors have no context. Give one or the other.")
     if config.text_features and (config.glove or config.contextual):
         raise VidwhenError("text_features: they take the place of `glove` and `contextual`.")
+    if config.text_features and config.extra:
+        raise VidwhenError("extra: its sentences have no `text_features`. Give one or the other.")
     for name in methods:
         method_named(name)
     if unknown := [name for name in config.options if not is_known(name)]:
@@ -131,12 +136,16 @@ def read_layer(path: Path) -> dict[str, Any]:
         raise VidwhenError(f"{path}: {error}") from error
     for name in filter(layer.get, ("glove", "text_features", "start_from")):
         layer[name] = str(path.parent / Path(layer[name]).expanduser())
+    if "extra" in layer:
+        layer["extra"] = [str(path.parent / Path(name).expanduser()) for name in layer["extra"]]
     return layer
 
 
 def check_layer(given: Layer) -> dict[str, Any]:
     """With its names in their plain spelling. A wrong name or value is refused."""
     layer = _plain_keys(given)
+    if isinstance(layer.get("extra"), str):
+        layer["extra"] = [layer["extra"]]
     _validate(Config, {key: value for key, value in layer.items() if key != "preset"}, "")
     if "backbone" in layer:
         layer["backbone"] = plain_name(layer["backbone"])

@@ -65,6 +65,28 @@ class Seq:
         """The samples, in that many equal blocks."""
         return list(map(Seq, self.values.chunk(count), self.mask.chunk(count)))
 
+    def take(self, rows: Tensor) -> "Seq":
+        """These samples."""
+        values, mask = self.values.index_select(0, rows), self.mask[rows]
+        places, proposals = (x if x is None else x[rows] for x in (self.places, self.proposals))
+        return Seq(values, mask, places, proposals)
+
+
+class Repeated(Seq):
+    """The clips of samples that share videos: sample i has `videos[rows[i]]`."""
+
+    videos: Seq
+    rows: Tensor
+
+    def __init__(self, videos: Seq, rows: Tensor) -> None:
+        places = None if videos.places is None else videos.places[rows]
+        vars(self).update(videos=videos, rows=rows, mask=videos.mask[rows], places=places)
+
+    @cached_property
+    def values(self) -> Tensor:  # type: ignore[override]
+        """Copied out only if they are asked for."""
+        return self.videos.values.index_select(0, self.rows)
+
 
 @dataclass(frozen=True)
 class Query:
@@ -102,6 +124,8 @@ class Need(Enum):
 
     SCENES gives equal blocks of samples by scene, TAGS marks nouns and verbs, NEGATIVES adds a
     wrong video and sentence, PARSE a dependency parse, and ANCHOR the zero-shot proposals.
+    With SAME_VIDEO, a wrong sentence is one that is true at another time in the sample's video.
+    EVEN_CLIPS rules out proposals.
     """
 
     SCENES = "scenes"
@@ -109,6 +133,8 @@ class Need(Enum):
     NEGATIVES = "negatives"
     PARSE = "parse"
     ANCHOR = "anchor"
+    SAME_VIDEO = "same video"
+    EVEN_CLIPS = "even clips"
 
 
 @dataclass(frozen=True)
@@ -189,8 +215,14 @@ class Backbone(nn.Module, ABC):
     def candidates(self, raw: Raw, clips: Seq) -> tuple[Tensor, Tensor]:
         """Grid spans [B, P, 2] and log-probabilities [B, P], -1e4 where impossible."""
 
+    def encode_once(self, clips: Seq) -> Seq:
+        """As `encode_video`, with the work done once for samples that share a video."""
+        if isinstance(clips, Repeated):
+            return self.encode_video(clips.videos).take(clips.rows)
+        return self.encode_video(clips)
+
     def forward(self, clips: Seq, query: Query) -> Trace:
-        video, words = self.encode_video(clips), self.encode_query(query)
+        video, words = self.encode_once(clips), self.encode_query(query)
         fused = self.fuse(video, words)
         return Trace(video, words, fused, self.head(fused, words))
 
@@ -222,6 +254,10 @@ class Method(nn.Module):
     def equip(cls, backbone: Backbone, settings: Any) -> None:
         """Add to the backbone any layer that must stay at inference."""
 
+    def augment(self, batch: Batch) -> Batch:
+        """What is trained on in the batch's place."""
+        return batch
+
     def adjust(self, raw: Raw, trace: Trace, batch: Batch) -> Raw:
         """The outputs on which the backbone's loss is taken."""
         return raw
@@ -231,3 +267,13 @@ class Method(nn.Module):
     ) -> dict[str, Tensor]:
         """Named, weighted scalars, to be added. `progress` runs from 0 to 1 over training."""
         return {}
+
+    def after_step(self, model: Backbone) -> None:
+        """The weights have changed. State that is kept in buffers survives a resumed run."""
+
+    def after_epoch(self, score: float | None, progress: float) -> None:
+        """`score` is the validation figure that chooses the epoch, if there is one."""
+
+    def finish(self, model: Backbone) -> bool:
+        """It may replace the kept epoch's weights, and says whether it did."""
+        return False

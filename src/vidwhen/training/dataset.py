@@ -18,7 +18,7 @@ from vidwhen.core.timeline import Timeline
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.labels import Example
 from vidwhen.features.sources import FeatureSource, for_each_labelled_video
-from vidwhen.localize.trained.grid import Grid
+from vidwhen.localize.trained.grid import Arrays, Grid
 from vidwhen.localize.trained.sentence_features import SentenceFeatures
 from vidwhen.localize.trained.word_vectors import WordVectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
@@ -68,6 +68,9 @@ class GroundingDataset:
 
         for_each_labelled_video(examples, source, add, "Reading", progress)
         self.samples.sort(key=lambda sample: sample.owner)
+        # Numbered in that order, since videos may have been read in any.
+        seen: dict[int, int] = {}
+        self.windows = np.array([seen.setdefault(s.clips_at, len(seen)) for s in self.samples])
         if isinstance(vectors, SentenceFeatures):
             ids, self.word_table = self._read_tokens(vectors, progress)
             sentences, tags = [[""] * int(count) for count in (ids > 0).sum(axis=1)], {}
@@ -76,7 +79,11 @@ class GroundingDataset:
             ids, self.word_table = self._embed_words(list(map(tuple, sentences)), vectors, progress)
         self._columns = self._describe_samples(sentences, tags) | {"word_ids": ids}
 
-    def clips(self, numbers: Numbers) -> Tensors:
+    def clips(self, numbers: Numbers, shared: bool = False) -> Tensors:
+        """If `shared`, a window's clips are given once, unless its samples have proposals."""
+        if shared and not self._extra:
+            _, firsts, rows = np.unique(self.windows[numbers], True, True)
+            return self.clips(numbers[firsts]) | {"video_rows": torch.from_numpy(rows)}
         clips = self._clips.take([self.samples[number].clips_at for number in numbers])
         return {"clips": torch.from_numpy(clips)} | self._take(numbers, "clip_mask", "places")
 
@@ -87,11 +94,10 @@ class GroundingDataset:
         query = {name: torch.from_numpy(self._columns[name][numbers, :longest]) for name in names}
         return query | {"words": torch.nn.functional.embedding(query["word_ids"], self.word_table)}
 
-    def labelled(self, numbers: Numbers) -> Tensors:
+    def labelled(self, numbers: Numbers, shared: bool = False) -> Tensors:
         """Clips, query and target."""
-        tensors = (
-            self.clips(numbers) | self.query(numbers) | self._take(numbers, "span", "first", "last")
-        )
+        tensors = self.clips(numbers, shared) | self.query(numbers)
+        tensors |= self._take(numbers, "span", "first", "last")
         for name, array in self._extra.items():
             places = [self.samples[number].extra_at[name] for number in numbers]
             tensors[name] = torch.from_numpy(array.take(places))
@@ -131,13 +137,15 @@ class GroundingDataset:
     def _describe_samples(
         self, sentences: list[list[str]], tags: Mapping[str, Tagged]
     ) -> dict[str, NDArray[Any]]:
-        grid, rows = self._grid, []
+        grid, rows, of_text = self._grid, [], dict[str, Arrays]()
         for sample, words in zip(self.samples, sentences, strict=True):
             text, window = sample.example.text, sample.window
             span = window.edges[[0, 0]] if sample.span is None else sample.span
             first, last = window.clips_of((span[0], min(span[1], window.edges[-1])))
+            if text not in of_text:
+                of_text[text] = grid.word_arrays(words, tags.get(text))
             rows.append(
-                grid.word_arrays(words, tags.get(text))
+                of_text[text]
                 | {"clip_mask": np.arange(grid.clips) < len(window)}
                 | {"span": window.to_grid(span).astype(np.float32), "places": sample.places}
                 | {"first": np.array(first, np.int64), "last": np.array(last, np.int64)}

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from vidwhen.localize.trained.decode import IMPOSSIBLE
 from vidwhen.training.contract import Seq, Shape
 
+_FAR = 30  # any smaller exponential soon gives denormal numbers, which a CPU is slow with
+
 
 def mask_logits(logits: Tensor, mask: Tensor) -> Tensor:
     return logits.masked_fill(~mask, IMPOSSIBLE)
@@ -34,6 +36,12 @@ def last_state(states: Seq) -> Tensor:
 def attention_pool(logits: Tensor, items: Seq) -> Tensor:
     """Logits [B, K, N] give K weighted means, [B, K, D]."""
     return mask_logits(logits, items.mask.unsqueeze(1)).softmax(-1) @ items.values
+
+
+def bumps(values: Tensor, count: int) -> Tensor:
+    """[..., count]: how near each value is to 0, 1, 2 and so on."""
+    squares = (values.unsqueeze(-1) - torch.arange(count, device=values.device)) ** 2
+    return (-squares.clamp(max=_FAR)).exp()
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

@@ -108,6 +108,7 @@ def fit(
                     totals[name] += loss / sampler.steps
                 advance(1)
             scores = validation.score(network, loader)
+            trainer.end_epoch(scores.get(config.select_on), epoch / config.epochs)
             # A few labels often tie, and the first epoch to do so has hardly been trained.
             if not scores or scores[config.select_on] >= max(scored, default=-np.inf):
                 record.best_epoch = epoch

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from vidwhen.localize.trained.grid import INPUTS
 from vidwhen.training.config import Config
-from vidwhen.training.contract import Backbone, Query, Seq, Shape
+from vidwhen.training.contract import Backbone, Query, Repeated, Seq, Shape
 from vidwhen.training.registry import backbone_named, method_named
 
 
@@ -64,7 +64,8 @@ class Network(nn.Module):
 
     def clips(self, arrays: Mapping[str, Tensor]) -> Seq:
         clips: Seq = self.clip_scaler(Seq(arrays["clips"], arrays["clip_mask"]))
-        return Seq(clips.values, clips.mask, arrays["places"], arrays.get("proposals"))
+        clips = Seq(clips.values, clips.mask, arrays["places"], arrays.get("proposals"))
+        return Repeated(clips, arrays["video_rows"]) if "video_rows" in arrays else clips
 
     def query(self, arrays: Mapping[str, Tensor]) -> Query:
         words = self.word_scaler(Seq(arrays["words"], arrays["word_mask"]))

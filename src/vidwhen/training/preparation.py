@@ -1,7 +1,7 @@
 """What must be settled about the labels before training: grid, words, scenes, tags, negatives."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.progress import Progress
 from vidwhen.core.sentence import is_non_latin, quote
 from vidwhen.datasets.labels import Example
-from vidwhen.datasets.negatives import mine_negatives, random_negatives
+from vidwhen.datasets.negatives import mine_negatives, negatives_in_time, random_negatives
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import require_encoder
 from vidwhen.features.sources import FeatureSource
@@ -55,6 +55,11 @@ def describe_features(examples: Sequence[Example], source: FeatureSource) -> Fea
 def choose_grid(config: Config, examples: Sequence[Example], features: FeatureRecord) -> Grid:
     """Only our encoder's features are windowed: ranking windows needs a sentence's vector."""
     if features.spec.encoder_id and Need.ANCHOR in config.needs():
+        if Need.EVEN_CLIPS in config.needs():
+            raise VidwhenError(
+                f"{' + '.join(config.methods)} needs even clips, and on raw video "
+                f"{config.backbone} reads proposals. Choose another backbone."
+            )
         return ProposalGrid(config.clips, config.words)
     window = config.window_seconds
     if features.spec.encoder_id and window is None:
@@ -135,17 +140,15 @@ def tag_examples(
     if Need.TAGS in needs:
         bare = [text for text in texts if not {NOUN, VERB} <= set(tags[text].kinds)]
         _warn_of(bare, len(texts), "have no noun or no verb, and a blank stands in")
-    _warn_of(_foreign(texts), len(texts), "seem not to be English, so their tags are unreliable")
+    foreign = list(filter(_is_foreign, texts))
+    _warn_of(foreign, len(texts), "seem not to be English, so their tags are unreliable")
     return tagger, tags
 
 
-def _foreign(texts: Sequence[str]) -> list[str]:
-    guesses = {text: _language_identifier().classify(text) for text in set(texts)}
-    return [
-        text
-        for text in texts
-        if is_non_latin(text) or (guesses[text][0] != "en" and guesses[text][1] > _SURE_OF_LANGUAGE)
-    ]
+@lru_cache(100_000)  # an experiment's runs all ask about the same sentences
+def _is_foreign(text: str) -> bool:
+    language, confidence = _language_identifier().classify(text)
+    return is_non_latin(text) or (language != "en" and confidence > _SURE_OF_LANGUAGE)
 
 
 @cache
@@ -166,6 +169,8 @@ def find_negatives(
     videos, texts = [s.example.video for s in samples], [s.example.text for s in samples]
     if config.negatives == "random":
         partners = random_negatives(videos)
+    elif Need.SAME_VIDEO in config.needs():
+        partners = negatives_in_time(videos, texts, [s.span or (0, 0) for s in samples])
     else:
         partners = mine_negatives(videos, [tags[text] for text in texts])
     if 2 * (lacking := int((partners < 0).all(axis=1).sum())) > len(samples):

@@ -10,7 +10,7 @@ from vidwhen.training.fine_tuning import inherited
 SMALL_SET = 8_000
 """Under this many labels, the papers' sizes only memorise."""
 
-ANCHORED = "anchored"
+ANCHORED, MATCHER = "anchored", "matcher"
 
 # These were chosen on validation labels of Charades and of the reels.
 METHOD_DEFAULTS: Layer = {
@@ -33,7 +33,7 @@ _SMALL: Layer = {
     "weigh_lengths": True,
 }
 _PUBLISHED_WEIGHTS = {"balance": False, "contrast_weight": 1, "sample_weight": 1}
-# Backbones that score proposals stop reading the sentence under heavier weights.
+# Backbones that score proposals do worse under heavier weights, or stop reading the sentence.
 _LIGHT = {"branch_weight": 0.05, "contrast_weight": 0.02, "sample_weight": 0.05}
 _LISTWISE = {"quick_start": True, "listwise": True}
 _SMALL_BY_BACKBONE: dict[str, Layer] = {
@@ -43,6 +43,17 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
         "learning_rate": 1e-2,
         "weight_decay": 5,
     },
+    MATCHER: {
+        "methods": ["swad"],
+        "clips": 24,
+        "dropout": 0.75,
+        "by_video": True,
+        "decode": "overlap",
+        "epochs": 12,
+        "learning_rate": 8e-3,
+        "weight_decay": 2,
+        "options": {"debias": _LIGHT},
+    },
     "dtsg": {"options": {"dtsg": {"scaled": True}, "debias": _PUBLISHED_WEIGHTS}},
     "tan2d": {
         "width": 32,
@@ -50,6 +61,13 @@ _SMALL_BY_BACKBONE: dict[str, Layer] = {
     },
     "cmin": {"weigh_lengths": False, "options": {"cmin": _LISTWISE, "debias": _LIGHT}},
     "cbln": {"width": 32, "weigh_lengths": False, "options": {"cbln": _LISTWISE, "debias": _LIGHT}},
+    "moment-detr": {
+        "width": 32,
+        "heads": 2,
+        "weigh_lengths": False,
+        "learning_rate": 4e-3,
+        "options": {"moment-detr": {"layers": 1}, "debias": _LIGHT},
+    },
     "drn": {
         "width": 32,
         "dropout": 0.2,
@@ -141,11 +159,29 @@ def _anchored_variations(
         yield "less weight decay", {"weight_decay": config.weight_decay / 4}
 
 
-VARIATIONS = {ANCHORED: _anchored_variations}
-"""The backbones whose settings `train` chooses by cross-validation, with the changes to try.
+def _matcher_variations(config: Config, given: Layer, encoded: bool) -> Iterator[tuple[str, Layer]]:
+    if "position" not in given.get("options", {}).get(MATCHER, {}):
+        yield "ignoring where moments lie", {"options": {MATCHER: {"position": False}}}
+    if "weight_decay" not in given:
+        yield "less weight decay", {"weight_decay": config.weight_decay / 4}
+    if "methods" not in given:
+        yield "moving the moments", with_method("move-moment", given)
 
-Untrained, each of them must give the zero-shot answers, since that is what `train` falls back to.
-"""
+
+VARIATIONS = {ANCHORED: _anchored_variations, MATCHER: _matcher_variations}
+"""The backbones whose settings `train` chooses by cross-validation, with the changes to try."""
+
+
+def is_tuned(config: Config, encoded: bool) -> bool:
+    """On our encoder's features, `train` may fall back to the untrained model, so that must give
+    the zero-shot answers."""
+    return not config.start_from and config.backbone in ([ANCHORED] if encoded else VARIATIONS)
+
+
+def with_method(name: str, given: Layer) -> Layer:
+    """A change that adds the method, with its usual options under the user's."""
+    options = merge(METHOD_DEFAULTS, given)["options"].get(name, {})
+    return {"methods": [name], "options": {name: options}}
 
 
 def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
@@ -156,7 +192,8 @@ def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
     given = dict(inherited(merge(*layers)))
     preset = given.pop("preset", None)
     if preset is None:
-        return make_config(_defaults(labels, str(given.get("backbone", ANCHORED)), encoded), given)
+        usual = ANCHORED if encoded or ANCHORED in given["options"] else MATCHER
+        return make_config(_defaults(labels, str(given.get("backbone", usual)), encoded), given)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise VidwhenError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     paper, dataset = preset.split("/")
@@ -165,7 +202,7 @@ def choose_config(labels: int, *layers: Layer, encoded: bool = False) -> Config:
 
 
 def _defaults(labels: int, backbone: str, encoded: bool) -> Layer:
-    if labels >= SMALL_SET and backbone != ANCHORED:
+    if labels >= SMALL_SET and backbone not in VARIATIONS:
         return {"clips": 64}
     sizes = _SMALL_BY_BACKBONE.get(backbone, {})
     layer = merge(_SMALL, METHOD_DEFAULTS, sizes, {"backbone": backbone})

@@ -13,6 +13,8 @@ from vidwhen.training.backbones.cbln import CBLN
 from vidwhen.training.backbones.cmin import CMIN
 from vidwhen.training.backbones.drn import DRN
 from vidwhen.training.backbones.dtsg import DTSG
+from vidwhen.training.backbones.matcher import Matcher
+from vidwhen.training.backbones.moment_detr import MomentDETR
 from vidwhen.training.backbones.tan2d import TAN2D
 from vidwhen.training.backbones.vslbase import VSLBase
 from vidwhen.training.backbones.vslnet import VSLNet
@@ -20,10 +22,13 @@ from vidwhen.training.contract import Backbone, Method
 from vidwhen.training.methods.adversaries import DANN, JSD, MMDAAE
 from vidwhen.training.methods.debias import Debias
 from vidwhen.training.methods.mmd import MMA, MMD
+from vidwhen.training.methods.move_moment import MoveMoment
 from vidwhen.training.methods.scene_robust import SceneRobust
+from vidwhen.training.methods.swad import SWAD
 
 BACKBONES: dict[str, type[Backbone]] = {
     "anchored": Anchored,
+    "matcher": Matcher,
     "vslbase": VSLBase,
     "vslnet": VSLNet,
     "dtsg": DTSG,
@@ -31,10 +36,13 @@ BACKBONES: dict[str, type[Backbone]] = {
     "drn": DRN,
     "cbln": CBLN,
     "tan2d": TAN2D,
+    "moment-detr": MomentDETR,
 }
 METHODS: dict[str, type[Method]] = {
     "scene-robust": SceneRobust,
     "debias": Debias,
+    "move-moment": MoveMoment,
+    "swad": SWAD,
     "mmd": MMD,
     "dann": DANN,
     "jsd": JSD,

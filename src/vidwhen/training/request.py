@@ -75,7 +75,7 @@ def train_on(
     job = TrainJob(config, source, examples, validation, encoder or made_by)
     result = select_and_train(job, settings, out, progress, log)
     warn_if_sentence_is_ignored(result.training)
-    judged = {"verdict": result.verdict, "check": result.check}
+    judged = {"verdict": result.verdict, "check": result.check, "shifts": result.shifts}
     return {"model": str(out.absolute()), **result.training, **judged}
 
 

@@ -24,6 +24,7 @@ from vidwhen.training.answering import answerer, can_batch, open_trained, questi
 from vidwhen.training.config import Config
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import LastDataset
+from vidwhen.training.extra_labels import file_digest
 from vidwhen.training.spoiling import spoiled_recall
 from vidwhen.training.train import TrainJob, train_model
 
@@ -60,7 +61,8 @@ class Run:
         labels = [
             [(e.video, e.text, e.spans, e.scene, e.duration) for e in split] for split in parts
         ]
-        unset = set() if self.config.text_features else {"text_features"}  # keeps earlier runs
+        # Settings that are not in use are left out, so that a release's runs are still found.
+        unset = {n for n in ("text_features", "extra", "by_video") if not getattr(self.config, n)}
         whole = json.dumps(
             [self.config.model_dump(exclude={"device", *unset}), labels, self.inputs]
         )
@@ -88,9 +90,8 @@ def describe_inputs(config: Config, features: str, encoder: str | None) -> str:
     """For `Run.inputs`. `features` is what `sample_features` gave."""
     glove = config.glove and require_file(Path(config.glove)).st_size
     tagger = require_tagger().name if config.needs() & {Need.TAGS, Need.PARSE} else None
-    return repr(
-        (features, glove or config.text_features or encoder_source(encoder).fingerprint(), tagger)
-    )
+    words = glove or config.text_features or encoder_source(encoder).fingerprint()
+    return repr((features, words, tagger, *map(file_digest, config.extra)))
 
 
 def sample_features(examples: Sequence[Example], source: FeatureSource, progress: Progress) -> str:

@@ -87,7 +87,7 @@ def read_network(folder: Path, config: Config | None = None) -> Network:
     return network.eval()
 
 
-def write_history(history: Sequence[dict[str, Any]], best_epoch: int, folder: Path) -> None:
+def write_history(history: Sequence[dict[str, Any]], best_epoch: int | None, folder: Path) -> None:
     from vidwhen.evaluation.figures import saved_figure
 
     (folder / HISTORY).write_text(json.dumps(history, indent=1))
@@ -99,7 +99,8 @@ def write_history(history: Sequence[dict[str, Any]], best_epoch: int, folder: Pa
             axes = figure.add_subplot(1, len(titles), place)
             for name in history[0][group]:
                 axes.plot(epochs, [entry[group][name] for entry in history], ".-", label=name)
-            axes.axvline(best_epoch, color="grey", linestyle=":", label="kept")
+            if best_epoch:
+                axes.axvline(best_epoch, color="grey", linestyle=":", label="kept")
             axes.set(title=title, xlabel="epoch", ylim=(0, None))
             axes.locator_params("x", integer=True)
             axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

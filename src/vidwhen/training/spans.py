@@ -52,8 +52,10 @@ def mean_bce(logits: Tensor, labels: Tensor, valid: Tensor, weight: Tensor | Non
     return masked_mean(each, valid)
 
 
-def listwise_loss(logits: Tensor, spans: Tensor, truth: Tensor, valid: Tensor) -> Tensor:
-    wanted = mask_logits(_SHARPNESS * grid_iou(spans, truth), valid).softmax(1)
+def listwise_loss(
+    logits: Tensor, spans: Tensor, truth: Tensor, valid: Tensor, sharpness: float = _SHARPNESS
+) -> Tensor:
+    wanted = mask_logits(sharpness * grid_iou(spans, truth), valid).softmax(1)
     return -(wanted * mask_logits(logits.float(), valid).log_softmax(1)).sum(1)
 
 

@@ -30,6 +30,7 @@ from vidwhen.training.config import Config
 from vidwhen.training.contract import Need, Seq
 from vidwhen.training.dataset import GroundingDataset, LastDataset
 from vidwhen.training.destination import staged_output, write_beside
+from vidwhen.training.extra_labels import extra_labels
 from vidwhen.training.fine_tuning import load_weights
 from vidwhen.training.loop import ResumeFile, fit
 from vidwhen.training.network import Network
@@ -90,6 +91,7 @@ def train_model(
         checkpoint = ResumeFile(checkpoint_path, hashlib.sha256(run.encode()).hexdigest())
         parts = (ready.trainer, ready.loader, ready.sampler, ready.validation, checkpoint)
         record = fit(config, *parts, progress, on_epoch)
+        is_averaged = ready.trainer.finish()
 
         unchanged = unchanged_answers(ready.trainer.network, ready.loader, config.at_once)
         write_network(ready.trainer.network, staged, ready.manifest.grid)
@@ -97,8 +99,11 @@ def train_model(
         if record.history:
             outcome["unchanged_by_another_sentence"] = unchanged
             if job.keeps_history:
-                write_history(record.history, record.best_epoch, staged)
+                write_history(record.history, None if is_averaged else record.best_epoch, staged)
             outcome["validation"] = record.history[record.best_epoch - 1]["validation"]
+        if is_averaged:
+            scores = ready.validation.score(ready.trainer.network, ready.loader)
+            outcome |= {"averaged": True, "validation": scores}
         if isinstance(ready.words, WordTable):
             ready.words.save(staged)
         manifest = replace(
@@ -119,8 +124,10 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
         job.source.key(example)
     if Need.SCENES in needs:
         train, scenes_from = with_scenes(train, job.source, progress)
-    every = [*train, *held]
-    scene_names, scenes = preparation.number_scenes(config, train)
+    extra = extra_labels(config, job.source, train, [*held, *job.also_known])
+    fitted = [*train, *extra]
+    every = [*fitted, *held]
+    scene_names, scenes = preparation.number_scenes(config, fitted)
     tagger, tags = preparation.tag_examples(config, every, progress)
     features = preparation.describe_features(train, job.source)
     decoding, grid = (
@@ -132,8 +139,8 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
 
     with nullcontext(job.datasets) if job.datasets else closing(LastDataset()) as datasets:
         dataset = datasets.filled(grid, scorer, every, job.source, words, tags, progress)
-        owners = np.array([sample.owner for sample in dataset.samples if sample.owner < len(train)])
-        checked = [n for n, s in enumerate(dataset.samples) if s.owner >= len(train) and s.span]
+        owners = np.array([s.owner for s in dataset.samples if s.owner < len(fitted)])
+        checked = [n for n, s in enumerate(dataset.samples) if s.owner >= len(fitted) and s.span]
         negatives = None
         if Need.NEGATIVES in needs:
             negatives = preparation.find_negatives(config, dataset.samples[: len(owners)], tags)
@@ -147,6 +154,7 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
             _fit_scalers(network, dataset, len(owners))
         protocol = {
             "training_labels": count_labels(train),
+            "extra_labels": count_labels(extra),
             "validation_labels": count_labels(held),
             "validation": how,
             "selected_on": f"validation {config.select_on}" if held else "the last epoch",
@@ -156,10 +164,16 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
             "data": hashlib.sha256(dataset.fingerprint().encode() + scenes.tobytes()).hexdigest(),
         }
         balanced = len(scene_names) > 1 and (config.balance_scenes or Need.SCENES in needs)
+        # Extra labels fill the batches up and add no steps. They outweigh a prior as any would.
+        growth = len(owners) / int(np.count_nonzero(owners < len(train)))
+        batch = round(growth * config.batch)
+        per_scene = config.batch_per_scene and round(growth * config.batch_per_scene)
+        diluted = config.model_copy(update={"weight_decay": config.weight_decay / growth})
+        windows = dataset.windows[: len(owners)] if config.by_video else None
         yield Prepared(
-            Trainer(config, network, len(scene_names), device),
-            Loader(dataset, scenes[owners], negatives, device),
-            Sampler(scenes[owners], config.batch, balanced, config.batch_per_scene),
+            Trainer(diluted, network, len(scene_names), device),
+            Loader(dataset, scenes[owners], negatives, device, config.by_video),
+            Sampler(scenes[owners], batch, balanced, per_scene, windows),
             Validation(
                 np.array(checked, np.intp), decoding, Conventions(config.tie), config.at_once
             ),
@@ -179,7 +193,7 @@ def prepare(job: TrainJob, progress: Progress = silent) -> Iterator[Prepared]:
                 taught=job.taught,
                 contextual=words.contextual,
             ),
-            Counter(example.text for example in train),
+            Counter(example.text for example in fitted),
         )
 
 

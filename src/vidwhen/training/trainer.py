@@ -34,7 +34,9 @@ class Trainer(nn.Module):
         """How much the last batch's videos differed. Alignment can cheat by shrinking this."""
 
     def losses(self, batch: Batch, progress: float) -> dict[str, Tensor]:
-        model, methods = self.network.backbone, cast(list[Method], self.methods)
+        model, methods = self.network.backbone, self._each_method()
+        for method in methods:
+            batch = method.augment(batch)
         # bfloat16 has float32's range, so its gradients need no scaling.
         with torch.autocast(
             self._device.type, torch.bfloat16, enabled=self._config.precision == "bfloat16"
@@ -73,7 +75,20 @@ class Trainer(nn.Module):
             if not math.isfinite(value):
                 raise FloatingPointError(f"{name} is {value}")
         self._optimiser.step()
+        for method in self._each_method():
+            method.after_step(self.network.backbone)
         return values
+
+    def end_epoch(self, score: float | None, progress: float) -> None:
+        for method in self._each_method():
+            method.after_epoch(score, progress)
+
+    def finish(self) -> bool:
+        """Whether a method has replaced the weights."""
+        return sum(method.finish(self.network.backbone) for method in self._each_method()) > 0
+
+    def _each_method(self) -> list[Method]:
+        return cast(list[Method], self.methods)
 
     def snapshot(self) -> dict[str, Any]:
         return {"weights": self.state_dict(), "optimiser": self._optimiser.state_dict()}

@@ -10,6 +10,7 @@ from vidwhen.core.spans import Moment, iou
 from vidwhen.datasets.labels import Example
 from vidwhen.text.words import lower_words
 
+WORDS_ALONE = "the words alone"
 _STEPS, _MOST_WORDS, _RIDGE = 20, 2_000, 30.0
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +17,25 @@ IMPOSSIBLE = -1e4
 """The score of a candidate that lies in the padding."""
 
 _RIVALS = 150
+_CREDIT = {"consensus": (2.5, 0.875), "overlap": (1 / 0.7, 0.3 / 0.7)}  # slope and offset, by IoU
+
+Rule = Literal["likeliest", "consensus", "overlap"]
 
 
 @dataclass(frozen=True)
 class Decoding:
     """How a model's candidates are ranked and thinned out."""
 
-    rule: Literal["likeliest", "consensus"] = "likeliest"
-    """"consensus" ranks a span by the chance that the truth overlaps it well."""
+    rule: Rule = "likeliest"
+    """"consensus" ranks a span by the chance that the truth overlaps it well. Under "overlap",
+    credit goes on rising up to an exact match, so a sure model's edges are not widened."""
     nms: float = 0.5
     usual_length: tuple[float, float] | None = None
     """The mean and spread of the log of training moments' seconds. A head that scores starts and
     ends apart pairs an early start with a late end, unless lengths are weighed too."""
 
     def __post_init__(self) -> None:
-        if self.rule not in ("likeliest", "consensus") or not 0 <= self.nms <= 1:
+        if self.rule not in get_args(Rule) or not 0 <= self.nms <= 1:
             raise ValueError("the decoding is unknown")
         mean, spread = (0, 1) if self.usual_length is None else self.usual_length
         if not (abs(mean) < 100 and 0 < spread < 100):
@@ -59,9 +63,10 @@ class Decoding:
             logits = weighed + np.logaddexp.reduce(logits) - np.logaddexp.reduce(weighed)
         order = np.argsort(-logits, kind="stable")
         seconds, chances = seconds[order], np.exp(np.minimum(logits[order], 0))
-        if self.rule == "consensus":
+        if self.rule in _CREDIT:
+            slope, offset = _CREDIT[self.rule]
             rivals, shares = seconds[:_RIVALS], chances[:_RIVALS] / max(chances.sum(), 1)
-            agreement = np.clip(2.5 * iou(rivals[:, None], rivals) - 0.875, 0, 1) @ shares
+            agreement = np.clip(slope * iou(rivals[:, None], rivals) - offset, 0, 1) @ shares
             order = np.argsort(-agreement, kind="stable")
             seconds[:_RIVALS] = rivals[order]
             chances = np.concatenate([agreement[order], chances[_RIVALS:]])

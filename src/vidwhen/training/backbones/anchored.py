@@ -18,7 +18,7 @@ from vidwhen.localize.trained.proposal_grid import (
     STOP,
 )
 from vidwhen.training.contract import Need, Query, Raw, Seq, Settings, Shape, Target
-from vidwhen.training.layers import Dropout, mask_logits, zero_padding
+from vidwhen.training.layers import Dropout, bumps, mask_logits, zero_padding
 from vidwhen.training.spans import PairsBackbone, clip_pairs, grid_iou
 
 _PLACES, _LENGTHS = 12, 14
@@ -37,11 +37,6 @@ class AnchoredSettings(Settings):
     """How strongly the features count, beside lengths and the proposals' own features."""
     caution: float = Field(default=0.0, ge=0)
     """The weight of a penalty on the size of the corrections."""
-
-
-def bumps(values: Tensor, count: int) -> Tensor:
-    """[..., count]: how near each value is to 0, 1, 2 and so on."""
-    return (-((values.unsqueeze(-1) - torch.arange(count, device=values.device)) ** 2)).exp()
 
 
 def _size(values: Tensor) -> Tensor:

@@ -35,6 +35,8 @@ class DebiasSettings(Settings):
     bim: tuple[Branch, ...] = ("video", "noun", "verb")
     """The branches that have a bias identification gate."""
     negatives: tuple[Literal["video", "query"], ...] = ("video", "query")
+    same_video: bool = False
+    """Ours: the one negative is a sentence that is true at another time in the video."""
     share: Literal["none", "trunk", "all"] = "trunk"
     """What the biased models share with the backbone: nothing, all but the head, or all."""
     sample_loss: Literal["pooled", "positions"] = "pooled"
@@ -165,7 +167,8 @@ class Debias(Method):
 
     @classmethod
     def needs(cls, settings: DebiasSettings) -> frozenset[Need]:
-        return frozenset({Need.TAGS, *([Need.NEGATIVES] if settings.negatives else [])})
+        needs = {Need.NEGATIVES: settings.negatives, Need.SAME_VIDEO: settings.same_video}
+        return frozenset({Need.TAGS, *filter(needs.get, needs)})
 
     def losses(
         self, model: Backbone, trace: Trace, batch: Batch, progress: float
@@ -208,7 +211,7 @@ class Debias(Method):
         video, trunk, words = trace.video, model, None
         if name in self.copies:
             trunk = cast(Backbone, self.copies[name])
-            video = trunk.encode_video(batch.clips)
+            video = trunk.encode_once(batch.clips)
         if name in _KINDS:
             kept = (batch.kinds == _KINDS[name]) & batch.query.words.mask
             words = trunk.encode_query(keep_words(batch.query, kept, self.null))
@@ -219,6 +222,11 @@ class Debias(Method):
     def _contrast_samples(self, model: Backbone, trace: Trace, batch: Batch) -> Tensor:
         negative, negatives = batch.negative, []
         assert negative is not None
+        if self.settings.same_video:
+            # Both sentences are true of the video, so they are judged at the moment alone.
+            words = model.encode_query(negative.query)
+            wrong = model.loss(model.head(model.fuse(trace.video, words), words), batch.target)
+            return sample_loss(-model.loss(trace.raw, batch.target), [(-wrong, negative.has_query)])
 
         def score(fused: Seq) -> Tensor:
             if self.settings.sample_loss == "pooled":
@@ -228,7 +236,7 @@ class Debias(Method):
             return mask_logits(self.match(fused.values).squeeze(2), fused.mask).logsumexp(1)
 
         if "video" in self.settings.negatives:
-            fused = model.fuse(model.encode_video(negative.clips), trace.query)
+            fused = model.fuse(model.encode_once(negative.clips), trace.query)
             negatives.append((score(fused), negative.has_clips))
         if "query" in self.settings.negatives:
             fused = model.fuse(trace.video, model.encode_query(negative.query))

@@ -31,9 +31,9 @@ def _distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
     spreads = (features.var(1, correction=0) + _EPSILON).sqrt()
     if kernel == "linear":
         means = rows.view_as(features).mean(1)
-        return _pair_mean(_squared_distances(means)), _pair_mean(_squared_distances(spreads))
+        return _pair_mean(squared_distances(means)), _pair_mean(squared_distances(spreads))
 
-    distances = _squared_distances(rows)
+    distances = squared_distances(rows)
     bandwidth = _pair_mean(distances.detach() if kernel == "gaussian" else distances).clamp(
         min=_EPSILON
     )
@@ -43,7 +43,7 @@ def _distances(features: Tensor, kernel: Kernel) -> tuple[Tensor, Tensor]:
     )
     within = similarity.diagonal()
     intra = _pair_mean(within[:, None] + within - 2 * similarity)
-    return intra, _pair_mean(2 - 2 * (_squared_distances(spreads) * rates).exp().mean(0))
+    return intra, _pair_mean(2 - 2 * (squared_distances(spreads) * rates).exp().mean(0))
 
 
 def mmd(features: Tensor, kernel: Kernel) -> Tensor:
@@ -62,7 +62,7 @@ def with_mixed_scene(features: Tensor, mixture: Tensor) -> Tensor:
     return torch.cat([features, (features * mixture.to(features)).sum(0, keepdim=True)])
 
 
-def _squared_distances(rows: Tensor) -> Tensor:
+def squared_distances(rows: Tensor) -> Tensor:
     products = rows @ rows.T
     norms = products.diagonal()
     return (norms[:, None] + norms - 2 * products).clamp(min=0)

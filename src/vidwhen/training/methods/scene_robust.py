@@ -6,11 +6,22 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from vidwhen.training.contract import Backbone, Batch, Method, Need, Raw, Settings, Setup, Trace
+from vidwhen.training.contract import (
+    Backbone,
+    Batch,
+    Method,
+    Need,
+    Raw,
+    Seq,
+    Settings,
+    Setup,
+    Trace,
+)
 from vidwhen.training.methods.distances import (
     Kernel,
     draw_mixture,
     scene_distances,
+    squared_distances,
     with_mixed_scene,
 )
 
@@ -34,6 +45,8 @@ class SceneRobustSettings(Settings):
     beta: float = Field(default=1.0, gt=0)
     frd: bool = True
     gamma: float = Field(default=0.1, ge=0, le=1)
+    same_action: float = Field(default=0.0, ge=0)
+    """Ours: the weight of a pull between moments that have one sentence and different scenes."""
 
     def shares(self) -> dict[Stream, float]:
         others = [stream for stream in dict.fromkeys(self.align) if stream != "fused"]
@@ -90,4 +103,16 @@ class SceneRobust(Method):
                 inter = scene_distances(real, settings.kernel)[1]
             distance = settings.intra * intra + settings.inter * inter
             losses[f"align {stream}"] = settings.weight * share * distance
+        if settings.same_action:
+            losses["align actions"] = settings.same_action * same_action_distance(trace, batch)
         return losses
+
+
+def same_action_distance(trace: Trace, batch: Batch) -> Tensor:
+    """The mean squared distance between such moments, as a share of that between any two."""
+    clips = torch.arange(trace.video.mask.shape[1], device=batch.scenes.device)
+    inside = (clips >= batch.target.first[:, None]) & (clips <= batch.target.last[:, None])
+    distances = squared_distances(Seq(trace.video.values, inside).mean().float())
+    sentences = torch.unique(batch.query.words.mean(), dim=0, return_inverse=True)[1]
+    pairs = (sentences[:, None] == sentences) & (batch.scenes[:, None] != batch.scenes)
+    return (distances * pairs).sum() / (pairs.sum() * distances.mean()).clamp(min=1e-6)

@@ -3,8 +3,8 @@
 import base64
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
 from importlib import resources
 from pathlib import Path
@@ -29,10 +29,26 @@ from vidwhen.media.stills import still_at
 from vidwhen.text.tagging import find_tagger, tag_sentences
 from vidwhen.training.destination import write_beside
 from vidwhen.training.train import TrainJob
+from vidwhen.training.tuning.shifts import LEAST_CHECKED, UNSEEN_SCENES, UNUSUAL_PLACES
 from vidwhen.training.tuning.trials import Gain
 
 _METRICS = ("R1@0.3", "R1@0.5", "R1@0.7", "mIoU")
 _MISSES, _FRAMES, _FRAME_HEIGHT = 6, 3, 96
+_KEY = (
+    "Percent, with 95% intervals over videos. R1@0.5 is how often the first answer overlaps the "
+    "label by half or more. mIoU is the mean overlap. Blind guesses never see the video."
+)
+_SHIFTS = {
+    UNUSUAL_PLACES: (
+        "of those: the fifth whose moments lie where the fewest training moments do. The fixed "
+        "windows are picked on these very sentences.",
+        f"{LEAST_CHECKED} sentences of videos that were held out",
+    ),
+    UNSEEN_SCENES: (
+        "in all, each answered by a model that was trained without its scene.",
+        "the default backbone, and 200 labels from several scenes",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,7 @@ class HeldOutResults:
     is_kept: bool = True
     """If not, these are the answers of a trial, and the saved model gives the untrained ones."""
     names: Sequence[dict[str, Any]] = ()
+    shifts: Mapping[str, dict[str, Any] | None] = field(default_factory=dict)
 
 
 def write_report(
@@ -67,7 +84,8 @@ def write_report(
         f"Measured on {evidence.checked_on}: {len(examples)} sentences in {check['videos']} videos."
     )
     sections = {
-        "Before and after": _paragraph(about) + _overall(check, evidence.is_kept),
+        "Before and after": _paragraph(f"{about} {_KEY}") + _overall(check, evidence.is_kept),
+        **{f"In {name}": _shifted(name, figures) for name, figures in evidence.shifts.items()},
         "Would more labels help?": _paragraph(_advice(evidence.doubling)),
         "By scene": _groups(by_scene, scores)
         if by_scene
@@ -133,10 +151,14 @@ def _overall(check: dict[str, Any], is_kept: bool) -> str:
         rows.insert(0, row("no training", other["metrics"], other["own_intervals"]))
         rows.append(row("difference", other["difference"], other["intervals"], "+.1f"))
     rows += [row(f"blind: {name}", metrics) for name, metrics in check["blind"].items()]
-    return _table(["", *_METRICS], rows) + _paragraph(
-        "Percent, with 95% intervals over videos. R1@0.5 is how often the first answer overlaps "
-        "the label by half or more. mIoU is the mean overlap. Blind guesses never see the video."
-    )
+    return _table(["", *_METRICS], rows)
+
+
+def _shifted(name: str, check: dict[str, Any] | None) -> str:
+    how, needs = _SHIFTS[name]
+    if check is None:
+        return _paragraph(f"Not measured. That needs {needs}.")
+    return _paragraph(f"{check['queries']} sentences {how}") + _overall(check, True)
 
 
 def _names(names: Sequence[dict[str, Any]]) -> str:

@@ -1,7 +1,7 @@
 """Making the best model that we know how to from some labels, and saying how good it is."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,16 +21,18 @@ from vidwhen.localize.trained.manifest import UNFINISHED, ModelManifest
 from vidwhen.localize.trained.taught import Taught, name_key
 from vidwhen.search.batch import answer_examples
 from vidwhen.training.answering import open_trained
-from vidwhen.training.config import Config, Layer, make_config, merge
+from vidwhen.training.config import Config, Layer, make_config
 from vidwhen.training.contract import Need
 from vidwhen.training.dataset import check_video
 from vidwhen.training.destination import TRIALS
+from vidwhen.training.extra_labels import describe_extra
 from vidwhen.training.fine_tuning import taught_further
 from vidwhen.training.neighbourhoods import is_few_names, sentence_digests, sentences_like
 from vidwhen.training.preparation import choose_device, number_scenes, zero_shot_for
-from vidwhen.training.recipes import METHOD_DEFAULTS, VARIATIONS
+from vidwhen.training.recipes import VARIATIONS, is_tuned, with_method
 from vidwhen.training.scenes import MAX_SCENES, with_scenes
 from vidwhen.training.train import TOO_FEW, TrainJob, split_labels, train_model
+from vidwhen.training.tuning import shifts
 from vidwhen.training.tuning.names import Lesson, teach_names
 from vidwhen.training.tuning.report import HeldOutResults, write_report
 from vidwhen.training.tuning.trials import Gain, Trial, Trials, choose_splits, paired_gain
@@ -50,6 +52,8 @@ class TrainResult:
     training: dict[str, Any]
     check: dict[str, Any]
     """As `eval` reports, on labels that the answering model was not trained on."""
+    shifts: Mapping[str, dict[str, Any] | None]
+    """The same, in unusual places and in unseen scenes, where that could be measured."""
 
 
 def select_and_train(
@@ -58,8 +62,10 @@ def select_and_train(
     """`given` holds the user's own settings, which are never overruled."""
     every = [*job.examples, *(job.validation or [])]
     choose_device(job.config.device)
-    is_tuned = job.config.backbone in VARIATIONS and not job.config.start_from
-    if is_tuned or job.source.spec.encoder_id:
+    if job.config.extra:
+        say(describe_extra(job.config, job.source, job.examples, job.validation or []))
+    searches = is_tuned(job.config, bool(job.source.spec.encoder_id))
+    if searches or job.source.spec.encoder_id:
         # With a progress bar, and so that a bad video is refused before any trial.
         widths: list[int] = []
 
@@ -68,7 +74,7 @@ def select_and_train(
             check_video(video, [every[number] for number in numbers], widths[0])
 
         for_each_labelled_video(every, job.source, check_one, "Watching", progress)
-    if is_tuned:
+    if searches:
         training, evidence = _search_then_train(job, given, out, progress, say)
     else:
         training, evidence = _train_as_told(job, out, progress, say)
@@ -83,7 +89,7 @@ def select_and_train(
         min_score,
     )
     write_report(out, evidence, check, job, progress)
-    return TrainResult(evidence.verdict, training, check)
+    return TrainResult(evidence.verdict, training, check, evidence.shifts)
 
 
 def _train_as_told(
@@ -104,17 +110,21 @@ def _train_as_told(
         job = replace(job, taught=Taught(sentences=sentence_digests(texts)))
     training = dict(train_model(job, out, progress, say_epoch).training)
     with warnings.catch_warnings(action="ignore"):  # training has given them
-        held = split_labels(job)[1]
+        train, held, _ = split_labels(job)
     answers = answer_examples(
         held, job.source, open_trained(out, job.config, job.encoder, held), MOMENTS_SCORED, progress
     )
     untrained = _untrained_answers(job, held, progress)
     kept = f"epoch {training['kept_epoch']} of {training['epochs']}"
+    if training.get("averaged"):
+        kept = "the mean of its weights"
     verdict = f"Trained {_name(job.config)}, and kept {kept}."
     if untrained and not paired_gain(held, answers, untrained).exceeds(0):
         verdict += " It does not beat no training. The default backbone starts from there."
     how = "the validation labels, which also chose the epoch"
-    return training, HeldOutResults(verdict, how, held, answers, untrained)
+    places = shifts.in_unusual_places([(train, held)], answers, job, progress)
+    checks = {shifts.UNUSUAL_PLACES: places, shifts.UNSEEN_SCENES: None}
+    return training, HeldOutResults(verdict, how, held, answers, untrained, shifts=checks)
 
 
 def _taught_before(config: Config) -> Taught | None:
@@ -203,11 +213,12 @@ def _with_names(network: HeldOutResults, kept: Sequence[Lesson]) -> HeldOutResul
 def _tune_network(
     job: TrainJob, given: Layer, out: Path, progress: Progress, say: Say
 ) -> tuple[Config, HeldOutResults]:
-    trials = Trials(job, out / UNFINISHED / TRIALS, progress)
+    trials = Trials(job, root := out / UNFINISHED / TRIALS, progress)
     untrained = _untrained_answers(job, trials.examples, progress)
     best, tried = trials.run(job.config, "the usual settings"), []
     for name, change in _changes(job, given, trials):
-        trial = trials.run(make_config(best.config.model_dump(), change), name)
+        methods = {"methods": [*best.config.methods, *change.get("methods", ())]}
+        trial = trials.run(make_config(best.config.model_dump(), change, methods), name)
         step = trials.gain(trial.answers, best.answers)
         kept = step.exceeds(_ERRORS_TO_CHANGE)
         best = trial if kept else best
@@ -229,9 +240,24 @@ def _tune_network(
         else None
     )
     verdict = _verdict(best, count_labels(job.examples), gain, helps)
-    return best.config, HeldOutResults(
+    results = HeldOutResults(
         verdict, trials.how, trials.examples, best.answers, untrained, tried, doubling, helps
     )
+    if not helps:
+        return best.config, results
+    places, scenes = shifts.in_unusual_places(trials.splits, best.answers, job, progress), None
+    if _has_enough(job, trials) and (
+        splits := shifts.split_by_scene(job, best.config, len(trials.splits), progress)
+    ):
+        unseen = Trials(job, root, progress, splits).run(best.config, shifts.UNSEEN_SCENES)
+        scenes = shifts.beside_blind(splits, unseen.answers, best.config)
+    checks = {shifts.UNUSUAL_PLACES: places, shifts.UNSEEN_SCENES: scenes}
+    return best.config, replace(results, shifts=checks)
+
+
+def _has_enough(job: TrainJob, trials: Trials) -> bool:
+    """For scenes to be told apart."""
+    return len(job.examples) >= _LABELS_FOR_METHODS and trials.can_split_by_video()
 
 
 def _changes(job: TrainJob, given: Layer, trials: Trials) -> Iterator[tuple[str, Layer]]:
@@ -239,16 +265,8 @@ def _changes(job: TrainJob, given: Layer, trials: Trials) -> Iterator[tuple[str,
     yield from VARIATIONS[job.config.backbone](job.config, given, bool(job.source.spec.encoder_id))
     scenes = {example.scene for example in job.examples}
     possible = len(scenes) <= MAX_SCENES and (len(scenes) > 2 or scenes == {None})
-    enough = len(job.examples) >= _LABELS_FOR_METHODS and trials.can_split_by_video()
-    if "methods" not in given and possible and enough:
-        yield (
-            "scene-robust training",
-            merge(
-                METHOD_DEFAULTS,
-                {"options": given.get("options", {})},
-                {"methods": ["scene-robust"]},
-            ),
-        )
+    if "methods" not in given and possible and _has_enough(job, trials):
+        yield "scene-robust training", with_method("scene-robust", given)
 
 
 def _untrained_answers(

@@ -12,7 +12,7 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.datasets.labels import Example, count_labels
 from vidwhen.datasets.splits import (
     FEW_VIDEOS,
-    Examples,
+    Splits,
     cross_validate,
     cross_validate_in_time,
     hold_out,
@@ -51,12 +51,14 @@ class Gain:
 class Trials:
     """Every trial uses the same folds, so that any two can be compared query by query."""
 
-    def __init__(self, job: TrainJob, root: Path, progress: Progress) -> None:
+    def __init__(
+        self, job: TrainJob, root: Path, progress: Progress, splits: Splits | None = None
+    ) -> None:
         self._job, self._root, self._progress = job, root, progress
-        splits, self.how = choose_splits(job)
-        if not splits:
+        self.splits, self.how = (splits, "") if splits else choose_splits(job)
+        if not self.splits:
             raise VidwhenError(TOO_FEW)
-        self._folds = [Fold(str(n), kept, [], held) for n, (kept, held) in enumerate(splits)]
+        self._folds = [Fold(str(n), kept, [], held) for n, (kept, held) in enumerate(self.splits)]
         self.examples = [example for fold in self._folds for example in fold.test]
         self._features = sample_features(job.examples, job.source, progress)
 
@@ -80,7 +82,7 @@ class Trials:
         return paired_gain(self.examples, ours, theirs)
 
 
-def choose_splits(job: TrainJob) -> tuple[list[tuple[Examples, Examples]], str]:
+def choose_splits(job: TrainJob) -> tuple[Splits, str]:
     """(kept, held) pairs, of which there may be none, and how they were made."""
     examples, seed = job.examples, job.config.seed
     if job.validation is not None:

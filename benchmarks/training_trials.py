@@ -1,0 +1,78 @@
+"""The trials of docs/experiments.md, as the commands that made them. They resume.
+
+python -m benchmarks.training_trials OUT [NAME ...]
+"""
+
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks.common import DATA
+from vidwhen.cli.main import main
+
+CLIP = DATA / "charades-clip"
+INPUTS = ["--features", CLIP / "features", "--glove", CLIP / "glove.txt"]
+STA, CD = ["--data", CLIP / "all.csv"], ["--data", DATA / "charades-cd", "--skip-missing"]
+ACTIONS = {"extra": str(DATA / "charades/Charades_v1_test.csv")}
+MATCHER = {"backbone": "matcher"}
+BOTH = MATCHER | ACTIONS
+_SMALL = ACTIONS | {"by_video": True, "heads": 2}
+VSLBASE = _SMALL | {"epochs": 16, "learning_rate": 3e-3, "weight_decay": 4}
+VSLBASE |= {"backbone": "vslbase", "options": {"vslbase": {"blocks": 1}}}
+DTSG = _SMALL | {"width": 32, "epochs": 12, "learning_rate": 8e-3, "weight_decay": 3}
+ANCHORED = {"backbone": "anchored", "options": {"anchored": {"position": True}}}
+
+TRIALS = {  # the experiment, its labels, its settings, and the seeds of headline and other rows
+    "places+": ("unusual-places", CD, BOTH, 5, 0),
+    "folds+": ("folds", STA, ACTIONS, 5, 0),
+    "rooms+": ("leave-one-scene-out", STA, BOTH, 5, 0),
+    "places": ("unusual-places", CD, MATCHER, 5, 0),
+    "folds": ("folds", STA, {}, 5, 5),
+    "rooms": ("leave-one-scene-out", STA, MATCHER, 5, 0),
+    "probe+": ("scene-features", STA, BOTH, 5, 5),
+    "pairs": ("unseen-pairs", STA, MATCHER, 5, 0),
+    "rare": ("made-rare", STA, MATCHER, 5, 0),
+    "folds-anchored": ("folds", STA, ANCHORED, 2, 0),
+    "room-labels+": ("scene-labels", STA, BOTH, 5, 0),
+    "place-labels+": ("place-labels", CD, BOTH, 5, 0),
+    "same-action+": (
+        "scene-ablation",
+        STA,
+        BOTH | {"options": {"scene-robust": {"same_action": 1}}},
+        5,
+        0,
+    ),
+    "same-video+": (
+        "unusual-places",
+        CD,
+        BOTH | {"options": {"debias": {"same_video": True}}},
+        5,
+        0,
+    ),
+    "rooms-vslbase+": ("scene-ablation", STA, VSLBASE, 2, 0),
+    "probe-vslbase+": ("scene-features", STA, VSLBASE, 2, 2),
+    "places-dtsg+": ("unusual-places", CD, DTSG, 3, 0),
+}
+
+
+def run(*words):
+    print("vidwhen", shlex.join(map(str, words)), flush=True)
+    if main(list(map(str, words))):
+        sys.exit(1)
+
+
+def trial(name, out):
+    """Trials share their runs, so each one's report is copied aside."""
+    experiment, labels, settings, seeds, other_seeds = TRIALS[name]
+    (config := out / f"{name}.json").write_text(json.dumps(settings))
+    counts = ["--seeds", seeds, "--other-seeds", other_seeds, "--last-epoch"]
+    run("experiment", experiment, *labels, *INPUTS, "--config", config, *counts, "--out", out)
+    shutil.copytree(out / experiment, out / "reports" / name, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    (folder := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
+    for chosen in sys.argv[2:] or TRIALS:
+        trial(chosen, folder)
