@@ -57,7 +57,7 @@ def test_some_window_holds_any_moment_of_half_its_length(duration, length, where
     assert any(w.edges[0] <= start + 1e-6 and end <= w.edges[-1] + 1e-6 for w in windows)
 
 
-@given(timelines, st.integers(0, 999), st.sampled_from(["likeliest", "consensus"]))
+@given(timelines, st.integers(0, 999), st.sampled_from(["likeliest", "consensus", "overlap"]))
 def test_decoding_is_ranked_and_distinct(timeline, seed, rule):
     spans = pairs(timeline)
     scores = np.log(np.random.default_rng(seed).dirichlet(np.ones(len(spans))))

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -99,3 +100,22 @@ def test_analyze_draws_its_figures(cli, tmp_path):
     assert cli("analyze", tmp_path / "l.csv", "--plots", tmp_path / "p").status == 0
     names = {"word-ratios", "vocabulary-overlap", "positions", "long-tail"}
     assert {path.stem for path in (tmp_path / "p").iterdir()} == names
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_charades_actions_are_named_by_their_classes(tmp_path, separator):
+    rows = [
+        ["ID", "subject", "scene", "script", "actions", "length"],
+        ["A1", "S", "Hall", "In, and out.", "c001 1.5 4.00;c000 0.00 9.00", "8.5"],
+        ["B2", "S", "Yard", "Nothing.", "", "20"],
+    ]
+    with (path := tmp_path / "Charades_v1_test.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    with pytest.raises(VidwhenError, match=r"Charades_v1_classes\.txt"):
+        read_labels(path)
+    (tmp_path / "Charades_v1_classes.txt").write_bytes(b"c000 Holding a cup\r\nc001 Sneezing\r\n")
+    found = [(e.video, e.text, e.spans, e.scene, e.duration) for e in read_labels(path).examples]
+    assert found == [
+        ("A1", "Sneezing", ((1.5, 4),), "Hall", 8.5),
+        ("A1", "Holding a cup", ((0, 9),), "Hall", 8.5),
+    ]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.negatives import false_share, timed_actions
-from vidwhen.datasets.negatives import mine_negatives, random_negatives
+from vidwhen.datasets.negatives import mine_negatives, negatives_in_time, random_negatives
 from vidwhen.datasets.read import read_labels
 from vidwhen.text.tagging import NOUN, OTHER, VERB, HantaTagger, Tagged, tag_sentences
 
@@ -65,3 +65,16 @@ def test_few_wrong_videos_of_charades_show_the_action(data):
     mined = mine_negatives([e.video for e in examples], [tags[e.text] for e in examples])
     assert false_share(examples, mined, timed_actions(data)) < 0.12
     assert (mined >= 0).mean() > 0.9
+
+
+def test_a_negative_in_time_is_of_the_same_video_and_never_true_at_the_moment():
+    random = np.random.default_rng(0)
+    videos, texts = (list(map(str, random.integers(count, size=300))) for count in (30, 12))
+    spans = [(start, start + 4) for start in random.uniform(0, 30, 300)]
+    partners = negatives_in_time(videos, texts, spans)
+    assert (partners >= 0).any(axis=1).mean() > 0.7
+    for label, others in enumerate(partners):
+        for other in set(others.tolist()) - {-1}:
+            assert videos[other] == videos[label]
+            same = [n for n in range(300) if (videos[n], texts[n]) == (videos[other], texts[other])]
+            assert all(abs(spans[n][0] - spans[label][0]) >= 4 for n in same)

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from tests.made_data import CLIPS, MadeData
@@ -9,7 +10,8 @@ from vidwhen.datasets.read import read_labels
 from vidwhen.experiments import study
 from vidwhen.experiments.catalogue import EXPERIMENTS, paper_of, run_experiment
 from vidwhen.experiments.data import Location, load_data
-from vidwhen.experiments.protocols import seen_scenes, unseen_scenes
+from vidwhen.experiments.protocols import every_fold, seen_scenes, unseen_scenes
+from vidwhen.experiments.scene_features import probe_accuracy
 from vidwhen.training import runs
 
 
@@ -25,18 +27,20 @@ def made(tmp_path_factory):
 
 
 NEED_MANY_WORDS = {"unseen-pairs", "made-rare"}
+MANY_RUNS = {"scene-labels", "place-labels", "folds"}
 
 
 @pytest.mark.parametrize("name", [name for name in EXPERIMENTS if name not in NEED_MANY_WORDS])
 def test_every_experiment_reports_and_a_second_run_trains_nothing(made, cli, monkeypatch, name):
     out = made.folder / "out"
-    report = cli("experiment", name, "--out", out, *made.flags).json
+    flags = (*made.flags, "--seeds", 1, "--other-seeds", 0) if name in MANY_RUNS else made.flags
+    report = cli("experiment", name, "--out", out, *flags).json
     assert report["tables"] or report["figures"]
     assert report == json.loads((out / name / "report.json").read_text())
     assert all((out / name / figure).stat().st_size > 5_000 for figure in report["figures"])
     assert " <b>" not in (out / name / "report.md").read_text()
     monkeypatch.setattr(runs, "train_model", None)
-    assert cli("experiment", name, "--out", out, *made.flags).json["runs"] == report["runs"]
+    assert cli("experiment", name, "--out", out, *flags).json["runs"] == report["runs"]
 
 
 @pytest.mark.parametrize("name", sorted(NEED_MANY_WORDS))
@@ -60,6 +64,27 @@ def test_a_shift_of_words_is_run_on_a_chosen_backbone(made, cli, tmp_path, name)
     report = cli("experiment", name, "--out", tmp_path, *flags, *seeds).json
     assert report["about"]["trained"] == "vslbase, vslbase + debias"
     assert 0 <= report["tables"][0]["rows"]["vslbase + debias"]["R1@0.5"]["mean"] <= 100
+
+
+@pytest.mark.parametrize("name", sorted(NEED_MANY_WORDS))
+def test_extra_labels_may_not_undo_a_shift_of_words(made, cli, tmp_path, name):
+    flags = ("--out", tmp_path, *made.flags, "--extra", made.folder / "train.csv")
+    cli("experiment", name, *flags).assert_refused("bring back the words")
+
+
+def test_the_probe_finds_a_planted_scene_and_nothing_in_noise():
+    scenes = np.repeat(np.arange(4), 60)
+    noise = np.random.default_rng(0).normal(size=(240, 300))
+    assert probe_accuracy(noise, scenes) == pytest.approx(25, abs=9)
+    assert probe_accuracy(noise + np.eye(4)[scenes].repeat(75, axis=1), scenes) > 95
+
+
+def test_folds_are_the_labels_own(data):
+    loaded = load_data(Location(data / "charades-clip/all.csv"), study.NO_PAPER, silent)
+    folds = every_fold(loaded)
+    assert [{example.fold for example in fold.test} for fold in folds] == [{n} for n in "01234"]
+    assert all(len(fold.train) + len(fold.test) == 3720 for fold in folds)
+    assert all(fold.test[0].fold not in {e.fold for e in fold.train} for fold in folds)
 
 
 class Planned(Exception):

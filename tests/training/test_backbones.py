@@ -7,6 +7,8 @@ import torch
 from vidwhen.training import Seq
 from vidwhen.training.backbones.cbln import Biaffine
 from vidwhen.training.backbones.cmin import SyntaxLayer
+from vidwhen.training.backbones.matcher import Novelty
+from vidwhen.training.backbones.moment_detr import generalised_iou
 from vidwhen.training.backbones.tan2d import cell_maxima, map_cells
 from vidwhen.training.layers import Dropout, co_attend
 from vidwhen.training.spans import boundary_loss, highlight_labels, relative_iou
@@ -125,3 +127,24 @@ def test_the_2d_map_holds_maxima(clips, cells):
     assert len(firsts) == cells
     expected = [values[:, s : e + 1].amax(1) for s, e in zip(firsts, lasts, strict=True)]
     assert torch.equal(cell_maxima(values, firsts, lasts), torch.stack(expected, 1))
+
+
+def test_moment_detr_charges_the_nearest_query_alone(model, batch):
+    detr, shares = model("moment-detr", saliency_weight=0), batch.target.span
+    shares = shares / batch.clips.mask.sum(1, keepdim=True)
+    spans = torch.randn(6, 10, 2)
+    spans[:, 4] = torch.stack([shares.mean(1), shares[:, 1] - shares[:, 0]], 1).logit()
+    right = 60.0 * (torch.arange(10) == 4).expand(6, 10) - 30
+    raw = {"spans": spans, "moments": right, "highlight": torch.zeros(6, 12)}
+    assert detr.loss(raw, batch.target).max() < 1e-4
+    assert detr.loss(raw | {"moments": right.roll(1, 1)}, batch.target).min() > 10
+    assert torch.allclose(detr.candidates(raw, batch.clips)[0][:, 4], batch.target.span, atol=1e-4)
+    others, truth = torch.tensor([[1.0, 3.0], [6.0, 8.0]]), torch.tensor([0.0, 2.0])
+    assert generalised_iou(others, truth).tolist() == pytest.approx([1 / 3, -0.5])
+
+
+def test_novelty_is_the_distance_to_a_clips_neighbours():
+    values = torch.tensor([0.0, 0, 4, 4, 4, 99]).view(1, 6, 1)
+    to_next, to_previous, *_ = Novelty(6)(Seq(values, values[..., 0] < 99))[0].T.tolist()
+    assert to_next == [-1, 3, -1, -1, 0, 0]
+    assert to_previous == [0, -1, 3, -1, -1, 0]

@@ -7,10 +7,12 @@ import torch
 
 from vidwhen.core.spans import iou
 from vidwhen.training import Query, Seq, Target
+from vidwhen.training.contract import Repeated
 from vidwhen.training.registry import BACKBONES, METHODS
 from vidwhen.training.save import write_network
 
 WITHOUT_LOSSES = {"move-moment", "swad"}
+LOSS_ONLY_BASELINES = {"mmd", "mma", "dann", "jsd"}
 COMBINATIONS = [
     (),
     *((name,) for name in METHODS if name not in WITHOUT_LOSSES),
@@ -30,6 +32,9 @@ def test_it_trains_and_exports_without_the_method(make_trainer, batch, tmp_path,
             gradients = [p.grad for p in part.parameters()]
             assert not gradients or any(g is not None and g.any() for g in gradients), name
 
+    if set(methods) & LOSS_ONLY_BASELINES:  # their graph is the plain one, which is checked
+        assert repr(trainer.network) == repr(plain)
+        return
     write_network(trainer.network, tmp_path)  # raises unless ONNX and torch agree at two lengths
     saved = safetensors.torch.load_file(tmp_path / "weights.safetensors")
     code_layer = 16 * 17 if methods == ("mmd-aae",) else 0
@@ -56,6 +61,17 @@ def test_padding_and_neighbours_change_nothing(make_trainer, batch, backbone):
     assert (spans[3] <= mask.sum()).all() if backbone == "moment-detr" else not possible.all()
     assert torch.allclose(own_scores[0], scores[3], atol=1e-4)
     assert torch.allclose(own_spans[0, possible], spans[3, possible], atol=1e-4)
+
+
+@pytest.mark.parametrize("backbone", BACKBONES)
+@torch.no_grad()
+def test_samples_that_share_a_video_are_encoded_as_copies_are(make_trainer, batch, backbone):
+    model, rows = make_trainer(backbone).network.backbone.eval(), torch.tensor([3, 3, 0, 1, 0, 3])
+    shared = Repeated(batch.clips, rows)
+    ours, theirs = (model(clips, batch.query).fused for clips in (shared, batch.clips.take(rows)))
+    assert torch.equal(ours.mask, theirs.mask)
+    assert torch.allclose(ours.values, theirs.values, atol=1e-5)
+    assert "values" not in vars(shared)
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)

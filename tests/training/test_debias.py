@@ -108,3 +108,11 @@ def test_partial_and_wrong_inputs_never_move_exported_statistics(make_trainer, b
         plain.losses(batch, 0), debiased.losses(batch, 0)
     assert plain.network.backbone.first_level.norm.running_mean.any()
     assert all(map(torch.equal, plain.network.buffers(), debiased.network.buffers()))
+
+
+def test_a_sentence_of_the_same_video_is_judged_at_the_moment(make_trainer, batch):
+    options = {"debias": {"same_video": True, "branches": [], "balance": False, "sample_weight": 1}}
+    trainer = make_trainer("matcher", ["debias"], options)
+    losses = [trainer.step(batch, 0)["samples"] for _ in range(30)]
+    assert losses[0] == pytest.approx(math.log(2), abs=1e-4)
+    assert losses[-1] < 0.3

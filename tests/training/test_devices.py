@@ -68,10 +68,10 @@ def test_prefetching_reads_on_another_thread_and_changes_no_batch(made, monkeypa
         early = list(fetched(ready, 12, 2))
         assert threads and threading.get_ident() not in threads
         for ours, theirs in zip(chain(*plain), chain(*early), strict=True):
-            for a, b in ((ours.own, theirs.own), (ours.wrong, theirs.wrong)):
+            for a, b in ((ours.true, theirs.true), (ours.wrong, theirs.wrong)):
                 assert a.keys() == b.keys() and all(torch.equal(a[name], b[name]) for name in a)
 
-        def fail(numbers):
+        def fail(*given):
             raise VidwhenError("the disk is gone")
 
         monkeypatch.setattr(dataset, "labelled", fail)

@@ -74,3 +74,18 @@ def test_the_debiased_model_takes_a_planted_shortcut_less(tmp_path):
     assert plain_lured > 0.9
     assert taken < plain_lured - 0.05
     assert right > plain_right + 0.05
+
+
+def test_moving_the_moment_breaks_a_planted_habit_of_position(tmp_path):
+    """In training, the moment always opens the video. In the test it never does."""
+    made, labels = MadeData(tmp_path / "data"), []
+    for number in range(160):
+        verbs, slot = made.random.permutation(4), 0 if number < 120 else 1 + number % 3
+        labels.append(made.label(made.video(verbs), slot, verbs[slot], 0))
+    train, test = made.table("train.csv", labels[:120]), made.table("test.csv", labels[120:])
+    scores = []
+    for methods in ([], ["move-moment"]):
+        job = made.job(train, backbone="matcher", methods=methods, epochs=12, learning_rate=2e-2)
+        train_model(replace(job, validation=[], keeps_history=False), tmp_path / "model")
+        scores.append(made.recall(tmp_path / "model", test))
+    assert scores[0] < 0.3 and scores[1] > 0.7

@@ -1,8 +1,13 @@
 import pytest
 import torch
 
+from vidwhen import VidwhenError
+from vidwhen.features.spec import FeatureSpec
+from vidwhen.localize.trained.manifest import FeatureRecord
 from vidwhen.training import Batch, Seq, Target
+from vidwhen.training.config import make_config
 from vidwhen.training.contract import Repeated
+from vidwhen.training.preparation import choose_grid
 
 
 def numbered_batch(batch, shared):
@@ -54,3 +59,9 @@ def test_a_moment_lands_anywhere_alike(make_trainer, batch):
     target = Target(torch.tensor([[0.0, 3.0]] * 2000), first, first + 2, clips)
     after = method.augment(Batch(clips, batch.query, target, batch.scenes, batch.kinds))
     assert after.target.first.bincount().tolist() == pytest.approx([200] * 10, abs=50)
+
+
+def test_proposals_cannot_be_moved():
+    config = make_config({"backbone": "anchored", "methods": ["move-moment"]})
+    with pytest.raises(VidwhenError, match="needs even clips"):
+        choose_grid(config, [], FeatureRecord(FeatureSpec("ours", "its id"), 0, 1))

@@ -7,8 +7,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidwhen.training import Seq, Trace
 from vidwhen.training.methods.adversaries import balanced_bce, ramp, reverse_gradient
 from vidwhen.training.methods.distances import draw_mixture, mmd, scene_distances, with_mixed_scene
+from vidwhen.training.methods.scene_robust import same_action_distance
 from vidwhen.training.spans import boundary_loss
 
 kernels = st.sampled_from(["gaussian", "linear"])
@@ -154,3 +156,20 @@ def test_an_identity_autoencoder_reconstructs_and_leaves_predictions_alone(make_
     losses = trainer.losses(batch, 0)
     assert losses["aae reconstruction"] < 1e-10
     assert torch.allclose(losses["task"], make_trainer().losses(batch, 0)["task"])
+
+
+def test_only_one_sentences_moments_in_other_scenes_are_pulled_together(make_trainer, batch):
+    words = batch.query.words
+    for copy in (1, 4):  # of sample 0: one in its own scene, and one in another
+        words.values[copy], words.mask[copy] = words.values[0], words.mask[0]
+    looks = torch.tensor([0.0, 0, 5, 6, 0, 7]).view(6, 1, 1).repeat(1, 12, 1)
+
+    def distance():
+        return same_action_distance(Trace(Seq(looks, batch.clips.mask), None, None, {}), batch)
+
+    looks[4, :8] = 9  # before its moment
+    assert distance() == 0
+    looks[4] = 9
+    assert distance() > 1
+    trainer = make_trainer(methods=["scene-robust"], options={"scene-robust": {"same_action": 1}})
+    assert trainer.step(batch, 0)["align actions"] > 0

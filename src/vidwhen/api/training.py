@@ -54,6 +54,7 @@ def train(
         glove=glove and str(as_path("glove", glove)),
         text_features=text_features and str(as_path("text_features", text_features)),
         extra=extra and [str(as_path("extra", name)) for name in _listed(extra)],
+        skip_bad_extra=skip_bad_rows or None,
         preset=preset,
         start_from=start_from and str(as_path("start_from", start_from)),
         device=device,

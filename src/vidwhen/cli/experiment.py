@@ -43,6 +43,8 @@ def run(options: argparse.Namespace) -> int:
             f"--seeds and --jobs must be from 1 to {_MOST}, and --other-seeds from 0 to {_MOST}."
         )
     settings = training_settings(options.config, **{n: getattr(options, n) for n in train.SETTINGS})
+    if options.skip_bad_rows and settings.get("extra"):
+        settings["skip_bad_extra"] = True
     from vidwhen.experiments.catalogue import paper_of, run_experiment
     from vidwhen.experiments.data import Location
     from vidwhen.experiments.study import Study

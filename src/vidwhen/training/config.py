@@ -42,6 +42,8 @@ class Config(Settings):
     centre: Literal["none", "dataset", "video"] = "dataset"
     window_seconds: float | None = Field(default=None, ge=1)
     extra: tuple[str, ...] = ()
+    skip_bad_extra: bool = False
+    """Set by --skip-bad-rows."""
 
     epochs: int = Field(default=100, ge=0, le=100_000)
     patience: int | None = Field(default=10, ge=1)

@@ -34,7 +34,7 @@ def extra_labels(
     for example in held:
         barred[source.key(example)].append(example.stretch or (0, np.inf))
     found = []
-    for labels in map(_read, config.extra):
+    for labels in _read(config):
         named = {example.video: example for example in labels.examples}
         keys = {video: _key(labels, example, source) for video, example in named.items()}
         for example in labels.examples:
@@ -60,7 +60,7 @@ def describe_extra(
 ) -> str:
     """How many are used, and why the rest are not. It is an error that none is."""
     used = count_labels(extra_labels(config, source, train, held))
-    given = sum(count_labels(_read(name).examples) for name in config.extra)
+    given = sum(count_labels(labels.examples) for labels in _read(config))
     rule = f"are of the training videos and last at most {_longest(train):.1f} s"
     if not used:
         raise VidwhenError(
@@ -69,7 +69,7 @@ def describe_extra(
     return f"{used:,} of {given:,} extra labels {rule}. Only those are used."
 
 
-def file_digest(name: str) -> str:
+def file_digest(name: str | Path) -> str:
     return hashlib.sha256(read_bytes(Path(name))).hexdigest()
 
 
@@ -85,11 +85,12 @@ def _key(labels: Labels, example: Example, source: FeatureSource) -> str | None:
     return source.key(replace(example, video=str(path.resolve()))) if path else None
 
 
-def _read(name: str) -> Labels:
-    return _read_once(Path(name).absolute(), file_digest(name))
+def _read(config: Config) -> list[Labels]:
+    paths = dict.fromkeys(Path(name).resolve() for name in config.extra)
+    return [_read_once(path, file_digest(path), config.skip_bad_extra) for path in paths]
 
 
 @lru_cache(4)
-def _read_once(path: Path, digest: str) -> Labels:
+def _read_once(path: Path, digest: str, skip_bad_rows: bool) -> Labels:
     """Every run of an experiment asks for it."""
-    return read_labels(path)
+    return read_labels(path, skip_bad_rows=skip_bad_rows)

@@ -30,6 +30,7 @@ from vidwhen.training.train import TrainJob, train_model
 
 PREDICTIONS, SPOILED, TIMING = "predictions.jsonl", "spoiled.json", "timing.json"
 _VIDEOS_SAMPLED = 16
+_OPTIONAL = ("text_features", "extra", "skip_bad_extra", "by_video")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Run:
             [(e.video, e.text, e.spans, e.scene, e.duration) for e in split] for split in parts
         ]
         # Settings that are not in use are left out, so that a release's runs are still found.
-        unset = {n for n in ("text_features", "extra", "by_video") if not getattr(self.config, n)}
+        unset = {name for name in _OPTIONAL if not getattr(self.config, name)}
         whole = json.dumps(
             [self.config.model_dump(exclude={"device", *unset}), labels, self.inputs]
         )
