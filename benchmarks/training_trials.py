@@ -21,7 +21,8 @@ BOTH = MATCHER | ACTIONS
 _SMALL = ACTIONS | {"by_video": True, "heads": 2}
 VSLBASE = _SMALL | {"epochs": 16, "learning_rate": 3e-3, "weight_decay": 4}
 VSLBASE |= {"backbone": "vslbase", "options": {"vslbase": {"blocks": 1}}}
-DTSG = _SMALL | {"width": 32, "epochs": 12, "learning_rate": 8e-3, "weight_decay": 3}
+SAME_ACTION = {"options": {"scene-robust": {"same_action": 1}}}
+SAME_VIDEO = {"options": {"debias": {"same_video": True}}}
 ANCHORED = {"backbone": "anchored", "options": {"anchored": {"position": True}}}
 
 TRIALS = {  # the experiment, its labels, its settings, and the seeds of headline and other rows
@@ -29,31 +30,27 @@ TRIALS = {  # the experiment, its labels, its settings, and the seeds of headlin
     "folds+": ("folds", STA, ACTIONS, 5, 0),
     "rooms+": ("leave-one-scene-out", STA, BOTH, 5, 0),
     "places": ("unusual-places", CD, MATCHER, 5, 0),
-    "folds": ("folds", STA, {}, 5, 5),
+    "folds": ("folds", STA, {}, 5, 0),
     "rooms": ("leave-one-scene-out", STA, MATCHER, 5, 0),
     "probe+": ("scene-features", STA, BOTH, 5, 5),
     "pairs": ("unseen-pairs", STA, MATCHER, 5, 0),
     "rare": ("made-rare", STA, MATCHER, 5, 0),
-    "folds-anchored": ("folds", STA, ANCHORED, 2, 0),
-    "room-labels+": ("scene-labels", STA, BOTH, 5, 0),
-    "place-labels+": ("place-labels", CD, BOTH, 5, 0),
-    "same-action+": (
-        "scene-ablation",
-        STA,
-        BOTH | {"options": {"scene-robust": {"same_action": 1}}},
-        5,
-        0,
-    ),
-    "same-video+": (
-        "unusual-places",
-        CD,
-        BOTH | {"options": {"debias": {"same_video": True}}},
-        5,
-        0,
-    ),
-    "rooms-vslbase+": ("scene-ablation", STA, VSLBASE, 2, 0),
-    "probe-vslbase+": ("scene-features", STA, VSLBASE, 2, 2),
-    "places-dtsg+": ("unusual-places", CD, DTSG, 3, 0),
+    "folds-anchored": ("folds", STA, ANCHORED, 1, 0),
+    "room-labels+": ("scene-labels", STA, BOTH, 3, 0),
+    "place-labels": ("place-labels", CD, MATCHER, 3, 0),
+    "same-action+": ("scene-ablation", STA, BOTH | SAME_ACTION, 3, 0),
+    "same-video+": ("unusual-places", CD, BOTH | SAME_VIDEO, 3, 0),
+    "rooms-vslbase+": ("scene-ablation", STA, VSLBASE, 1, 0),
+    "probe-vslbase+": ("scene-features", STA, VSLBASE, 1, 1),
+}
+TRAINED = {  # by `train` itself on Charades-CD, with its search
+    "train": [],
+    "train+": ["--extra", ACTIONS["extra"]],
+    "train-anchored": ["--backbone", "anchored"],
+    **{
+        f"train-detr-{method}": ["--backbone", "moment-detr", "--method", method]
+        for method in ("none", "scene-robust", "debias")
+    },
 }
 
 
@@ -72,7 +69,19 @@ def trial(name, out):
     shutil.copytree(out / experiment, out / "reports" / name, dirs_exist_ok=True)
 
 
+def train_and_score(name, out):
+    """On tables of those of Charades-CD's videos that have features."""
+    header, *rows = (CLIP / "all.csv").read_text().splitlines()
+    for split in ("train", "test_ood", "test_iid"):
+        videos = json.loads((DATA / f"charades-cd/charades_{split}.json").read_bytes())
+        kept = [row for row in rows if row.split(",")[0] in videos]
+        (out / f"{split}.csv").write_text("\n".join([header, *kept]))
+    run("train", out / "train.csv", *INPUTS, *TRAINED[name], "--out", out / name)
+    for split in ("test_ood", "test_iid"):
+        run("eval", out / f"{split}.csv", *INPUTS[:2], "--model", out / name)
+
+
 if __name__ == "__main__":
     (folder := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
-    for chosen in sys.argv[2:] or TRIALS:
-        trial(chosen, folder)
+    for chosen in sys.argv[2:] or [*TRIALS, *TRAINED]:
+        (trial if chosen in TRIALS else train_and_score)(chosen, folder)

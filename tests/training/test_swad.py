@@ -39,15 +39,13 @@ def test_a_score_that_never_settles_keeps_the_best_epoch(make_trainer):
 
 
 def test_it_is_the_mean_of_real_steps_even_across_a_resume(make_trainer, batch):
-    trainer, seen = make_trainer("drn", ["swad"], {"swad": {"start": 0}}), []
+    parts = "drn", ["swad"], {"swad": {"start": 0}}
+    trainer, seen = make_trainer(*parts), []
     for step in range(4):
         trainer.step(batch, step / 4)
         trainer.end_epoch(None, (step + 1) / 4)
         seen.append(copy.deepcopy(trainer.network.state_dict()))
-        snapshot, trainer = (
-            trainer.snapshot(),
-            make_trainer("drn", ["swad"], {"swad": {"start": 0}}),
-        )
+        snapshot, trainer = trainer.snapshot(), make_trainer(*parts)
         trainer.restore(snapshot)
     assert trainer.finish()
     kept = {n: t for n, t in trainer.network.state_dict().items() if t.is_floating_point()}

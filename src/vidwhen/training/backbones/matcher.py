@@ -15,7 +15,7 @@ from vidwhen.training.spans import PairsBackbone, clip_pairs, listwise_loss, mea
 _PLACES, _LENGTHS, _LOG_LENGTH_STEP = 12, 14, 0.35
 _NEIGHBOURS = ((1, 1), (1, 3), (4, 8), (9, 512))  # how many clips away, before or after
 _TERMS = ("start", "end", "inside", "shown")
-_SHARPNESS = 24  # any softer, and the many spans that miss outweigh the few that hit
+_SHARPNESS = 24  # much softer, and the many spans that miss outweigh the few that hit
 _CONFIDENCE = 1.5  # makes up for the soft targets
 
 
@@ -24,6 +24,8 @@ class MatcherSettings(Settings):
 
     position: bool = True
     """Whether it may learn where in a file moments tend to lie."""
+    habit: float = Field(default=0.7, ge=0, le=1)
+    """How much of that it uses when it answers. Learning it in full keeps it out of the match."""
     clip_weight: float = Field(default=15.0, ge=0)
     """Of the loss that asks of each clip whether it shows the sentence."""
 
@@ -98,7 +100,9 @@ class Matcher(PairsBackbone):
         signals = [self.novelty(clips)]
         if self.settings.position:
             assert clips.places is not None
-            signals.append(bumps(clips.places * (_PLACES - 1), _PLACES))
+            places = bumps(clips.places * (_PLACES - 1), _PLACES)
+            habit = 1 if self.training else self.settings.habit
+            signals.append(habit * places + (1 - habit) * places.mean(2, keepdim=True))
         looks = self.of_clip(self.drop(clips.values))
         return Seq(torch.cat([looks, 3 * self.of_signals(torch.cat(signals, 2))], 2), clips.mask)
 
