@@ -1,9 +1,10 @@
 """Listing sounds by name and from three examples, and the cost of a quiet hour.
 
-python -m benchmarks.sounds [lists] [quiet]
+python -m benchmarks.sounds [lists] [quiet] [tuning]
 
 `lists` asks all ten names of two mixes of fold 3, each of which holds five. The examples are of
-fold 1. A moment is right at IoU 0.5. `quiet` compares CPU time with embedding everything.
+fold 1. A moment is right at IoU 0.5. `tuning` does the same for fold 2. `quiet` compares CPU time
+with embedding everything.
 """
 
 import sys
@@ -11,6 +12,7 @@ import tempfile
 import time
 import wave
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,13 @@ import numpy as np
 import vidwhen
 from benchmarks.sound_mixes import BACKGROUND_LEVEL, clips, mixes
 from vidwhen.core.spans import iou
-from vidwhen.sounds.activity import RATE
-from vidwhen.sounds.listening import Listener, joined, listen, prepare_listener
+from vidwhen.encoders.gemma.cached import unit
+from vidwhen.encoders.gemma.sound import mel_spectrogram
+from vidwhen.sounds.activity import RATE, STEP, activity
+from vidwhen.sounds.listener import Listener, describe
+from vidwhen.sounds.listening import joined, listen, prepare_listener
 
-FOLD, EXAMPLE_FOLD = 3, 1
+FOLD, EXAMPLE_FOLD, PLAIN_LINE = 3, 1, 0.75
 
 
 def write(path, samples):
@@ -53,13 +58,35 @@ def report(name, answers):
     )
 
 
-def lists(folder):
-    examples, answers = clips(EXAMPLE_FOLD), {}
+def plain(samples, examples):
+    """Loud stretches, ranked by the mean and spread of their spectra, with no model."""
+
+    def spectrum(sound):
+        bands = np.log(mel_spectrogram(sound / (10 * sound.std())) + 1e-3)
+        return np.r_[bands.mean(axis=0), bands.std(axis=0)]
+
+    spans = [
+        (start + first * STEP, start + stop * STEP)
+        for start in range(0, len(samples) - STEP, 60 * RATE)
+        for first, stop in activity(samples[start : start + 60 * RATE]).stretches
+    ]
+    vectors = np.array([spectrum(samples[first:stop]) for first, stop in spans])
+    centre = vectors.mean(axis=0)
     for name, sounds in examples.items():
-        for number in (0, 3, 6):
-            write(folder / name / f"{number}.wav", sounds[number] / 10)
-    for number, (samples, spans) in enumerate(mixes(FOLD)):
-        video = vidwhen.Video(path := write(folder / f"{number}.wav", samples), sounds=True)
+        wanted = unit(unit(np.array(list(map(spectrum, sounds))) - centre).mean(axis=0))
+        fits = unit(vectors - centre) @ wanted
+        yield name, np.array(spans)[np.argsort(-fits)] / RATE, int((fits >= PLAIN_LINE).sum())
+
+
+def lists(folder, fold=FOLD):
+    examples, answers = {name: some[::3] for name, some in clips(EXAMPLE_FOLD).items()}, {}
+    for name, sounds in examples.items():
+        for number, sound in enumerate(sounds):
+            write(folder / name / f"{number}.wav", sound / 10)
+    for number, (samples, spans) in enumerate(mixes(fold)):
+        for name, *answer in plain(samples, examples):
+            answers.setdefault("plain: spectra", []).append((*answer, spans.get(name, [])))
+        video = vidwhen.Video(path := write(folder / f"{fold}-{number}.wav", samples), sounds=True)
         heard = joined(listen(path, video.recording.digest, video.recording.info, lambda _: None))
         blind = np.random.default_rng(0).permutation(heard.spans).tolist()
         for name in examples:
@@ -88,11 +115,11 @@ def quiet(folder):
             spent += time.process_time() - began
     began = time.process_time()
     for piece in samples.reshape(-1, 5 * RATE):
-        tower.embed(piece)
+        describe(tower, *tower.hear(piece))
     print(f"A quiet hour: {60 * (time.process_time() - began) / spent:.0f} times as fast")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or ("lists", "quiet"):
-            {"lists": lists, "quiet": quiet}[part](Path(scratch))
+            {"lists": lists, "quiet": quiet, "tuning": partial(lists, fold=2)}[part](Path(scratch))

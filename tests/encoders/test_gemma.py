@@ -9,7 +9,7 @@ import sentencepiece
 from vidwhen import VidwhenError
 from vidwhen.core.progress import silent
 from vidwhen.encoders.gemma import prepare
-from vidwhen.encoders.gemma.cached import PASSAGE, QUERY
+from vidwhen.encoders.gemma.cached import PASSAGE, QUERY, unit
 from vidwhen.encoders.gemma.load import load_sound_tower, load_text_tower
 from vidwhen.encoders.gemma.sound import RATE, SoundTower
 from vidwhen.encoders.gemma.source import VARIABLE, VOCABULARY
@@ -60,6 +60,9 @@ def publishers(tmp_path_factory):
             vector = model(torch.tensor([ids]), **sound).last_hidden_state[0].mean(0).numpy()
         return vector / np.linalg.norm(vector)
 
+    model.audio_tower.layers[0].register_forward_hook(
+        lambda _, __, state: setattr(embed, "middle", state[0].numpy())
+    )
     return folder, embed, transformers.Gemma4AudioFeatureExtractor()
 
 
@@ -80,14 +83,16 @@ def test_both_towers_agree_with_the_publishers(publishers, tmp_path, monkeypatch
         features = extract([samples], return_tensors="pt")
         heard = [63] * len(features["input_features_mask"][0].nonzero()[::4])
         marked = [ids("<s>"), ids("<|audio>"), *heard, ids("<audio|>"), ids("</s>")]
-        assert sound.embed(samples) @ expected(marked, **features) > least
+        tokens, timbre = sound.hear(samples)
+        assert sound.embed(tokens) @ expected(marked, **features) > least
+        assert unit(timbre.ravel()) @ unit(expected.middle[: len(timbre)].ravel()) > least
 
 
 def test_the_real_towers_give_what_the_publishers_do():
     """The cosines are from transformers, in float32."""
     sound = load_sound_tower()
     texts = [QUERY + "a rising electronic tone", QUERY + "rain", PASSAGE + "It poured all night."]
-    vectors = np.vstack([sound.text.embed(texts), sound.embed(CHIRP)])
+    vectors = np.vstack([sound.text.embed(texts), sound.embed(sound.hear(CHIRP).tokens)])
     assert (vectors @ vectors.T)[np.triu_indices(4, 1)] == pytest.approx(COSINES, abs=0.01)
 
 

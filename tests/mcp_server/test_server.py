@@ -16,7 +16,8 @@ import pytest
 from PIL import Image
 
 import vidwhen
-from tests.videos import BLUE, GREY, RED, card, write_cards, write_video
+from tests.test_sounds import BEEPS, RUSH, over_hiss
+from tests.videos import BLUE, GREY, RED, add_tracks, card, write_cards, write_video
 
 pytest.importorskip("mcp", reason="needs the mcp extra")
 
@@ -258,3 +259,14 @@ def test_a_missing_extra_or_folder_gets_one_message(cli, tmp_path, monkeypatch):
     cli("mcp", "--folder", tmp_path / "typo").assert_refused("no such folder")
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
     cli("mcp").assert_refused('pip install ".[mcp]"')
+
+
+def test_an_agent_listens_and_finds_more_of_a_sound(ask, footage):
+    add_tracks(None, footage / "named/yard.wav", over_hiss(12, [(1, BEEPS), (5, RUSH), (9, BEEPS)]))
+    assert "`sounds`" in ask("find", video="yard.wav", text="an alarm beeps")
+    named = ask("find", video="yard.wav", text="an alarm beeps", sounds=True)
+    best = named["moments"][0]
+    assert best["matched"] == "sound" and "--" not in str(named["warnings"])
+    like = {name: best[name] for name in ("video", "start", "end", "matched")}
+    (other,) = ask("find", video="yard.wav", like=like, all=True)["moments"]
+    assert {round(best["start"]), round(other["start"])} == {1, 9}

@@ -292,11 +292,15 @@ class Library:
         from vidwhen.api.library_training import train_in_worker
 
         store, every = self._store(), self.labels()
-        if not (labels := [label for label in every if not label.missing]):
+        here = (label for label in every if not label.missing)
+        if not (labels := [label for label in here if self.recording(label.id).info.has_picture]):
             raise VidwhenError("There are no labels whose videos are here. Save some first.")
         require_training()
         if len(labels) < len(every):
-            warn(f"{len(every) - len(labels)} labels were left out: their videos are missing.")
+            warn(
+                f"{len(every) - len(labels)} labels were left out: their videos are missing, or "
+                "they are of sound alone, which needs no training."
+            )
         out, encoder = ModelStore(store).new_folder(), self._encoder or store.setting("encoder")
         result = train_in_worker(self.folder, encoder, labels, out, self._progress)
         return ModelStore(store).record(out, result)

@@ -23,7 +23,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.passages import is_heard
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.screen_texts import written_moments
-from vidwhen.library.db.sounds import SOUNDS, listened_to, stored_sounds
+from vidwhen.library.db.sounds import SOUNDS, labelled_sounds, listened_to, stored_sounds
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.tracks import TrackStore
 from vidwhen.library.db.vector_index import VectorIndex
@@ -122,6 +122,9 @@ class LibraryFootage(Footage):
         for encoding in order:
             if (digest := digests.pop(encoding, None)) and (recording := self._recording(digest)):
                 yield recording, stored_sounds(self._store, encoding)
+
+    def labelled_sounds(self, sentence: str, is_heard: bool) -> Embedding | None:
+        return labelled_sounds(self._store, sentence, in_videos=is_heard)
 
     def is_heard(self, recording: Recording) -> bool:
         return is_heard(self._store, recording.digest)

@@ -57,12 +57,13 @@ class Searcher:
         if self._catalogue.is_empty():
             return Answer()
         self._speech.warn_of_unheard(query.text, scope)
-        if needs_listening(query) and (count := count_not_listened_to(self._store, scope)):
+        footage, plan = self._footage(query, scope), self._plan(query, model)
+        is_heard = needs_listening(query, plan.encoder)
+        if is_heard and (count := count_not_listened_to(self._store, scope)):
             warn(
                 f"{count:,} of the recordings searched {'was' if count == 1 else 'were'} not "
                 "listened to, and a picture cannot show a sound. Index with --sounds."
             )
-        footage, plan = self._footage(query, scope), self._plan(query, model)
         with one_blas_thread():
             # A region's ranking depends on which files are there, and warns of those that are not.
             if query.all or query.region:

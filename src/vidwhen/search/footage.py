@@ -137,6 +137,10 @@ class Footage(ABC):
         """The recordings whose sounds are known: with `probe`, those that fit it best first."""
         return iter(())
 
+    def labelled_sounds(self, sentence: str, is_heard: bool) -> Embedding | None:
+        """A row for each label in these words. One in a video counts only if `is_heard`."""
+        return None
+
     def likeliest(self, probes: Mapping[str, Probe]) -> Iterator[Hit] | None:
         """Chunks, by their fit to each stream's vector. None if all are to be gone through."""
         return None

@@ -153,7 +153,7 @@ class VideoSearch:
         if self._unheard:
             warn_if_unheard(self.recording, query.text)
         if self._footage.sounds is None:
-            warn_if_not_listened_to(self.recording, query)
+            warn_if_not_listened_to(self.recording, plan)
         return pipeline.answer(self._footage, plan, slice(0, top))
 
     def _open_example(self, path: Path, span: Span) -> EncodedVideo:

@@ -19,7 +19,7 @@ from vidwhen.localize.base import ScoredSpan
 from vidwhen.search.footage import Footage, Stretch, Window
 from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
-from vidwhen.sounds.wording import asks_about_sound
+from vidwhen.search.sounds import needs_listening
 from vidwhen.speech.text_match import asks_about_speech
 
 _SAME_IOU, _IDS_A_CHUNK = 0.3, 10_000
@@ -110,7 +110,8 @@ class WindowScorer:
         # Where it is known what is said, a picture of someone talking does not show the subject.
         text = plan.query.text
         is_said = text and asks_about_speech(text) and self._footage.is_heard(stretch.recording)
-        if is_said or (text and asks_about_sound(text) and not plan.is_taught):  # nor a bark
+        is_heard = text and not plan.is_taught and needs_listening(plan.query, plan.encoder)
+        if is_said or is_heard:  # nor a bark
             hits = [replace(hit, score=round(hit.score * _SHARE_IF_SAID, 6)) for hit in hits]
         return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, waiting)
 

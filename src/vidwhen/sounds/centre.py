@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,19 +13,36 @@ from vidwhen.core.files import atomic_write, cache_home
 from vidwhen.core.progress import Progress
 from vidwhen.encoders.gemma.cached import Vectors
 from vidwhen.sounds.activity import RATE, Samples
+from vidwhen.sounds.listener import describe
 from vidwhen.sounds.listening import listener_name, prepare_listener
 
 
-def sound_centre(progress: Progress) -> Vectors:
+class Centre(NamedTuple):
     """The mean of some made sounds, which does as well as that of real ones."""
+
+    vector: Vectors
+    meaning: slice
+    timbre: slice
+    """The two parts of any sound's vector."""
+
+
+def sound_centre(progress: Progress) -> Centre:
+    meaning, timbre = _means(progress)
+    return Centre(np.r_[meaning, timbre], slice(len(meaning)), slice(len(meaning), None))
+
+
+def _means(progress: Progress) -> list[Vectors]:
     path = cache_home() / "encoders" / "banks" / f"sounds-{listener_name()}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        return read_archive(path, ["centre"])[0].astype(np.float32)
-    centre: Vectors = np.mean(list(map(prepare_listener(progress).embed, _made_sounds())), axis=0)
+        return [part.astype(np.float32) for part in read_archive(path, ["meaning", "timbre"])]
+    tower = prepare_listener(progress)
+    heard = list(map(tower.hear, _made_sounds()))
+    mean = np.mean([describe(tower, *sound) for sound in heard], axis=0)
+    meaning, timbre = np.split(mean, [-heard[0].timbre.shape[1]])
     # A cache that cannot be written costs only time.
     with suppress(VidwhenError), atomic_write(path, make_folder=True) as file:
-        np.savez(file, centre=centre)
-    return centre
+        np.savez(file, meaning=meaning, timbre=timbre)
+    return [meaning, timbre]
 
 
 def _made_sounds() -> Iterator[Samples]:

@@ -1,33 +1,51 @@
 """Sounds to search by: a short file, a moment of a recording, or a folder of short files."""
 
 import math
-from contextlib import closing
+import zipfile
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 
+from vidwhen.core.arrays import read_archive
+from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError, read_error
-from vidwhen.core.progress import Progress
+from vidwhen.core.files import atomic_write
+from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Span
-from vidwhen.encoders.gemma.cached import Vectors
+from vidwhen.encoders.gemma.cached import Vectors, unit
+from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.kinds import is_recording
-from vidwhen.sounds.activity import MOST_SECONDS, RATE, Samples
-from vidwhen.sounds.listening import one_channel, prepare_listener
+from vidwhen.sounds.activity import RATE, Samples
+from vidwhen.sounds.listener import describe
+from vidwhen.sounds.listening import listener_name, one_channel, prepare_listener
 from vidwhen.speech.voices import STEP, step_levels
 
 MOST_EXAMPLES, MOST_EXAMPLE_SECONDS = 50, 60
 
+_PIECE_SECONDS = 8
 _PADDING = 30  # times quieter than the loudest of an example
 
 
 def embed_examples(path: Path, span: Span | None, progress: Progress) -> Vectors:
-    examples = [_samples(file, span) for file in (_files(path) if path.is_dir() else [path])]
-    pieces = [
-        piece
-        for samples in examples
-        for piece in np.array_split(samples, math.ceil(len(samples) / (MOST_SECONDS * RATE)))
-    ]
-    return np.array(list(map(prepare_listener(progress).embed, pieces)))
+    """A vector for each."""
+    files = _files(path) if path.is_dir() else [path]
+    return np.array([_embedded(file, span, progress) for file in files])
+
+
+def _embedded(file: Path, span: Span | None, progress: Progress) -> Vectors:
+    """Through the cache, since a page asks again for each page of results."""
+    name = f"sound-example-{listener_name()}-{short_key(repr(span))}.npz"
+    path = cache_folder(fingerprint_file(file, silent).digest) / name
+    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        return read_archive(path, ["vector"])[0].astype(np.float32)
+    samples, tower = _samples(file, span), prepare_listener(progress)
+    pieces = np.array_split(samples, math.ceil(len(samples) / (_PIECE_SECONDS * RATE)))
+    vector = unit(np.mean([describe(tower, *tower.hear(piece)) for piece in pieces], axis=0))
+    # A cache that cannot be written costs only time.
+    with suppress(VidwhenError), atomic_write(path, make_folder=True) as out:
+        np.savez(out, vector=vector)
+    return vector
 
 
 def _files(folder: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,17 +19,15 @@ from vidwhen.core.video import CHUNK_SECONDS, Recording, VideoInfo, chunk_number
 from vidwhen.encoders.gemma.cached import Vectors
 from vidwhen.encoders.gemma.source import GEMMA
 from vidwhen.runtime.download import find_source
-from vidwhen.sounds.activity import RATE, Samples, activity
+from vidwhen.sounds.activity import RATE, Samples
+from vidwhen.sounds.listener import LEAD, Listener
 from vidwhen.speech.voices import STEP, distinct_voices
 
 if TYPE_CHECKING:
     from vidwhen.encoders.gemma.sound import SoundTower
 
-VERSION = 1
+VERSION = 2
 """Raise this when a change would give other sounds. `index --sounds` then listens again."""
-
-_SAMPLE_SECONDS = 3.0  # of a background
-_SAME_BACKGROUND = 3.0  # dB, in every band
 
 
 class Sounds(NamedTuple):
@@ -38,6 +36,7 @@ class Sounds(NamedTuple):
     spans: NDArray[np.float64]
     """[sounds, 2] seconds."""
     vectors: Vectors
+    """As `describe` gives them."""
 
 
 def listener_name() -> str:
@@ -76,8 +75,8 @@ def listen(
     if missing := [number for number in numbers if number not in chunks]:
         with ThreadPoolExecutor(worker_count()) as pool:
             listener = Listener(prepare_listener(), pool)
-            for number, samples in _chunks(path, info, missing):
-                spans, vectors = listener.hear(samples)
+            for number, block in _chunks(path, info, missing):
+                spans, vectors = listener.hear(block, LEAD if number else 0)
                 spans = np.minimum(spans + number * CHUNK_SECONDS, info.duration).round(3)
                 with atomic_write(_folder(digest) / f"{number:06}.npz", make_folder=True) as file:
                     np.savez(file, spans=spans, vectors=vectors.astype(np.float16))
@@ -115,47 +114,22 @@ def joined(chunks: Mapping[int, Sounds]) -> Sounds:
     return Sounds(*map(np.concatenate, zip(*heard, strict=True)))
 
 
-class Listener:
-    """A background is sampled once, and again only when it has changed."""
-
-    def __init__(self, tower: "SoundTower", pool: Executor) -> None:
-        self._tower, self._pool = tower, pool
-        self._backgrounds: list[tuple[NDArray[np.float64], Vectors]] = []
-
-    def hear(self, samples: Samples) -> Sounds:
-        def embed(span: Span) -> Vectors:
-            return self._tower.embed(samples[round(span[0] * RATE) : round(span[1] * RATE)])
-
-        found = activity(samples)
-        heard = dict(zip(found.events, self._pool.map(embed, found.events), strict=True))
-        if found.background:
-            alike = (v for floor, v in self._backgrounds if _is_like(floor, found.floor))
-            if (vector := next(alike, None)) is None:
-                start, end = max(found.background, key=lambda span: span[1] - span[0])
-                vector = embed((start, min(start + _SAMPLE_SECONDS, end)))
-                self._backgrounds.append((found.floor, vector))
-            heard |= dict.fromkeys(found.background, vector)
-        spans = sorted(heard)
-        return Sounds(np.array(spans).reshape(-1, 2), np.array([heard[s] for s in spans], "f4"))
-
-
-def _is_like(floor: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
-    return bool(np.abs(floor - other).max() < _SAME_BACKGROUND)
-
-
 def _chunks(path: Path, info: VideoInfo, numbers: list[int]) -> Iterator[tuple[int, Samples]]:
+    """Each but a recording's first begins `LEAD` samples early."""
     from vidwhen.media.sound import read_sound
 
-    size, held, count = CHUNK_SECONDS * RATE, list[Samples](), 0
-    with closing(read_sound(path, info.origin, numbers[0] * CHUNK_SECONDS, RATE)) as sound:
+    start, held, count = max(numbers[0] * CHUNK_SECONDS - LEAD / RATE, 0), list[Samples](), 0
+    with closing(read_sound(path, info.origin, start, RATE)) as sound:
         for number in range(numbers[0], numbers[-1] + 1):
+            size = CHUNK_SECONDS * RATE + (lead := LEAD if number else 0)
             while count < size and (more := next(sound, None)) is not None:
                 held.append(more)
                 count += more.shape[1]
             channels = np.hstack(held) if held else np.zeros((1, 0), np.float32)
-            held, count = [channels[:, size:]], max(count - size, 0)
+            held, count = [channels[:, size - LEAD :]], max(count - size + LEAD, 0)
             if number in numbers:
-                yield number, one_channel(channels[:, :size])
+                block = one_channel(channels[:, :size])
+                yield number, np.pad(block, (0, max(lead + STEP - len(block), 0)))
 
 
 def one_channel(channels: Samples) -> Samples:

@@ -1,6 +1,15 @@
 """Which sentences are about what can only be heard."""
 
+import json
 import re
+from functools import cache
+from importlib import resources
+from typing import Any
+
+from vidwhen.encoders.base import Encoder
+
+PROBE = "heard-1.json"
+"""A linear probe of one encoder's sentences, which benchmarks/sound_sentences.py fits."""
 
 # A cough, a laugh or a cry can be seen, so they are not here.
 _AUDIBLE = re.compile(
@@ -14,6 +23,15 @@ _AUDIBLE = re.compile(
 )
 
 
-def asks_about_sound(sentence: str) -> bool:
-    """By English words, since every search asks this, and most have no use for the model."""
-    return bool(_AUDIBLE.search(sentence))
+def asks_about_sound(sentence: str, encoder: Encoder | None = None) -> bool:
+    """By the picture's encoder, in any language. The plainest English needs no encoder."""
+    if _AUDIBLE.search(sentence):
+        return True
+    if not encoder or encoder.info.id != (probe := _probe())["encoder"]:
+        return False
+    return bool(encoder.embed_text(sentence) @ probe["weights"] > probe["line"])
+
+
+@cache
+def _probe() -> Any:
+    return json.loads(resources.files(__package__).joinpath(PROBE).read_text("utf-8"))

@@ -13,7 +13,7 @@ from vidwhen.runtime.download import find_source
 from vidwhen.runtime.integrity import is_intact
 from vidwhen.runtime.prepared import prepare_once, prepared_folder
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when what is prepared changes."""
 
 _SIZES = "takes 1.5 GB to download, and 0.4 GB more for each of text and sound."

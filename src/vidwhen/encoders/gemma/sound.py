@@ -2,20 +2,29 @@
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from vidwhen.encoders.gemma.cached import Vectors
-from vidwhen.encoders.gemma.text import GRAPH, MOST_TOKENS, TextTower
+from vidwhen.encoders.gemma.text import GRAPH, TextTower
 from vidwhen.runtime.onnx import Session
 
 RATE, BANDS, HOP = 16_000, 128, 160
-MOST_SECONDS = (MOST_TOKENS - 4) * 4 * HOP / RATE
 
 _FRAME, _FFT, _FLOOR = 320, 512, 1e-3
 _MARKS = "<|audio>", "<audio|>"
+
+
+class Heard(NamedTuple):
+    """A row for each 4 * HOP samples. A row depends only on the sound up to it."""
+
+    tokens: Vectors
+    """For the text tower."""
+    timbre: Vectors
+    """The middle layer, which tells like sounds from unlike ones better than the last does."""
 
 
 class SoundTower:
@@ -28,9 +37,12 @@ class SoundTower:
             [pieces.bos_id(), *map(pieces.piece_to_id, _MARKS), pieces.eos_id()]
         )
 
-    def embed(self, samples: NDArray[np.float32]) -> Vectors:
-        """Mono, at `RATE`, and from 20 ms to `MOST_SECONDS` long."""
-        (tokens,) = self._session.run(spectrogram=np.log(mel_spectrogram(samples) + _FLOOR))
+    def hear(self, samples: NDArray[np.float32]) -> Heard:
+        """Mono, at `RATE`, and at least 20 ms. Memory grows with the square of the length."""
+        return Heard(*self._session.run(spectrogram=np.log(mel_spectrogram(samples) + _FLOOR)))
+
+    def embed(self, tokens: Vectors) -> Vectors:
+        """Of up to 10 s."""
         whole = np.concatenate([self._ends[:2], tokens, self._ends[2:]])
         return np.asarray(self.text.run(whole[None])[0])
 

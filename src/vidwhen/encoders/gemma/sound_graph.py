@@ -14,13 +14,13 @@ _MODEL = "audio_tower"
 
 
 def write_sound_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> None:
-    """From `spectrogram` [frames, BANDS] to tokens [frames / 4, width] for the text tower."""
+    """From `spectrogram` [frames, BANDS] to the two parts of `Heard`."""
     tower = _Conformer(checkpoint, "audio_config", path, quantised=quantised)
     graph, op, config = tower.graph, tower.op, tower.config
     if config["attention_context_right"] or not config["use_clipped_linears"]:
         raise checkpoint.unusable("its sound tower is of another kind")
     x = tower.subsampled(graph.input("spectrogram", np.float32, ("frames", BANDS)))
-    reach = tower.reach(x)
+    reach, states = tower.reach(x), []
     for layer in (f"{_MODEL}.layers.{number}" for number in range(config["num_hidden_layers"])):
         x = tower.feed_forward(x, f"{layer}.feed_forward1")
         step = tower.attend(
@@ -29,10 +29,12 @@ def write_sound_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) ->
         x = op("Add", x, tower.rms_norm(step, f"{layer}.norm_post_attn"))
         x = tower.feed_forward(tower.convolve(x, f"{layer}.lconv1d"), f"{layer}.feed_forward2")
         x = tower.rms_norm(x, f"{layer}.norm_out")
+        states.append(x)
     bias = checkpoint[f"{_MODEL}.output_proj.bias"]
     x = graph.float_linear(x, tower.weight(f"{_MODEL}.output_proj"), bias)
     x = tower.rms_norm(x, np.ones_like(bias))
-    graph.save(graph.float_linear(x, tower.weight("embed_audio.embedding_projection")))
+    tokens = graph.float_linear(x, tower.weight("embed_audio.embedding_projection"))
+    graph.save(tokens, states[len(states) // 2 - 1])
 
 
 class _Conformer(Layers):

@@ -21,7 +21,7 @@ from vidwhen.library.db.store import Store
 PICTURE = "picture"
 
 _STORED = np.dtype("<f2")
-_EVERY_CHUNK = range(1 << 31)
+EVERY_CHUNK = range(1 << 31)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Embeddings:
             if part and (part + 1) % SHARD_PARTS == 0:
                 self._store.write_shards()
 
-    def chunks(self, encoding: int, numbers: range = _EVERY_CHUNK) -> dict[int, Chunk]:
+    def chunks(self, encoding: int, numbers: range = EVERY_CHUNK) -> dict[int, Chunk]:
         chunks = {}
         with self._store.reading():
             for number, first, count, end, damage in self._store.rows(
@@ -150,7 +150,7 @@ class Embeddings:
                 chunks[number] = Chunk(features, json.loads(damage))
         return chunks
 
-    def stretches(self, encoding: int, numbers: range = _EVERY_CHUNK) -> list[VideoFeatures]:
+    def stretches(self, encoding: int, numbers: range = EVERY_CHUNK) -> list[VideoFeatures]:
         """One, unless minutes in the middle are still to be indexed."""
         stretches, chunks = [], self.chunks(encoding, numbers)
         for _, group in itertools.groupby(enumerate(chunks), lambda pair: pair[1] - pair[0]):

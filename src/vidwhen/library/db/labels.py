@@ -84,8 +84,6 @@ class LabelStore:
 
 def _checked(recording: Recording | None, span: Span, text: str) -> tuple[float, float, str]:
     check_sentence(text)
-    if recording and not recording.info.has_picture:
-        raise VidwhenError("Models learn from pictures, and this recording has only sound.")
     (start, end), duration = span, recording.info.duration if recording else MAX_SECONDS
     if not 0 <= start < min(end, duration) or end > duration + _SLACK_SECONDS:
         raise VidwhenError(f"A label must start before it ends, within 0 to {duration:g} s.")

@@ -5,15 +5,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from vidwhen.core.video import VideoFeatures
+from vidwhen.core.errors import warn
+from vidwhen.core.sentence import plain_sentence, quote
+from vidwhen.core.spans import iou
+from vidwhen.core.video import VideoFeatures, chunk_numbers
+from vidwhen.encoders.gemma.cached import Vectors, unit
 from vidwhen.features.cache import Chunk
-from vidwhen.library.db.embeddings import Embeddings
+from vidwhen.library.db.embeddings import EVERY_CHUNK, Embeddings
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.store import Store
 from vidwhen.sounds.listening import Sounds, joined, listener_name
 
 SOUNDS = "sounds"
 
+_MOST_LABELS = 200
 _LISTENED = f"SELECT digest FROM encodings WHERE stream = '{SOUNDS}' AND complete AND spec = ?"
 
 
@@ -50,14 +55,41 @@ def store_sounds(store: Store, digest: str, chunks: Mapping[int, Sounds]) -> Non
         embeddings.finish(digest, encoding)
 
 
-def stored_sounds(store: Store, encoding: int) -> Sounds:
+def stored_sounds(store: Store, encoding: int, numbers: range = EVERY_CHUNK) -> Sounds:
     chunks = {}
-    for number, chunk in Embeddings(store, SOUNDS).chunks(encoding).items():
+    for number, chunk in Embeddings(store, SOUNDS).chunks(encoding, numbers).items():
         starts, middles = chunk.features.edges[:-1], chunk.features.times
         chunks[number] = Sounds(
             np.c_[starts, 2 * middles - starts].round(3), chunk.features.vectors
         )
     return joined(chunks)
+
+
+def labelled_sounds(store: Store, sentence: str, *, in_videos: bool) -> Vectors | None:
+    """What was heard in each of the newest labels with those words. No media is read."""
+    name, encoding_of = plain_sentence(sentence), _LISTENED.replace("SELECT digest", "SELECT id")
+    labels = [
+        (digest, (start, end))
+        for digest, start, end, text in store.rows(
+            "SELECT digest, start, end, text FROM labels JOIN recordings USING (digest) "
+            "WHERE json_extract(info, '$.has_audio') AND (? OR NOT json_extract(info, '$.width')) "
+            "ORDER BY id DESC",
+            in_videos,
+        )
+        if plain_sentence(text) == name
+    ][:_MOST_LABELS]
+    examples = []
+    for digest, span in labels:
+        if encoding := store.value(f"{encoding_of} AND digest = ?", _spec(), digest):
+            spans, vectors = stored_sounds(store, encoding, chunk_numbers(*span))
+            if (overlaps := iou(spans, span)).any():
+                examples.append(unit(overlaps @ vectors))
+    if left_out := len(labels) - len(examples):
+        warn(
+            f"{left_out} of the labels {quote(sentence)} cannot teach a sound: nothing was heard "
+            "there, or their recordings were not listened to. Index with --sounds."
+        )
+    return np.array(examples, np.float32) if examples else None
 
 
 def _spec() -> str:

@@ -43,7 +43,7 @@ export function showCard(card, moment, isOpen) {
   part(".badge").textContent = `${moment.calibrated ? VERDICTS[moment.verdict] : "Score"} ${Math.floor(100 * moment.score + 1e-9)}%`;
   part(".badge").className = `badge ${moment.calibrated ? moment.verdict : ""}`;
   part(".matched").textContent = MATCHED[moment.matched] ?? moment.matched;
-  part("[title^=Confirm]").disabled = !moment.has_picture || !moment.text;
+  part("[title^=Confirm]").disabled = !moment.text;
   const when = moment.recorded_at && [formatInstant(moment.recorded_at), TIME_SOURCES[moment.recorded_source]].filter(Boolean).join(", ");
   part(".note").textContent = [when, moment.note, moment.continues && "goes on from the file before", moment.incomplete && "partly indexed"].filter(Boolean).join(" · ");
   part(".check-state").textContent = part(".check-state").dataset.state = (moment.matched === "picture" && moment.check) || "";

@@ -62,8 +62,6 @@ async function open({ moment, play = true, source = {} }) {
   hold(moment, source);
   $("player").hidden = false;
   showName(details);
-  $("save-label").disabled = !details.width;
-  $("more-like").disabled = !details.width && moment?.matched !== "sound";
   timeline.open(details, moment);
   deck.open(details);
   announce("opened", { details, moment, source });
@@ -245,7 +243,10 @@ $("zoom-in").onclick = () => zoom(0.5);
 $("zoom-out").onclick = () => zoom(2);
 $("close-player").onclick = dismiss;
 $("only-here").onclick = () => announce("search-in", current.details);
-$("more-like").onclick = () => announce("like", marked());
+$("more-like").onclick = () => {
+  const isHeard = !current.details.width || current.moment.matched === "sound";
+  announce("like", { ...marked(), ...(isHeard && { matched: "sound" }) });
+};
 $("collect").onclick = collect;
 $("undo-trim").onclick = () => (setPoints(current.following.opened), showMark());
 $("label-form").onsubmit = (event) => {
