@@ -24,7 +24,11 @@ BATCH = 32
 """This many passages are embedded, and kept, at a time."""
 SWITCH = "VIDWHEN_SENTENCE_ENCODER"
 
-_WIDTH = 256  # the model is trained so that its first dimensions do nearly as well as all
+# The model is trained so that its first dimensions do nearly as well as all.
+_WIDTH, _LEANING_WIDTH = 512, 256
+_ASKED, _SAID = QUERY + "{}", PASSAGE + "{}"
+_AS_A_STORY = QUERY + "someone tells a story about {}"  # speakers seldom name their topic
+_KINDS = "topics", "said", "seen"
 _CENTRING = 0.75
 _RETRY_SECONDS = 300  # or each search of a server would wait for a network that is not there
 _failures: dict[str | None, tuple[float, str]] = {}
@@ -36,22 +40,33 @@ class SentenceEncoder:
     def __init__(self, tower: "TextTower") -> None:
         self.tower, self.id = tower, f"{tower.id}:{_WIDTH}"
 
-    def sentence(self, text: str) -> tuple[Vectors, float]:
+    def sentence(self, text: str, *, is_topic: bool = False) -> tuple[Vectors, float]:
         """Its vector, and how far it leans from talk towards a description of a picture."""
-        vector, (topic, said, seen, _) = _cut(self.tower.embed([QUERY + text]))[0], self._means
-        leaning = float(vector @ unit(seen - (topic + said) / 2))
-        return unit(vector - _CENTRING * topic), leaning
+        forms = [_ASKED, _AS_A_STORY] if is_topic else [_ASKED]
+        vectors = self.tower.embed([form.format(text) for form in forms])
+        usual = [self._mean(form, "topics") for form in forms]
+        topic, said, seen = (self._mean(_ASKED, kind, _LEANING_WIDTH) for kind in _KINDS)
+        leaning = float(_cut(vectors, _LEANING_WIDTH)[0] @ unit(seen - (topic + said) / 2))
+        return unit((_cut(vectors) - _CENTRING * np.array(usual)).mean(axis=0)), leaning
 
     def centred(self, passages: Vectors) -> Vectors:
         """Rounded as a library stores them, so that `find` and `search` give one score."""
-        return unit(_cut(passages) - self._means[-1]).astype(np.float16).astype(np.float32)
+        usual = self._mean(_SAID, "said")
+        return unit(_cut(passages) - usual).astype(np.float16).astype(np.float32)
+
+    def _mean(self, form: str, kind: str, width: int = _WIDTH) -> Vectors:
+        return np.asarray(_cut(self._banks[form, kind], width).mean(axis=0))
 
     @cached_property
-    def _means(self) -> list[Vectors]:
-        text = resources.files(__package__).joinpath("background-1.toml").read_text("utf-8")
-        banks = (QUERY, "topics"), (QUERY, "said"), (QUERY, "seen"), (PASSAGE, "said")
-        texts = ([task + line for line in tomllib.loads(text)[kind]] for task, kind in banks)
-        return [_cut(embed_cached(self.tower, bank)).mean(axis=0) for bank in texts]
+    def _banks(self) -> dict[tuple[str, str], Vectors]:
+        lines = tomllib.loads(
+            resources.files(__package__).joinpath("background-1.toml").read_text("utf-8")
+        )
+        banks = [*((_ASKED, kind) for kind in _KINDS), (_AS_A_STORY, "topics"), (_SAID, "said")]
+        return {
+            (form, kind): embed_cached(self.tower, list(map(form.format, lines[kind])))
+            for form, kind in banks
+        }
 
 
 def sentence_encoder(progress: Progress) -> SentenceEncoder | None:
@@ -78,8 +93,8 @@ def embed_passages(
     return encoder.centred(embed_cached(encoder.tower, texts, cache_folder(digest), keep=keep))
 
 
-def _cut(vectors: Vectors) -> Vectors:
-    return unit(vectors[:, :_WIDTH])
+def _cut(vectors: Vectors, width: int = _WIDTH) -> Vectors:
+    return unit(vectors[:, :width])
 
 
 _encoder_of = lru_cache(1)(SentenceEncoder)

@@ -27,7 +27,7 @@ BEST_SCORE = 0.79
 _TOPIC_PIECES, _SENTENCE_PIECES = 4, 12
 # The similarity that makes a match, for a short topic and for a whole sentence. It is higher for
 # a description of something seen, and among more passages, where chance resemblances are likelier.
-_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.3, 0.36, 0.06
+_TOPIC_LINE, _SENTENCE_LINE, _SEEN_EXTRA = 0.28, 0.335, 0.06
 _AN_E_FOLD, _MOST_EXTRA, _FEW_PASSAGES = 0.02, 0.07, 50
 _SEEN_FROM = -0.1
 _LONGEST = 60.0  # seconds of passages that are joined
@@ -84,13 +84,14 @@ class Meaning:
 
     def __init__(self, encoder: SentenceEncoder, sentence: str) -> None:
         text = said_part(sentence) or sentence
-        self.vector, leaning = encoder.sentence(text)
+        pieces = len(encoder.tower.token_ids(text)) - 2
+        self._whole = float(np.interp(pieces, (_TOPIC_PIECES, _SENTENCE_PIECES), (0, 1)))
+        self._is_topic = self._whole < 0.5
+        self.vector, leaning = encoder.sentence(text, is_topic=self._is_topic)
         """Passages are ranked by their product with `vector`."""
         self.is_seen = not said_part(sentence) and leaning > _SEEN_FROM
         """Whether it reads like a description of a picture."""
         self._asks, self._figures = asks_about_speech(sentence), Figures(stems([text])[0])
-        pieces = len(encoder.tower.token_ids(text)) - 2
-        self._whole = float(np.interp(pieces, (_TOPIC_PIECES, _SENTENCE_PIECES), (0, 1)))
 
     def line(self, among: int) -> float:
         """The similarity that makes a match, among that many passages."""
@@ -123,7 +124,7 @@ class Meaning:
             guesses = [entry for entry in judged if self._asks or entry.margin > _GUESS_MARGIN]
             return _as_moments(_distinct(guesses)[:_MOST_GUESSES])
         matches = [entry for entry in judged if entry.margin >= 0]
-        if self._whole >= 0.5:
+        if not self._is_topic:
             return _as_moments(_distinct(matches))
         # Of a topic, a moment is as much of the talk as is on it.
         nearly = [entry for entry in judged if _GOES_ON <= entry.margin < 0]
