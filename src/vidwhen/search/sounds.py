@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, partial
 
 from vidwhen.core.errors import warn
@@ -17,6 +16,7 @@ from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.query import Query
 from vidwhen.sounds.examples import embed_examples
+from vidwhen.sounds.listening import Sounds
 from vidwhen.sounds.matching import SoundScorer, by_examples, by_name, without
 from vidwhen.sounds.wording import asks_about_sound
 from vidwhen.speech.text_match import asks_about_speech
@@ -24,7 +24,7 @@ from vidwhen.speech.text_match import asks_about_speech
 MATCHED = "sound"
 
 _RECORDINGS_A_ROUND = 50
-_GUESSES_BESIDE_THE_PICTURE, _WORTH_A_LISTEN, _SHARE_IF_SEEN = 3, 0.5, 0.49
+_GUESSES_BESIDE_THE_PICTURE, _WORTH_A_LISTEN, _SHARE_IF_SEEN = 3, 0.25, 0.49
 
 
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
@@ -36,22 +36,22 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
     is_heard = needs_listening(query, plan.encoder)
     taught = footage.labelled_sounds(query.text, is_heard) if query.text else None
     is_named = query.text and taught is None
-    # A sentence about something seen may have a sound, but the model is too unsure to say so.
-    is_asked_for, guesses = is_heard or not is_named or plan.encoder is None, itertools.count(1)
-    for rank, hit in enumerate(_ranked(footage, query, taught)):
-        if not rank and is_named and (is_asked_for or hit.score >= _WORTH_A_LISTEN):
+    may_be_seen, guesses = bool(is_named and not is_heard and plan.encoder), itertools.count(1)
+    for rank, hit in enumerate(_ranked(footage, query, taught, may_be_seen)):
+        if not rank and is_named and (not may_be_seen or hit.score >= _WORTH_A_LISTEN):
             warn(
                 "A name misses most sounds, and mistakes some. Listen to the best, and give one "
                 "that is right to --like, to find the rest."
             )
-        if not is_asked_for:
-            hit = replace(hit, score=round(hit.score * _SHARE_IF_SEEN, 4))
-            if hit.score < query.min_score and next(guesses) > _GUESSES_BESIDE_THE_PICTURE:
-                return
+        is_spare = may_be_seen and hit.score < query.min_score
+        if is_spare and next(guesses) > _GUESSES_BESIDE_THE_PICTURE:
+            return
         yield hit
 
 
-def _ranked(footage: Footage, query: Query, taught: Vectors | None) -> Iterator[Hit]:
+def _ranked(
+    footage: Footage, query: Query, taught: Vectors | None, may_be_seen: bool
+) -> Iterator[Hit]:
     """A ranking takes the likeliest recordings in rounds. Guesses wait until the matches end."""
     progress = footage.progress
 
@@ -72,14 +72,15 @@ def _ranked(footage: Footage, query: Query, taught: Vectors | None) -> Iterator[
             and fingerprint_file(query.like, silent).digest == recording.digest
         )
 
+    def hits_in(recording: Recording, sounds: Sounds) -> Iterator[Hit]:
+        # What is seen may have a sound too, but a name is too unsure to overrule the picture.
+        share = _SHARE_IF_SEEN if may_be_seen and recording.info.has_picture else 1
+        for start, end, score in scorer().moments(sounds, partial(is_the_example, recording)):
+            yield Hit(recording, start, end, round(score * share, 4), MATCHED)
+
     listened, held = footage.listened(None if query.all else lambda: scorer().probe), list[Hit]()
     while some := list(itertools.islice(listened, None if query.all else _RECORDINGS_A_ROUND)):
-        held += (
-            Hit(recording, *moment, MATCHED)
-            for recording, sounds in some
-            if len(sounds.spans)
-            for moment in scorer().moments(sounds, partial(is_the_example, recording))
-        )
+        held += (hit for each in some if len(each[1].spans) for hit in hits_in(*each))
         held.sort(key=by_score)
         given = sum(hit.score >= query.min_score for hit in held) or len(held)
         yield from held[:given]

@@ -96,7 +96,7 @@ class SoundScorer:
             while last + 1 < len(spans) and joins(last + 1, last, least):
                 last += 1
             free[inside := slice(first, last + 1)] = False
-            whole = unit((lengths[inside] + STEP_SECONDS) @ centred[inside])
+            whole = unit((lengths[inside] + STEP_SECONDS).astype(np.float32) @ centred[inside])
             yield (spans[first][0], spans[last][1]), float(whole @ self.wanted)
 
 

@@ -83,7 +83,7 @@ def labelled_sounds(store: Store, sentence: str, *, in_videos: bool) -> Vectors 
         if encoding := store.value(f"{encoding_of} AND digest = ?", _spec(), digest):
             spans, vectors = stored_sounds(store, encoding, chunk_numbers(*span))
             if (overlaps := iou(spans, span)).any():
-                examples.append(unit(overlaps @ vectors))
+                examples.append(unit(overlaps.astype(np.float32) @ vectors))
     if left_out := len(labels) - len(examples):
         warn(
             f"{left_out} of the labels {quote(sentence)} cannot teach a sound: nothing was heard "
