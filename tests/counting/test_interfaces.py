@@ -67,6 +67,19 @@ def test_events_over_http_with_corrections(client):
     assert [row.split(",")[3] for row in rows] == ["what", "cat", "empty"]
 
 
+def test_corrections_on_the_page_reach_the_commands(client, library, stage, cli):
+    car, _ = client.post("/api/count", json={"texts": ["anything"]}).json()["counts"][0]["things"]
+    _, fox = client.post("/api/events", json={}).json()["events"]
+    change = {"corrections": {"a": car | {"name": None}}, "names": {"b": fox | {"what": "cat"}}}
+    assert client.patch(f"/api/camera?video={car['id']}", json=change).status_code == 200
+    counted = cli("count", stage.folder, "car", "--library", library.folder, "--json").json
+    assert counted["counts"][0]["total"] == 0
+    assert [event.what for event in vidwhen.events(library)] == ["car", "cat"]
+    taught = vidwhen.events(library, teach=[(fox["video"], 7, 11, "dog")])
+    assert [event.what for event in taught] == ["car", "dog"]
+    assert vidwhen.count(stage.folder, "car")[0].total == 1
+
+
 def test_an_agent_counts_only_what_it_may_read(library, stage, tmp_path):
     pytest.importorskip("mcp")
     from vidwhen.core.progress import silent

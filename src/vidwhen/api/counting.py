@@ -24,7 +24,7 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.sentence import quote, sentence_fault
 from vidwhen.core.timeparse import MAX_SECONDS
 from vidwhen.counting import intervals, rows, tables
-from vidwhen.counting.choosing import Choice, choose
+from vidwhen.counting.choosing import Choice, Correction, choose
 from vidwhen.counting.footage import Footage, Part
 from vidwhen.counting.mot import read_mot, write_mot
 from vidwhen.counting.places import Line, Zone, as_lines, as_zones
@@ -57,7 +57,8 @@ def count(
     """Count each kind of thing in `texts`: in all, across lines and in zones.
 
     Args:
-        path: A video, a folder, a list of those, or a `Library`.
+        path: A video, a folder, a list of those, or a `Library`, in which the corrections
+            that were made on the page apply.
         texts: Kinds of thing, such as "person", "vehicle" or "a red car".
         lines: Each is x1, y1, x2, y2, in fractions of the picture from its top left. Name them
             with a dict, or as "gate=0.5,0,0.5,1".
@@ -79,6 +80,7 @@ def count(
     if tracks is None:
         tracked = track(selection, as_encoder(encoder), progress)
         footage, scores = tracked.footage, tracked.scores(asked)
+        corrections = list(map(Correction.of, selection.kept_corrections("corrections")))
     elif len(asked) > 1 or len(selection.stretches) > 1 or period:
         raise VidwhenError(
             "A file of tracks is of one whole video, and does not say what each thing is. With "
@@ -87,8 +89,8 @@ def count(
     else:
         recording = selection.stretches[0][0]
         footage = Footage([[Part(recording, read_mot(as_path("tracks", tracks), recording.info))]])
-        scores = np.ones((len(footage.things), 1))
-    return Counts(footage, choose(footage, asked, scores, ()), places, seconds, progress)
+        scores, corrections = np.ones((len(footage.things), 1)), []
+    return Counts(footage, choose(footage, asked, scores, corrections), places, seconds, progress)
 
 
 class Counts(Sequence[Count]):

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -22,6 +22,7 @@ from vidwhen.api.arguments import (
 )
 from vidwhen.api.counting import as_kinds
 from vidwhen.api.footage import Selection, Source, Tracked, paths_of, select, track, warn_of_flaws
+from vidwhen.api.library import Library
 from vidwhen.core.errors import VidwhenError, failures_json
 from vidwhen.core.files import absolute
 from vidwhen.core.period import Period
@@ -31,6 +32,7 @@ from vidwhen.core.text_files import text_encoding
 from vidwhen.core.timeparse import format_time
 from vidwhen.counting import tables
 from vidwhen.counting.footage import order_of
+from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.visits import boris, camtrap, teaching
 from vidwhen.visits.corrections import Correction, read_corrections
 from vidwhen.visits.grouping import DEFAULT_GAP, find_visits
@@ -62,7 +64,8 @@ def events(
     """Each visit by a person, a vehicle, an animal or anything else that moves.
 
     Args:
-        path: A video, a folder, a list of those, or a `Library`.
+        path: A video, a folder, a list of those, or a `Library`, in which the corrections
+            that were made on the page apply.
         one_of: Name each event with one of these, or "other".
         gap: Activity that pauses for less than this is one event.
         teach: An exported table in which `what` has been corrected, or rows of video, start, end
@@ -81,7 +84,11 @@ def events(
         corrections, beside = _as_corrections(teach)
     selection = select(path, folder, as_period(since, until), recorded_at, progress)
     corrections = list(_located(corrections, beside, selection))
-    return Events(track(selection, as_encoder(encoder), progress), names, seconds, corrections)
+    tracked = track(selection, as_encoder(encoder), progress)
+    if selection.library:  # first, so that `teach` has the last word
+        kept = selection.kept_corrections("names")
+        corrections[:0] = corrections_by_id(selection.library, tracked, kept)
+    return Events(tracked, names, seconds, corrections)
 
 
 class Events(Sequence[Event]):
@@ -181,6 +188,18 @@ def as_gap(gap: object) -> float:
     if not 0 <= (seconds := as_seconds("gap", gap)) < math.inf:
         raise VidwhenError(f"A gap cannot last {seconds:g} s. Give 0 or more.")
     return seconds
+
+
+def corrections_by_id(
+    library: Library, tracked: Tracked, given: Iterable[Mapping[str, Any]]
+) -> Iterator[Correction]:
+    """As the page makes them. One that is of other footage needs its file, to teach from."""
+    here = {each.digest: each for each in tracked.footage.recordings}
+    for fields in given:
+        what = None if fields["what"] is None else as_kinds("what", fields["what"])[0]
+        recording = here.get(fields["id"]) or Catalogue(library._store()).recording(fields["id"])
+        if recording and (fields["id"] in here or not recording.missing):
+            yield Correction(recording.path, fields["start"], fields["end"], what)
 
 
 def check_export(

@@ -23,6 +23,7 @@ from vidwhen.counting.footage import Footage, Part, into_runs
 from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.detr.load import load_detector
 from vidwhen.encoders.load import load_encoder
+from vidwhen.library.cameras import CameraStore, Fields
 from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.scope import Scope
 from vidwhen.library.db.tracks import TrackStore
@@ -48,6 +49,13 @@ class Selection:
     stretches: list[tuple[Recording, Span]] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
     library: Library | None = None
+    folder: Path | None = None
+    """The part of the library that was asked for."""
+
+    def kept_corrections(self, part: str) -> list[Fields]:
+        """Those that were made on the library's page."""
+        library = self.library
+        return CameraStore(library._store()).corrections(part, self.folder) if library else []
 
     @contextmanager
     def passing_over(self, path: str) -> Iterator[None]:
@@ -106,7 +114,7 @@ def select(
     if isinstance(source, Library):
         if recorded_at is not None:
             raise VidwhenError("A library keeps its videos' starts. Give --recorded-at to `index`.")
-        within = as_absolute_path("folder", folder)
+        within = selection.folder = as_absolute_path("folder", folder)
         recordings, undated = _in_library(source, Scope(str(within) if within else None, period))
         where = str(within or source.folder)
     elif folder is not None:

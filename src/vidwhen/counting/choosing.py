@@ -1,8 +1,9 @@
 """Which things each of a user's texts counts, and the user's corrections to that."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,10 @@ class Correction:
     box: Box
     name: str | None
     """None strikes it out."""
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Correction":
+        return cls(fields["id"], fields["time"], Box(*fields["box"]), fields["name"])
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,15 @@ class CameraStore:
         with self._turn():
             return self._described(self._read(), camera)
 
+    def corrections(self, part: str, within: Path | None) -> list[Fields]:
+        """Those of things ("corrections") or of events ("names"), in a file or folder, or all."""
+        if not self._path.exists():
+            return []
+        with self._turn():
+            kept = list(self._read()[part].values())
+        videos = set(self._catalogue.digests_within(Scope(str(within) if within else None)))
+        return [item for item in kept if item["id"] in videos]
+
     def change(self, camera: Camera, change: Fields) -> Fields:
         """Shapes and corrections are changed by key, and None removes one."""
         if self._store.read_only:

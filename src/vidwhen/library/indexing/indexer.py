@@ -8,7 +8,9 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPo
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from vidwhen.core.errors import VidwhenError, failures_json, warn
 from vidwhen.core.files import as_on_disk
@@ -25,7 +27,7 @@ from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.moves import UPLOADS
 from vidwhen.library.db.store import LibraryError, Store
 from vidwhen.library.encoder import encoder_of
-from vidwhen.library.indexing import tasks
+from vidwhen.library.indexing import tasks, tracks
 from vidwhen.library.indexing.options import IndexOptions
 from vidwhen.library.indexing.scan import Entry, Scan, scan
 from vidwhen.library.indexing.steps import STEPS, Job, Run
@@ -86,6 +88,7 @@ def index(
                 if not (digest := catalogue.current_digest(entry, options.quality))
                 or digest in outdated
                 or any(step.is_due(run, digest) for step in STEPS)
+                or tracks.needs_tracks(run, digest)
             ]
         report = IndexReport(unchanged=len(found.entries) - len(stale), failed=failed)
         report.ignored, report.passed_over = found.ignored, dict(found.passed_over)
@@ -119,6 +122,14 @@ def _executor(address: str | None) -> Iterator[Executor]:
             yield RayExecutor(cluster)
 
 
+class _Work(NamedTuple):
+    """`do` advances by shares. It says whether anything had to be learnt, or what is left to do."""
+
+    entry: Entry
+    amount: float
+    do: Callable[[Advance], "bool | _Work"]
+
+
 class _Pass:
     def __init__(
         self, run: Run, encoder: EncoderInfo, executor: Executor, report: IndexReport
@@ -131,42 +142,49 @@ class _Pass:
             store.set("quality", quality_named(options.quality).name)
         self._lock = threading.Lock()
         self._by_content: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._to_track: list[_Work] = []
 
     def run(self, entries: list[Entry], progress: Progress) -> None:
-        """Progress is in bytes, which are known before any file is opened."""
-        label = f"Indexing {len(entries)} file{'s' * (len(entries) > 1)}"
-        waiting, running = iter(entries), set[Future[None]]()
+        """Tracks come last: only the stored picture tells whether a video is worth their time."""
         pool = ThreadPoolExecutor(self._executor.concurrency)
         try:
-            with progress(label, sum(entry.size for entry in entries) or 1) as advance:
-                while True:
-                    for entry in itertools.islice(
-                        waiting, self._executor.concurrency - len(running)
-                    ):
-                        running.add(pool.submit(copy_context().run, self._attempt, entry, advance))
-                    if not running:
-                        break
-                    done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
-                    for job in done:
-                        job.result()
-                    advance(0)
+            # Bytes are known before any file is opened.
+            reading = [_Work(each, each.size, partial(self._index, each)) for each in entries]
+            self._round(pool, "Indexing", reading, progress)
+            if self._to_track:
+                self._round(pool, "Following things in", self._to_track, progress)
         finally:
             self._executor.stop()
             pool.shutdown()
 
-    def _attempt(self, entry: Entry, advance: Advance) -> None:
-        left = float(entry.size)
+    def _round(
+        self, pool: ThreadPoolExecutor, doing: str, works: list[_Work], progress: Progress
+    ) -> None:
+        label = f"{doing} {len(works)} file{'s' * (len(works) > 1)}"
+        waiting, running = iter(works), set[Future[None]]()
+        with progress(label, sum(work.amount for work in works) or 1) as advance:
+            while True:
+                for work in itertools.islice(waiting, self._executor.concurrency - len(running)):
+                    running.add(pool.submit(copy_context().run, self._attempt, work, advance))
+                if not running:
+                    break
+                done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                for job in done:
+                    job.result()
+                advance(0)
+
+    def _attempt(self, work: _Work, advance: Advance) -> None:
+        entry, left = work.entry, work.amount
 
         def advance_by(share: float) -> None:
             nonlocal left
             with self._lock:
-                amount = min(share * entry.size, left)
+                amount = min(share * work.amount, left)
                 left -= amount
                 advance(amount)
 
-        message = None
         try:
-            changed = self._index(entry, advance_by)
+            outcome = work.do(advance_by)
         except (LibraryError, CancelledError):
             raise
         except (VidwhenError, UnexpectedError) as error:
@@ -176,15 +194,18 @@ class _Pass:
             elif isinstance(error, UnexpectedError):
                 message = f"{entry.path}: could not be read ({error}). Export it again."
             self._report.failed.append({"video": entry.path, "error": message})
+            self._catalogue.settle(entry, message)
         else:
-            with self._lock:
-                self._report.indexed += changed
-                self._report.unchanged += not changed
-        self._catalogue.settle(entry, message)
+            if isinstance(outcome, _Work):
+                self._to_track.append(outcome)
+            else:
+                with self._lock:
+                    self._report.indexed += outcome
+                    self._report.unchanged += not outcome
+                self._catalogue.settle(entry, None)
         advance_by(1)
 
-    def _index(self, entry: Entry, advance_by: Advance) -> bool:
-        """Whether anything about its content had to be learnt."""
+    def _index(self, entry: Entry, advance_by: Advance) -> bool | _Work:
         path, stamp, catalogue = Path(entry.path), (entry.size, entry.modified), self._catalogue
         digest = catalogue.recognise(entry)
         probed = None if digest else self._probe(entry, advance_by)
@@ -222,7 +243,18 @@ class _Pass:
             has_words = self._options.speech or sidecars or (probed and probed.subtitles)
             if not (known or info.has_picture or has_words or self._options.sounds):
                 warn(f"{path}: has only sound. Index it with --speech or --sounds to search it.")
-            return known is None or encoded or resubtitled or any(learnt)
+            changed = known is None or encoded or resubtitled or any(learnt)
+            run = self._run
+            if tracks.needs_tracks(run, digest) and tracks.is_worth_tracking(run, digest, info):
+                return _Work(entry, info.duration, partial(self._track, fingerprint, info, changed))
+            return changed
+
+    def _track(
+        self, file: FileFingerprint, info: VideoInfo, changed: bool, advance_by: Advance
+    ) -> bool:
+        job = Job(file, info, self._executor, lambda seconds: advance_by(seconds / info.duration))
+        with self._by_content[file.digest]:
+            return tracks.index_tracks(self._run, job) or changed
 
     def _probe(self, entry: Entry, advance_by: Advance) -> tasks.Probed:
         """A large video that cannot be a known one is encoded in the same reading."""

@@ -13,7 +13,7 @@ from vidwhen.library.db.catalogue import Catalogue
 from vidwhen.library.db.screen_texts import is_read, set_screen_texts
 from vidwhen.library.db.sounds import is_listened_to, store_sounds
 from vidwhen.library.db.store import Store
-from vidwhen.library.indexing import tasks, tracks
+from vidwhen.library.indexing import tasks
 from vidwhen.library.indexing.options import IndexOptions
 from vidwhen.media.fingerprint import FileFingerprint
 from vidwhen.runtime.executors import Executor, result_of
@@ -54,17 +54,6 @@ class Step(NamedTuple):
 
     is_due: Callable[[Run, str], bool]
     do: Callable[[Run, Job], bool]
-
-
-def _wants_tracks(run: Run, digest: str) -> bool:
-    renew_for = run.encoder if run.options.refresh else None
-    return tracks.needs_tracks(run.store, digest, renew_for)
-
-
-def _track(run: Run, job: Job) -> bool:
-    return tracks.index_tracks(
-        run.store, job.executor, job.file, job.info, run.encoder, job.advance
-    )
 
 
 def _wants_clock(run: Run, digest: str) -> bool:
@@ -116,5 +105,4 @@ STEPS = (
     Step(_wants_screen_text, _read_screen_text),
     Step(_wants_transcript, _transcribe),
     Step(_wants_sounds, _listen),
-    Step(_wants_tracks, _track),
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vidwhen.core.progress import Advance
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
 from vidwhen.features.quality import quality_named
@@ -10,12 +9,13 @@ from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.embeddings import Embeddings
 from vidwhen.library.db.store import Store
 from vidwhen.library.db.tracks import TrackStore
+from vidwhen.library.indexing.steps import Job, Run
 from vidwhen.library.indexing.tasks import encoder_for
 from vidwhen.localize.zero_shot.params import FITTED_ENCODER_ID, params_for
 from vidwhen.localize.zero_shot.spans import boundary_chances
 from vidwhen.localize.zero_shot.takes import find_takes
 from vidwhen.media.fingerprint import FileFingerprint
-from vidwhen.runtime.executors import Executor, run_task
+from vidwhen.runtime.executors import run_task
 from vidwhen.runtime.tasks import Channel
 from vidwhen.tracking.chunk import TrackedChunk, tracks_key
 from vidwhen.tracking.tracked import TrackCache, is_fixed_camera
@@ -23,39 +23,42 @@ from vidwhen.tracking.tracked import TrackCache, is_fixed_camera
 _CHUNKS_AT_ONCE = 10
 
 
-def needs_tracks(store: Store, digest: str, renew_for: EncoderInfo | None = None) -> bool:
+def needs_tracks(run: Run, digest: str) -> bool:
     """Tracks are searched only with the encoder that their scorer was fitted for."""
-    if store.setting("encoder_id") != FITTED_ENCODER_ID:
+    if run.store.setting("encoder_id") != FITTED_ENCODER_ID:
         return False
-    return not TrackStore(store).is_finished(digest, tracks_key(renew_for) if renew_for else None)
+    renewed = tracks_key(run.encoder) if run.options.refresh else None
+    return not TrackStore(run.store).is_finished(digest, renewed)
 
 
-def index_tracks(
-    store: Store,
-    executor: Executor,
-    file: FileFingerprint,
-    info: VideoInfo,
-    encoder: EncoderInfo,
-    advance: Advance,
-) -> bool:
-    """Whether any were made. It advances by seconds, and goes on where an earlier run stopped."""
-    tracks, picture = TrackStore(store), Embeddings(store).searched(file.digest)
-    encoding, held = tracks.begin(file.digest, tracks_key(encoder))
-    every = chunk_numbers(0, info.duration)
+def is_worth_tracking(run: Run, digest: str, info: VideoInfo) -> bool:
+    """What is not, such as edited footage, is noted as finished."""
+    store, every = run.store, chunk_numbers(0, info.duration)
+    picture = Embeddings(store).searched(digest)
+    if picture and info.has_picture and _has_takes(store, picture.id, every, run.encoder):
+        return True
+    tracks = TrackStore(store)
+    tracks.finish(digest, tracks.begin(digest, tracks_key(run.encoder))[0])
+    return False
+
+
+def index_tracks(run: Run, job: Job) -> bool:
+    """Whether any were made. It goes on where an earlier run stopped."""
+    tracks, digest, size = TrackStore(run.store), job.file.digest, job.executor.chunks_per_task
+    encoding, held = tracks.begin(digest, tracks_key(run.encoder))
+    every, made = chunk_numbers(0, job.info.duration), list[int]()
     missing = [number for number in every if number not in held]
-    made: list[int] = []
-    if picture and info.has_picture and missing and _has_takes(store, picture.id, every, encoder):
-        size = executor.chunks_per_task
-        shares = (missing[first : first + size] for first in range(0, len(missing), size))
+    job.advance(job.info.duration * len(held) / len(every))
 
-        def keep(chunk: TrackedChunk) -> None:
-            tracks.add(encoding, chunk)
-            made.append(chunk.number)
+    def keep(chunk: TrackedChunk) -> None:
+        tracks.add(encoding, chunk)
+        made.append(chunk.number)
 
-        spec = FeatureSpec.of(encoder, quality_named(None))  # the picture's may be outdated
-        calls = [(file, info, share, spec) for share in shares]
-        run_task(executor, track, calls, keep, advance)
-    tracks.finish(file.digest, encoding)
+    spec = FeatureSpec.of(run.encoder, quality_named(None))  # the picture's may be outdated
+    shares = (missing[first : first + size] for first in range(0, len(missing), size))
+    calls = [(job.file, job.info, share, spec) for share in shares]
+    run_task(job.executor, track, calls, keep, job.advance)
+    tracks.finish(digest, encoding)
     return bool(made)
 
 

@@ -16,7 +16,6 @@ from pydantic import BaseModel, Field
 from vidwhen.api.arguments import as_period
 from vidwhen.api.counting import MAX_TEXTS, Counts, as_every, as_kinds
 from vidwhen.api.footage import Selection, Tracked, select, track
-from vidwhen.core.boxes import Box
 from vidwhen.core.errors import NotInLibrary, VidwhenError, collecting_warnings, failures_json
 from vidwhen.core.spans import Span
 from vidwhen.core.unfinished import scratch_folder
@@ -214,7 +213,7 @@ def _counts(work: Workspace, request: CountRequest, charted: bool) -> Counts:
         raise VidwhenError("A zone needs three or more points.")
     places: list[Line | Zone] = [*as_lines(lines), *as_zones(zones)]
     tracked = tracked_for(work, request)
-    corrections = [Correction(c.id, c.time, Box(*c.box), c.name) for c in request.corrections]
+    corrections = [Correction.of(each.model_dump()) for each in request.corrections]
     choices = choose(tracked.footage, texts, tracked.scores(texts), corrections)
     every = every or (round_interval(tracked.footage) if charted else None)
     return Counts(tracked.footage, choices, places, every, work.progress)

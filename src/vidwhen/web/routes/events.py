@@ -7,10 +7,9 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from vidwhen.api.counting import as_kinds
-from vidwhen.api.events import Events, as_names
+from vidwhen.api.events import Events, as_names, corrections_by_id
 from vidwhen.core.errors import collecting_warnings
-from vidwhen.visits.corrections import MAX_CORRECTIONS, Correction
+from vidwhen.visits.corrections import MAX_CORRECTIONS
 from vidwhen.visits.grouping import DEFAULT_GAP
 from vidwhen.visits.results import Event
 from vidwhen.web.routes.counting import Failure, FootageRequest, Texts, download, told, tracked_for
@@ -91,10 +90,5 @@ def export_events(
 
 def _events(work: Workspace, request: EventsRequest) -> Events:
     names, tracked = as_names(request.one_of or None), tracked_for(work, request)
-    here, corrections = {each.digest: each for each in tracked.footage.recordings}, []
-    for given in request.names:
-        what = None if given.what is None else as_kinds("what", given.what)[0]
-        recording = here.get(given.id) or work.library.find_recording(given.id)
-        if recording and (given.id in here or not recording.missing):
-            corrections.append(Correction(recording.path, given.start, given.end, what))
-    return Events(tracked, names, request.gap, corrections)
+    corrections = corrections_by_id(work.library, tracked, (c.model_dump() for c in request.names))
+    return Events(tracked, names, request.gap, list(corrections))
