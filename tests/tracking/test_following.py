@@ -49,7 +49,7 @@ def test_boxes_and_crops_are_of_the_upright_picture(film):
     (track,) = track_video(path, PaintEncoder()).tracks
     assert track.box_at(1).centre == pytest.approx((0.2, 0.25), abs=0.02)
     for crop in crops_at(path, probe(path), [(t, track.box_at(t)) for t in (3, 1)], 32):
-        assert crop[16, 11] == pytest.approx(RED, abs=30)
+        assert crop[16, 11].tolist() == pytest.approx(RED, abs=30)
 
 
 def test_two_that_pass_each_other_keep_their_tracks(follow):

@@ -15,7 +15,11 @@ from vidwhen.tracking.frames import Frame
 Mask = NDArray[np.uint8]
 """1 in the foreground, and 0 elsewhere."""
 
+GRAIN_BLUR = 0.6
+"""Pixels by which a grainy picture is blurred, for the grain that averaging leaves."""
+
 _SAMPLES = 21
+_GRAINY = 0.012  # the grain, as a share of the picture's brightness
 _LEAST_CONTRAST, _MOST_CONTRAST = 14, 50  # grey levels, in a well-lit picture
 _NOISE_MULTIPLE = 6  # of the median deviation, which is four standard deviations
 _GRAIN_MULTIPLE = 3.5
@@ -39,6 +43,7 @@ class Background:
         self._samples = [pictured[i] for i in np.searchsorted(times, spread, "right") - 1]
         dimness = float(np.clip(np.percentile(frames[-1].grey[::4, ::4], 95) / 150, 0.35, 1))
         least, grain = _LEAST_CONTRAST * dimness, _grain(frames, 3)
+        self.is_grainy = bool(grain > _GRAINY * (np.percentile(frames[-1].grey[::4, ::4], 75) + 8))
         self._blur = 3 if _GRAIN_MULTIPLE * grain < least else 5
         least = max(least, _GRAIN_MULTIPLE * _grain(frames, self._blur))
         greys = [_smooth(frame.grey, self._blur) for frame in self._samples]
@@ -86,7 +91,9 @@ class Background:
         picture = _median([pictures[id(frame.jpeg)] for frame in samples])
         for mask, frame in self._patches:
             cv2.copyTo(frame.picture(), cv2.resize(mask, picture.shape[1::-1]), picture)
-        return picture
+        return (
+            np.asarray(cv2.GaussianBlur(picture, (0, 0), GRAIN_BLUR)) if self.is_grainy else picture
+        )
 
     def as_frame(self) -> Frame:
         return Frame(0, self.grey, self._chroma, None)

@@ -20,7 +20,7 @@ from vidwhen.runtime.download import find_source
 
 FORMAT = 1
 """Of the bytes. Libraries hold them, so every later release must read this one."""
-PIPELINE = 3
+PIPELINE = 4
 """Raise this when the same video would give other tracks."""
 
 _ARRAYS = ("times", "boxes", "crop_times", "crop_boxes", "embeddings", "backgrounds", "colours")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vidwhen.core.boxes import Boxes, areas, as_boxes, box_iou, sizes
 from vidwhen.tracking.chains import Chain, find_chains, name_of
 from vidwhen.tracking.looks import Looks
-from vidwhen.tracking.motion import Motion
+from vidwhen.tracking.motion import Motion, Sides
 from vidwhen.tracking.sightings import Sighting
 
 _GONE_SECONDS = 1.2
@@ -30,6 +30,10 @@ class Path:
     @property
     def frames(self) -> range:
         return range(self.first, self.first + len(self.boxes))
+
+    def box_in(self, index: int) -> Sides:
+        """Before its first frame and after its last, it is where it was then."""
+        return np.asarray(self.boxes[min(max(index - self.first, 0), len(self.boxes) - 1)])
 
     def during(self, frames: range) -> Boxes:
         return self.boxes[frames.start - self.first : frames.stop - self.first]

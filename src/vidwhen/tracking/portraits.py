@@ -15,6 +15,7 @@ from vidwhen.tracking.classes import family_of
 from vidwhen.tracking.crops import cut_crop, square_round
 from vidwhen.tracking.motion import Motion, pixels_of
 from vidwhen.tracking.paths import Path, shares_hidden
+from vidwhen.tracking.stacking import clean_picture
 
 _SECONDS_A_CROP, _MOST_CROPS = 4.0, 4
 _MOST_BACKGROUNDS = 10  # of one background, after which the nearest serves
@@ -39,6 +40,9 @@ def best_views(motion: Motion, path: Path, others: Sequence[Path], inside: range
     rigid = family_of(path.name) == "vehicle" and path.score > 0.7
     if rigid or not path.moves or areas(path.boxes).max() < _TINY_PIXELS:
         count = 1
+    background = motion.backgrounds[indexes[pictured[0]]]
+    if background and background.is_grainy and path.moves and seconds >= _SECONDS_A_CROP / 2:
+        count = max(count, 2)  # each has other grain
     parts = np.array_split(pictured, min(count, len(pictured)))
     best = sorted((part[merit[part].argmax()] for part in parts), key=lambda row: -merit[row])
     return [int(indexes[row]) for row in best if merit[row] >= 0.25 * merit[best[0]]]
@@ -48,11 +52,13 @@ def picture_without_neighbours(
     motion: Motion, index: int, path: Path, others: Sequence[Path]
 ) -> Pixels:
     """With the background in place of its like, or a silver car beside a red one is red too."""
-    picture, background = motion.frames[index].picture(), motion.backgrounds[index]
+    square = square_round(Box(*(path.box_in(index) / motion.size).tolist()), *motion.size[:2])
+    picture = clean_picture(motion, index, padded(as_boxes(square), 0.05)[0], path.box_in)
+    background = motion.backgrounds[index]
     if background is None or background.picture is None:
         return picture
     scale = np.tile(picture.shape[1::-1], 2) / motion.size
-    alone, box = picture.copy(), path.boxes[index - path.first]
+    alone, box = picture.copy(), path.box_in(index)
     for other in others:
         families = {family_of(path.name), family_of(other.name)}
         alike = len(families) == 1 or families == {"", "vehicle"}

@@ -22,6 +22,7 @@ from vidwhen.tracking.classes import PERSON, can_be_one, family_of
 from vidwhen.tracking.colours import Colours, colours_of
 from vidwhen.tracking.crops import brightened
 from vidwhen.tracking.motion import Motion, Sides, Step, pixels_of
+from vidwhen.tracking.stacking import clean_picture
 
 SURE = 0.8
 """The detector's score from which a box may begin a track."""
@@ -72,7 +73,7 @@ def look(
 ) -> list[Sighting]:
     """`blobs` are the frame's that matter. With none, the detector sees the whole picture."""
     region, pixels = _region(blobs, motion.size)
-    found = detect_in(motion.frames[index].picture(), region, pixels, motion.size, detector)
+    found = detect_in(clean_picture(motion, index, region), region, pixels, motion.size, detector)
     found = distinct(found.chosen(found.scores >= _DOUBTFUL))
     if parked is not None:
         families = [np.array(list(map(family_of, d.names)), str) for d in (found, parked)]
