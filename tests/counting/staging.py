@@ -12,7 +12,7 @@ from vidwhen.encoders.base import EncoderInfo
 
 WIDTH = 512
 FILLERS = {"a", "an", "the", "photo", "of", "in", "clothes"}
-FILLERS |= {"low", "resolution", "seen", "from", "above"}
+FILLERS |= {"blurry", "low", "resolution", "seen", "from", "above"}
 
 
 def meaning_of(text):

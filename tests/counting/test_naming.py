@@ -48,6 +48,16 @@ def test_a_rider_and_a_bicycle_are_one_of_each():
     assert (scores > 0.5).tolist() == [[True, False], [False, True]]
 
 
+@pytest.mark.parametrize("name", ["person", "bicycle", ""])
+def test_so_they_are_with_one_track_between_them(name):
+    both = np.float16([meaning_of("bicycle") + 0.9 * meaning_of("person")])
+    rider = replace(passing("x", 0, 1, name=name), embeddings=both)
+    walker = replace(passing("x", 2, 3, name="person"), embeddings=both)
+    walker = replace(walker, backgrounds=np.float16([meaning_of("bicycle")]))  # past a parked one
+    scores = Namer(WordEncoder()).scores([rider, walker], ["person", "bicycle"])
+    assert (scores > 0.5).tolist() == [[True, True], [True, False]]
+
+
 def test_the_background_does_not_name_what_passes_in_front_of_it():
     crop, behind = meaning_of("dog") + 1.05 * meaning_of("car"), np.float16([meaning_of("car")])
     track = replace(passing("x", 0, 1), embeddings=np.float16([crop]))

@@ -8,7 +8,6 @@ from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS, ScorerParams, sh
 RELEASED = {
     "weights/scorer-1.json": "de4e61a69249",
     "weights/scorer-2.json": "3618db1fc07c",
-    "weights/scorer-3.json": "6708e9043145",
     "verbs-1.toml": "cd124f0171f9",
     "verbs-2.toml": "ff15cde26f66",
 }

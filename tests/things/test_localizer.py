@@ -1,5 +1,7 @@
 """With the real encoder. Made tracks look like a sentence, and frames find everything."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -49,13 +51,33 @@ def test_two_cars_are_two_matches_and_the_background_is_none(things, road):
     assert matches(things, "a car", road) == []
 
 
+def test_an_action_lasts_only_while_its_subject_is_there(things, road):
+    cars = car(1, (10, 0, 0.3), (15, 1, 0.3)), car(2, (40, 0, 0.7), (45, 1, 0.7))
+    assert matches(things, "a car skids", road, *cars) == [(10, 15, 1), (40, 45, 2)]
+
+
+def test_a_parked_van_does_not_lend_its_name_to_what_passes_it(things, road):
+    van = np.float16([load_encoder().embed_text("a photo of a van")])
+    blob = replace(track((10, 0, 0.3), (15, 1, 0.3), name="", look=van[0]), score=0)
+    request = things.request("a van passes")
+    alone, beside = things.subjects.logits(request, [blob, replace(blob, backgrounds=van)])
+    assert alone > beside + 2
+
+
 def test_frames_answer_where_the_camera_moves(things, road):
     assert matches(things, "a bus", road, camera_moving=((0, 50),)) == [(0, 60, None)]
 
 
 def test_only_beings_vehicles_and_what_is_said_to_move_are_tracked(things, road):
     tracked = ["a woodpecker", "a postman walks past", "something moves", "a ball moves left"]
-    others = ["a sunset", "a bottle", "a car park", "a man's face", "heavy traffic"]
+    others = [
+        "a sunset",
+        "a bottle",
+        "a car park",
+        "a man's face",
+        "a bird feeder",
+        "heavy traffic",
+    ]
     assert [text for text in tracked + others if things.wants(text, road)] == tracked
 
 
@@ -69,6 +91,11 @@ def test_cars_on_a_real_road(data):
     assert len(passes) >= 4 and all(moment.box for moment in passes)
     assert not video.find("a car drives to the left", all=True)
     assert not video.find("a bus", all=True)
+    assert len(video.find("ein Auto fährt nach rechts", all=True)) == len(passes)
+    assert video.find("road markings", all=True)
+    assert not any(video.find(text, all=True) for text in ("a snowstorm", "a flood"))
+    with pytest.warns(vidwhen.VidwhenWarning, match="Direction was not checked"):
+        video.find("a car drives to the left", quick=True)
     assert any(6 < m.start < m.end < 9 for m in video.find("a green car", all=True))
 
 

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.things.made import track
-from vidwhen.things.company import in_company, is_riding, is_same_thing
+from vidwhen.things.company import in_company, is_same_thing
 from vidwhen.things.motion import Motion, Path, Stint, gaps_between
+from vidwhen.tracking.riders import go_with
 
 WATCHED = (0, 60)
 CROSSES = track((10, 0, 0.5), (20, 1, 0.5))
@@ -92,8 +93,9 @@ def test_how_many_at_once_and_whether_together():
 def test_a_part_is_the_same_thing_and_a_rider_is_not_on_foot():
     leg = track((12, 0.2, 0.55, 0.08), (14, 0.4, 0.55, 0.08))
     assert is_same_thing(*whole(leg, CROSSES)) and not is_same_thing(*whole(WAITS, CROSSES))
-    bicycle = track((10, 0, 0.58), (20, 1, 0.58), name="bicycle")
-    assert is_riding(CROSSES, [bicycle]) and not is_riding(WAITS, [bicycle])
+    moving = [CROSSES, WAITS, track((10, 0, 0.58), (20, 1, 0.58), name="bicycle")]
+    people = np.array([True, True, False])
+    assert go_with(moving, people, ~people).tolist() == [True, False, False]
 
 
 def test_nobody_is_there_between_visits():

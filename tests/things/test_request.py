@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidwhen.things.motion import Motion
-from vidwhen.things.request import read_request
+from vidwhen.things.request import is_unread, read_request
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,17 @@ from vidwhen.things.request import read_request
         ("a rat in the top left corner", "rat", "a rat", Motion(place=(-1, -1))),
         ("a boy rides a bike to the left", "boy", "a boy rides a bike", Motion("moves", "left")),
         ("someone comes through the gate", "someone", "someone", Motion("moves")),
+        ("a man holding a box walks left", "man", "a man holding a box", Motion("moves", "left")),
+        ("a car from the left", "car", "a car", Motion("moves", "right")),
+        ("a blue tit leaves the feeder", "blue tit", "a blue tit", Motion("leaves")),
+        ("a car pulls into the driveway", "car", "a car", Motion("enters")),
+        ("What happened last night?", "something", "something", Motion("moves")),
+        ("an animal passes", "animal", "an animal", Motion("moves")),
+        ("Ein Auto fährt von rechts nach links", "car", "a car", Motion("moves", "left")),
+        ("une voiture rouge s'éloigne", "car", "une voiture rouge", Motion("moves", "away")),
+        ("un zorro entra por la derecha", "un zorro", "un zorro", Motion("enters", edge="right")),
+        ("собака бежит вправо", "dog", "a dog", Motion("runs", "right")),
+        ("一辆车从左向右行驶", "car", "a car", Motion("moves", "right")),
         ("a car park", "car park", "a car park", Motion()),
     ],
 )
@@ -51,6 +62,8 @@ def test_what_a_path_cannot_show_is_an_action(sentence):
     ("sentence", "count", "together"),
     [
         ("cars", 1, False),
+        ("more than one bird", 2, False),
+        ("zwei Personen kommen von links", 2, False),
         ("3 cars", 3, False),
         ("twenty chimpanzees", 20, False),
         ("two lorries drive side by side", 2, True),
@@ -62,7 +75,20 @@ def test_how_many(sentence, count, together):
     assert (request.count, request.together, request.acts) == (count, together, False)
 
 
+def test_an_action_keeps_its_direction():
+    request = read_request("a duck swims to the left")
+    assert (request.acts, request.motion) == (True, Motion("moves", "left"))
+
+
+def test_a_language_with_no_glossary_is_noticed():
+    read = ["heavy snow covered everything", "ein rotes Auto hält an", "graffiti", "a jogger naps"]
+    assert list(filter(is_unread, [*read, "en bil kjører til venstre"])) == [
+        "en bil kjører til venstre"
+    ]
+
+
 WORDS = "a the two of group man car left right from to in on and or walks parked is no 's 红 0"
+WORDS += " holding oncoming more than ein nach links fährt"
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=8))

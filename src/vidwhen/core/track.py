@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vidwhen.core.boxes import Box, Boxes
+from vidwhen.core.boxes import Box, Boxes, centres, sizes
 from vidwhen.core.spans import Span
 
 MOST_AT_ONCE = 60
@@ -16,6 +16,8 @@ COLOUR_BANDS = 3
 """A box's colours are counted in bands from top to bottom, since a coat is not trousers."""
 GREY_LEVELS, TINT_LEVELS = np.linspace(20, 230, 8), 128 + np.array([-30, -14, -5, 0, 5, 14, 30])
 """Each band has a bin for each level of Y, and then one for each level of Cb by each of Cr."""
+
+_JOURNEY_SIZES, _JOURNEY_SECONDS = 3.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,14 @@ class Track:
     @property
     def end(self) -> float:
         return float(self.times[-1])
+
+    @property
+    def is_journey(self) -> bool:
+        """Whether it goes a good way for a good while, as rain, leaves and insects seldom do."""
+        if self.end - self.start < _JOURNEY_SECONDS:
+            return False
+        size = np.maximum(np.median(sizes(self.boxes), axis=0), 1e-3)
+        return bool(np.hypot(*(np.ptp(centres(self.boxes), axis=0) / size)) >= _JOURNEY_SIZES)
 
     def boxes_at(self, times: ArrayLike) -> Boxes:
         """Before its start and after its end, these are its first and its last box."""

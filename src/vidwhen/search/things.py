@@ -1,6 +1,7 @@
 """Answering from a fixed camera's tracks: when they are wanted, and where they come from."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
@@ -15,7 +16,9 @@ from vidwhen.search.footage import Footage, Stretch
 from vidwhen.search.hit import Hit
 from vidwhen.search.inspect import HOPELESS
 from vidwhen.search.query import Query
+from vidwhen.things.languages import glossaries
 from vidwhen.things.localizer import ThingLocalizer
+from vidwhen.things.request import is_unread
 from vidwhen.tracking.tracked import is_fixed_camera, track_video
 
 ByFrames = Callable[[str | None, int], list[ScoredSpan]]
@@ -50,6 +53,11 @@ class ThingSearch:
         if not self._scorer.takes(stretch.features):  # first, since reading the sentence costs more
             return False
         if self._query.text:
+            if is_unread(self._query.text):
+                warn(
+                    f"Direction and pace are read only in English, {', '.join(glossaries())}. "
+                    "If the sentence has either, ask again in one of those."
+                )
             return self._things.wants(self._query.text, stretch.features)
         return self.query_vector(footage) is not None
 
@@ -58,12 +66,15 @@ class ThingSearch:
     ) -> tuple[Tracks | None, bool]:
         """Also whether `fetch` might give some that were not had without it."""
         recording, span = stretch.recording, stretch.span
-        stored = footage.stored_tracks(recording, span)
-        if stored or self._query.quick or not footage.may_track(recording):
-            return stored, False
-        if fetch:
-            return stretch.tracks(lambda: self._from_file(recording, span, footage)), False
-        return None, True
+        tracks = footage.stored_tracks(recording, span)
+        if not (tracks or self._query.quick) and footage.may_track(recording):
+            if not fetch:
+                return None, True
+            tracks = stretch.tracks(lambda: self._from_file(recording, span, footage))
+        request = self._things.request(self._query.text) if self._query.text else None
+        if not tracks and request and (request.motion.heading or request.motion.edge):
+            warn("Direction was not checked where the camera moves or its tracks are not known.")
+        return tracks, False
 
     def locate(
         self,
@@ -76,7 +87,9 @@ class ThingSearch:
         sentence = self._query.text
         if sentence and tracks:
             return self._things.locate(sentence, top, stretch.features, tracks, by_frames)
-        if sentence or (example := self.query_vector(footage)) is None:
+        if sentence:
+            return self._without_tracks(sentence, stretch, by_frames(sentence, top), footage)
+        if (example := self.query_vector(footage)) is None:
             return by_frames(sentence, top)
         alike = self._things.locate_like(example, tracks, top) if tracks else []
         if self._query.span:  # its own frames would find the empty road
@@ -95,6 +108,22 @@ class ThingSearch:
 
     def shows_unwanted(self, track: Track) -> float | None:
         return self._things.shows(str(self._query.without), track)
+
+    def _without_tracks(
+        self, sentence: str, stretch: Stretch, framed: list[ScoredSpan], footage: Footage
+    ) -> list[ScoredSpan]:
+        if not self._scorer.takes(stretch.features) or self._things.request(sentence):
+            return framed
+        if not self._is_fixed(stretch, footage):
+            return framed
+        return self._things.in_scenery(sentence, stretch.features, framed)
+
+    def _is_fixed(self, stretch: Stretch, footage: Footage) -> bool:
+        if not footage.may_track(stretch.recording):
+            return footage.stored_tracks(stretch.recording, stretch.span) is not None
+        with suppress(VidwhenError):  # the close look tells of a file that cannot be read
+            return is_fixed_camera(Path(stretch.recording.path))
+        return False
 
     def _from_file(self, recording: Recording, span: Span, footage: Footage) -> Tracks | None:
         path = Path(recording.path)

@@ -1,4 +1,4 @@
-"""Things together: several that do the same at once, a rider and a bicycle, one followed twice."""
+"""Things together: several that do the same at once, and one that is followed twice."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,12 +7,11 @@ import numpy as np
 from vidwhen.core.blocks import TICKS_PER_SECOND
 from vidwhen.core.boxes import Boxes, centres, share_inside, sizes
 from vidwhen.core.numeric import Floats
-from vidwhen.core.track import Track
 from vidwhen.things.motion import SURE, Stint, plainness, runs_of
+from vidwhen.tracking.riders import overlap
 
 _BESIDE = 1.2  # between centres, in the larger one's size
 _SAME_THING = 0.8  # of the smaller box, inside the other
-_MOUNTS, _MOUNTED = ("bicycle", "motorcycle"), 0.25
 _LEAST_SECONDS = 1.0  # a thing that is followed twice for a moment is not two
 
 
@@ -37,29 +36,13 @@ def in_company(stints: Sequence[Stint], count: int, together: bool) -> Iterator[
         yield Stint(leader, float(start), float(min(end, ends.max())), logit)
 
 
-def is_riding(track: Track, others: Sequence[Track]) -> bool:
-    """Whether a two-wheeler goes along with it."""
-    mounts = [other for other in others if other.moves and other.name in _MOUNTS]
-    return track.name not in _MOUNTS and any(
-        _overlap(track, mount, track.start, track.end) > _MOUNTED for mount in mounts
-    )
-
-
 def is_same_thing(stint: Stint, kept: Stint) -> bool:
     """Whether one box mostly lies in the other all the while, as when a leg is followed too."""
     if not (stint.track and kept.track):
         return False
     shorter, longer = sorted((stint, kept), key=lambda each: each.end - each.start)
     assert shorter.track and longer.track
-    return _overlap(shorter.track, longer.track, shorter.start, shorter.end) > _SAME_THING
-
-
-def _overlap(track: Track, other: Track, start: float, end: float) -> float:
-    """How much of the smaller box lies in the other, for most of a span."""
-    times = np.linspace(start, end, 9)
-    boxes = track.boxes_at(times), other.boxes_at(times)
-    inside = np.maximum(share_inside(*boxes).diagonal(), share_inside(*boxes[::-1]).diagonal())
-    return float(np.quantile(inside * ((other.start <= times) & (times <= other.end)), 0.3))
+    return overlap(shorter.track, longer.track, shorter.start, shorter.end) > _SAME_THING
 
 
 def _weakest(boxes: Boxes, logits: Floats, count: int, together: bool) -> tuple[float, int]:

@@ -1,7 +1,7 @@
 """A sentence's spans from a fixed camera's tracks, and from frames where those know more."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ import numpy as np
 from vidwhen.core.nms import distinct
 from vidwhen.core.numeric import sigmoid
 from vidwhen.core.spans import MATCH_SCORE, Span
-from vidwhen.core.track import Track, Tracks
+from vidwhen.core.track import Track, Tracks, merged_spans, spans_within
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding
 from vidwhen.localize.base import Locate, ScoredSpan
@@ -18,16 +18,18 @@ from vidwhen.localize.zero_shot.detectors import PartDetectors
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.order import in_stated_order
 from vidwhen.things import example
-from vidwhen.things.company import in_company, is_riding, is_same_thing
+from vidwhen.things.company import in_company, is_same_thing
 from vidwhen.things.motion import SURE, Path, Stint, all_of, gaps_between
 from vidwhen.things.request import Request, read_request
+from vidwhen.things.scenery import SceneryScorer
 from vidwhen.things.subject import SubjectScorer
 from vidwhen.tracking.kinds import is_a
 
 _PLAIN_PERSON = 0.085  # of the person detector, where someone is large enough for frames to judge
 _GUESS = 0.2  # no span of the frames that scores less is reconsidered
-_LEAST_SPANS = 24
-_SETTING_DOUBT = 3.0
+_LEAST_SPANS, _MOSTLY = 24, 0.8
+_SETTING_DOUBT, _PASSING, _LIFT = 3.0, 2.0, 1.5  # logits
+_LASTING = 20  # seconds, from which a span is the scene as it stands
 _UNTRACKED, _UNTRACKED_IF_STILL = 4.0, 1.0  # what frames alone lose, where no track agrees
 
 
@@ -39,6 +41,7 @@ class ThingLocalizer:
         assert params.vocabulary
         self._scorer = scorer
         self.subjects = SubjectScorer(scorer)
+        self.scenery = SceneryScorer(scorer)
         self._person = PartDetectors("a person", params.vocabulary).person
         self.request = lru_cache(256)(self._read)
 
@@ -51,7 +54,7 @@ class ThingLocalizer:
         """Whether tracks would tell more than frames. The index is enough to know that."""
         if (request := self.request(sentence)) is None or not self._scorer.takes(features):
             return False
-        if (request.acts or request.through) and request.is_person:
+        if (request.acts or request.through) and request.is_person and not request.motion.heading:
             return bool(np.median(features.vectors @ self._person) < _PLAIN_PERSON)
         return True
 
@@ -75,6 +78,22 @@ class ThingLocalizer:
 
         return in_stated_order(locate, self._scorer.params.verbs)(sentence, top)
 
+    def in_scenery(
+        self, sentence: str, features: VideoFeatures, framed: list[ScoredSpan]
+    ) -> list[ScoredSpan]:
+        """Spans of a fixed camera's frames, for a sentence that names nothing that is tracked."""
+        takes, spans, request = self._scorer.takes(features), [], read_request(sentence)
+        lift = _LIFT * bool(request and not request.acts)  # frames alone can tell what happens
+        for span in framed:
+            if take := _take_of(span, takes):
+                lasting = min((span.end - span.start) / min((take[1] - take[0]) / 2, _LASTING), 1)
+                logit = self.scenery.logit(sentence, features.between(span.start, span.end))
+                # What comes and goes may be too small for whole frames, though a close look saw it.
+                logit = min(logit + _PASSING * (1 - lasting), _logit(span) + lift * lasting)
+                span = replace(span, score=float(sigmoid(np.asarray(logit))))
+            spans.append(span)
+        return sorted(spans, key=lambda span: -span.score)
+
     def stints(
         self, request: Request, take: Span, features: VideoFeatures, tracks: Tracks
     ) -> Iterator[Stint]:
@@ -84,7 +103,7 @@ class ThingLocalizer:
         stints = [
             stint._replace(logit=float(all_of(stint.logit, logit)))
             for track, logit in zip(present, self.subjects.logits(request, present), strict=True)
-            if logit > -3 * SURE and not (request.on_foot and is_riding(track, present))
+            if logit > -3 * SURE
             for stint in Path(track, watched).stints(request.motion)
         ]
         stints = list(distinct(sorted(stints, key=lambda stint: -stint.logit), is_same_thing))
@@ -118,11 +137,14 @@ class ThingLocalizer:
     ) -> Iterator[ScoredSpan]:
         """A noun that suits the background fits every frame, so in a take a track must agree."""
         is_tracked = any(stint.logit >= 0 for stint in stints)
+        if request.acts:
+            there = merged_spans(stint[1:3] for stint in stints if stint.logit >= 0)
+            framed = [part for span in framed for part in _parts_within(span, there)]
         for span in framed:
-            if not any(start <= (span.start + span.end) / 2 <= end for start, end in takes):
+            if not _take_of(span, takes):
                 yield span
                 continue
-            logit = float(np.log((span.score + 1e-9) / (1 - span.score + 1e-9)))
+            logit = _logit(span)
             during = [s for s in stints if s.start < span.end and span.start < s.end]
             subject = max(during, key=lambda stint: stint.logit, default=None)
             if request.acts and subject and subject.track:
@@ -143,11 +165,10 @@ class ThingLocalizer:
 
     def _setting(self, request: Request, take: VideoFeatures) -> float:
         """Only a place that the frames plainly do not show counts against a match."""
-        if not request.setting:
-            return np.inf
-        whole = float(take.edges[0]), float(take.edges[-1])
         return (
-            self._scorer.relevance(request.setting).judge(take, whole, True).logit + _SETTING_DOUBT
+            self.scenery.logit(request.setting, take) + _SETTING_DOUBT
+            if request.setting
+            else np.inf
         )
 
 
@@ -155,6 +176,22 @@ def _is_fixed(take: Span, tracks: Tracks) -> bool:
     start, end = take
     moving = sum(max(min(b, end) - max(a, start), 0) for a, b in tracks.camera_moving)
     return moving < (end - start) / 2 and start < tracks.end and tracks.start < end
+
+
+def _take_of(span: ScoredSpan, takes: list[Span]) -> Span | None:
+    return next((take for take in takes if take[0] <= (span.start + span.end) / 2 <= take[1]), None)
+
+
+def _parts_within(span: ScoredSpan, there: Sequence[Span]) -> list[ScoredSpan]:
+    """A feeder fits "a bird eats" all day, and a bird eats only while it is there."""
+    parts = spans_within(there, span.start, span.end)
+    if not parts or sum(end - start for start, end in parts) > _MOSTLY * (span.end - span.start):
+        return [span]
+    return [replace(span, start=start, end=end) for start, end in parts]
+
+
+def _logit(span: ScoredSpan) -> float:
+    return float(np.log((span.score + 1e-9) / (1 - span.score + 1e-9)))
 
 
 def _scored(stint: Stint) -> ScoredSpan:

@@ -1,4 +1,4 @@
-"""Reading an English sentence as a subject, what it looks like and how it moves.
+"""Reading a sentence as a subject, what it looks like and how it moves.
 
 A word that is in doubt makes the sentence an action, which frames and crops judge whole.
 """
@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from vidwhen.text.words import lower_words
+from vidwhen.things.languages import Gloss, gloss
 from vidwhen.things.motion import Motion
-from vidwhen.tracking.kinds import COLOURS, PERSON, in_group, read_wanted
+from vidwhen.tracking.kinds import COLOURS, KIND_WORDS, PERSON, in_group, read_wanted
 
 _OPENING = re.compile(
     r"^(?:(?:we|i|you) see|there (?:is|are|was|were)|(?:is|are|was|were) there|show me|find|"
@@ -23,12 +24,15 @@ _COMPANY = re.compile(rf"^(?:\w+ ){{0,2}}?({'|'.join(_COMPANIES)}) of ")
 _DETERMINERS = {"a", "an", "the", "some", "any", "another", "his", "her", "its", "their", "no"}
 _LINKS = {"with", "without", "in", "on", "at", "of", "by", "near", "next", "beside", "behind"}
 _LINKS |= {"under", "from", "to", "and", "or", "wearing", "dressed", "side", "together", "inside"}
+_HAVING = {"carrying", "holding", "pushing", "pulling", "riding", "wearing"}
 _ADJECTIVES = {*COLOURS, "gray", "silver", "dark", "light", "bright", "big", "large", "small"}
+_ADJECTIVES |= {"oncoming", "leftward", "rightward"}
 _ADJECTIVES |= {"little", "long", "short", "old", "young", "striped", "parked", "moving"}
 _BEFORE_NO_VERB = _DETERMINERS | _LINKS | _ADJECTIVES | set(_COUNTS)
 _IRREGULAR_PLURALS = {"people", "men", "women", "children", "mice", "geese", "deer", "sheep"}
 _IRREGULAR_VERBS = {"is", "are", "were", "ran", "came", "went", "drove", "rode", "flew"}
 _IRREGULAR_VERBS |= {"stood", "sat", "fell", "took", "put", "got", "who", "that"}
+_ENGLISH = {"the", "with", "from", "and", "his", "her", "its", "are", "at", "on", "into", "by"}
 _SCENES = {"traffic", "crowd"}  # many things that are meant as one
 
 _SIDE = r"(left|right|top|bottom)(?: hand)?(?: side| edge)?"
@@ -40,7 +44,8 @@ _GO = (
     rf"(?:{_RUN}|walk(?:s|ed|ing)?|stroll(?:s|ed|ing)?|com(?:es?|ing)|came|go(?:es|ing)?|went|"
     r"driv(?:es?|ing)|drove|rid(?:es?|ing)|rode|mov(?:es?|ed|ing)|head(?:s|ed|ing)|"
     r"travel(?:s|l?ed|l?ing)?|pass(?:es|ed|ing)?|cross(?:es|ed|ing)?|approach(?:es|ed|ing)?|"
-    r"fl(?:y|ies|ying|ew)|wander(?:s|ed|ing)?|trot(?:s|ted|ting)?|scurr(?:y|ies|ied|ying))"
+    r"fl(?:y|ies|ying|ew)|wander(?:s|ed|ing)?|trot(?:s|ted|ting)?|scurr(?:y|ies|ied|ying)|"
+    r"hop(?:s|ped|ping)?|(?:creep|sneak|prowl|roam|dart|scamper)(?:s|ed|ing)?|waddl(?:es?|ed|ing))"
 )
 _HEADINGS = {
     "right": r"from (?:the )?left to (?:the )?right|left to right|(?:to|towards?) the right",
@@ -59,10 +64,13 @@ _PLACE = re.compile(
 # The first that fits the start of the predicate is taken.
 _VERBS = {
     "enters": rf"(?:enter(?:s|ed|ing)?|appear(?:s|ed|ing)?|arriv(?:es?|ed|ing)|shows? up|"
+    rf"pull(?:s|ed|ing)? in(?:to {_GROUNDS})?$|"
+    r"return(?:s|ed|ing)?(?=$| from)|"
     r"land(?:s|ed|ing)?(?=$| on| at)|"
     rf"{_GO} in(?=$| from)|{_GO} into(?= {_PICTURE}| {_GROUNDS}))(?: {_PICTURE}| {_GROUNDS})?",
     "leaves": rf"(?:leav(?:es?|ing)|left|exit(?:s|ed|ing)?|disappear(?:s|ed|ing)?|depart(?:s|ed)?|"
-    rf"{_GO} (?:off|out(?: of)?))(?: {_PICTURE}| {_GROUNDS}|(?=$| (?:on|at|to|by) the {_SIDE}))",
+    rf"takes? off|pull(?:s|ed|ing)? (?:away|out(?: of)?)|{_GO} (?:off|out(?: of)?))"
+    rf"(?: {_PICTURE}| {_GROUNDS}|(?=$| (?:on|at|to|by) the {_SIDE}))",
     "stops": r"stop(?:s|ped|ping)?|halt(?:s|ed)?|parks|pull(?:s|ed|ing)? (?:up|over)|"
     r"comes? to a (?:stop|halt)",
     "stays": r"(?:stand(?:s|ing)?|stood|stay(?:s|ed|ing)?|wait(?:s|ed|ing)?|parked|stationary|"
@@ -71,7 +79,15 @@ _VERBS = {
     "runs": rf"(?:{_RUN})",
     "moves": _GO,
 }
+_IS_THERE = r"^(?:visit(?:s|ed|ing)?|perch(?:es|ed|ing)?|seen|visible|present|there|here)\b ?"
+_HEADED = {"oncoming": "towards the camera", "leftward": "left", "rightward": "right"}
+_ANYTHING = re.compile(r"(?:any |some )?(?:movement|motion|activity)|(?:what|anything) happen.*")
 _CARRIES = r"(?:carr(?:y|ies|ied|ying)|wears?|wore|has|have|push(?:es|ed|ing)?|pull(?:s|ed|ing)?)"
+_LOAD = rf"\b(?:with|{'|'.join(sorted(_HAVING))}) .+"
+# Ways of going that a path cannot tell from walking.
+_GAIT = (
+    r"(?:sail|swim|crawl|climb|float|drift|roll|skat|cycl|pedal|glid|slid|gallop|revers|speed)\w*"
+)
 _RIDES = r"(?:rid(?:es?|ing)|rode|driv(?:es?|ing)|drove) (?:on )?(?=an? )"
 _MANNER = re.compile(r"^(?:(?:past|by|back|away|a?round|along|across|over|through|up|\w+ly)\b ?)+$")
 _SETTING = re.compile(
@@ -79,11 +95,13 @@ _SETTING = re.compile(
     r"close to|in front of|behind|under) |(?=the ))"
     r"(?!.* to\b|\w+ .+ \w+ing\b)(.+)"
 )
-_THROUGH = re.compile(r"(?:(?:in|out) )?(?:through|into|onto|out of) ((?:\w+ ){1,2}\w+)")
+_THROUGH = re.compile(
+    r"(?:(?:in|out) )?(?:through|into|onto|out of|(?:up )?to(?= the)) ((?:\w+ ){1,2}\w+)"
+)
 _WHERE = r" (?:at|near|by|beside|behind|under|next to|(?:on|in) the) "
 _NOBODY = re.compile(
     r"(?:nobody|no one|no (?:people|person))(?: is)?(?: there| here| around| in sight)?|"
-    r"no (cars?|traffic|vehicles?|animals?|birds?)"
+    r"no (cars?|traffic|vehicles?|animals?|birds?)(?: is| are)?(?: (?:at|on|in) the \w+)?"
 )
 
 
@@ -123,13 +141,51 @@ class Request:
 @lru_cache(256)
 def read_request(sentence: str) -> Request | None:
     """None if the sentence has no plain subject."""
+    request = _read_english(sentence)
+    if (request and request.motion.verb) or _ENGLISH.intersection(lower_words(sentence)):
+        return request
+    glossed = gloss(sentence)
+    return _read_gloss(glossed) if glossed and (glossed.verbs or glossed.ways) else request
+
+
+def is_unread(sentence: str) -> bool:
+    """Whether it seems to be in a language in which no movement could be read."""
+    words = lower_words(sentence)
+    known = (
+        word in _BEFORE_NO_VERB | _IRREGULAR_VERBS
+        or _is_noun(word)
+        or _is_inflected(word, "ing", "ed")
+        for word in words
+    )
+    return len(words) >= 4 - (not sentence.isascii()) and not any(known) and not gloss(sentence)
+
+
+def _read_gloss(glossed: Gloss) -> Request | None:
+    """The crops judge the words that the glossary lacks."""
+    count, noun, verb, way, rest, says_more = glossed
+    if verb in ("", "moves") and way.startswith("from the"):
+        verb = "enters"
+    if verb in ("enters", "leaves", "stops") and not way.endswith(("left", "right")):
+        way = ""
+    request = _read_english(f"{count or 'a'} {noun or 'thing'} {verb or 'moves'} {way}")
+    if request and not noun:
+        return replace(request, noun=rest, looks=rest) if says_more else request
+    return replace(request, looks=rest) if request and says_more else request
+
+
+def _read_english(sentence: str) -> Request | None:
     text = _OPENING.sub("", " ".join(lower_words(sentence)))
     if nobody := _NOBODY.fullmatch(text):
         return Request(nobody[1] or "person", nobody[1] or "a person", Motion(), absent=True)
+    if re.fullmatch(rf"(?:{_GROUNDS}|the feeder) is empty", text):
+        return Request("something", "something", Motion(), absent=True)
+    text = "something moves" if _ANYTHING.fullmatch(text) else text
     count, together, words = _counted(text)
-    verb = _verb_place(words)
+    verb = _main_verb_place(words)
     subject, predicate = words[:verb], " ".join(words[verb:])
-    head = next((n for n, word in enumerate(subject) if n and word in _LINKS), len(subject))
+    head = next(
+        (n for n, word in enumerate(subject) if n and word in _LINKS | _HAVING), len(subject)
+    )
     if not head or subject[head - 1] in _SCENES or _DETERMINERS.intersection(subject[1:head]):
         return None
     noun = _noun(subject[:head])
@@ -141,23 +197,48 @@ def read_request(sentence: str) -> Request | None:
         predicate = subject.pop(head - 2)
     elif not predicate and head > 2 and _read_verb(subject[head - 3])[0]:  # "a parked white van"
         predicate = subject.pop(head - 3)
+    if not predicate and (headed := next(filter(_HEADED.get, subject), None)):
+        subject, predicate = [w for w in subject if w != headed], f"moves {_HEADED[headed]}"
     looks = " ".join(subject)
+    if not predicate and (way := re.search(rf" from (?:the )?{_SIDE}.*", looks)):
+        looks, predicate = looks[: way.start()], f"moves{way[0]}"
     if not predicate and (where := re.search(_WHERE + "| in an? " * (not _is_person(noun)), looks)):
         looks, predicate = looks[: where.start()], looks[where.start() :].strip()
     if side_by_side := re.search(r" ?\b(?:side by side|together)\b", text):
         looks, predicate = (part.replace(side_by_side[0], "") for part in (looks, predicate))
     request = Request(noun, looks, Motion(), count, together or bool(side_by_side))
-    return _with_predicate(request, predicate) or replace(request, looks=text, acts=True)
+    if plain := _with_predicate(request, predicate):
+        return plain
+    going = _with_predicate(request, re.sub(rf"^(?:is |are )?{_GAIT}", "moves", predicate))
+    motion = going.motion if going and going.motion.heading else Motion()
+    return replace(request, looks=text, motion=motion, acts=True)
 
 
 def _counted(text: str) -> tuple[int, bool, list[str]]:
     """How many, whether they are a company, and the other words."""
     if company := _COMPANY.match(text):
         return _COMPANIES[company[1]], True, text[company.end() :].split()
+    if bound := re.match(r"(more than|at least) (?!more than|at least)(.+)", text):
+        count, together, words = _counted(bound[2])
+        return count + (bound[1] == "more than"), together, words
     first, *rest = text.split() or [""]
     if first in _COUNTS or (first.isascii() and first.isdigit() and len(first) < 4):
         return _COUNTS.get(first) or max(int(first), 1), False, rest
     return 1, False, text.split()
+
+
+def _main_verb_place(words: list[str]) -> int:
+    """In "a man carrying a box walks in", what comes before "walks" is all subject."""
+    first = _verb_place(words)
+    if words[first:] and words[first] not in _HAVING:
+        return first
+    for place in range(first + 2 if words[first:] else 2, len(words)):
+        if words[place] in ("and", "while", "as", "then"):
+            break
+        is_verb = words[place].endswith("s") and _read_verb(" ".join(words[place:]))[0]
+        if is_verb and words[place - 1] not in _BEFORE_NO_VERB - {"on"}:
+            return place
+    return first
 
 
 def _verb_place(words: list[str]) -> int:
@@ -199,6 +280,8 @@ def _noun(words: list[str]) -> str:
     last, pair = words[-1], " ".join(words[-2:])
     if last in ("he", "she", "they"):
         return "person"
+    if pair in KIND_WORDS:  # "red fox"
+        return pair
     if last in _COMPANIES or words[-2:-1] in ([], *([w] for w in _DETERMINERS | _ADJECTIVES)):
         return last
     wanted = read_wanted(pair)[0]
@@ -216,6 +299,9 @@ def _read_verb(predicate: str) -> tuple[str, str]:
 def _with_predicate(request: Request, predicate: str) -> Request | None:
     """None if the predicate says more than a track and its crops can show."""
     predicate = re.sub(r"^(?:(?:who|that|is|are|was|were|\w+ly)\b ?)+", "", predicate)
+    predicate = re.sub(_IS_THERE, "", predicate)
+    if not request.is_person:  # who might be leaving a parcel
+        predicate = re.sub(r"^(leaves?|leaving) the \w+(?: \w+)?$", r"\1", predicate)
     if re.search(r" (?:and|while|then|as) ", predicate):
         return None
     looks, heading = request.looks, ""
@@ -226,10 +312,10 @@ def _with_predicate(request: Request, predicate: str) -> Request | None:
     if predicate.startswith("approach"):
         heading = heading or "towards" * (" " not in predicate or predicate.endswith("camera"))
     verb, rest = _read_verb(predicate)
-    if re.match(rf"{_RIDES}|{_CARRIES} (?!up|over)", predicate):
+    if re.match(rf"{_RIDES}|{_CARRIES} (?!(?:up|over|in|into|out|away)\b)", predicate):
         verb, rest, looks = "moves" * (verb == "moves"), "", f"{looks} {predicate}"
-    elif verb and re.match(r"(?:with|carrying|wearing|holding|pushing|pulling) ", rest):
-        rest, looks = "", f"{looks} {rest}"
+    elif verb and (load := re.search(_LOAD, rest)):
+        rest, looks = rest[: load.start()].strip(), f"{looks} {load[0]}"
     motion = Motion(verb, heading)
     if predicate.startswith("fl") and rest == "away":
         motion, rest = Motion("leaves"), ""
@@ -243,7 +329,7 @@ def _with_predicate(request: Request, predicate: str) -> Request | None:
         across = {"left": -1, "right": 1, None: 0}[place[2]]
         down = {"top": -1, "upper": -1, "bottom": 1, "lower": 1, None: 0}[place[1]]
         motion, rest = motion._replace(place=(across, down)), rest[: place.start()].strip()
-    on_foot = bool(re.match(rf"walk|stroll|{_RUN}", predicate))
+    on_foot = bool(re.match(rf"walk|stroll|{_RUN}", predicate)) or "pedestrian" in request.noun
     request = replace(request, looks=looks.strip(), motion=motion, on_foot=on_foot)
     if not rest or _MANNER.match(rest):
         return request

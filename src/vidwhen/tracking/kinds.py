@@ -58,6 +58,9 @@ KINDS = tuple(Kind(words[0], group) for group, words in _entries())
 COLOURS = tuple(entry.split("/")[0] for entry in _FIELDS["colours"])
 RARE_PAINTS = [COLOURS.index(colour) for colour in _FIELDS["rare_paints"]]
 COMMON = frozenset(_FIELDS["common"])
+ROLES, _RIDERS = (
+    frozenset(_FIELDS["groups"][PERSON][key].split("/")) for key in ("roles", "riders")
+)
 PEOPLE = tuple(_FIELDS["people"])
 COLOURED: dict[str, str] = {
     group: fields["coloured"] for group, fields in _FIELDS["groups"].items() if group != NOTHING
@@ -93,7 +96,7 @@ def _nouns() -> dict[str, frozenset[int]]:
             nouns |= dict.fromkeys(fields["words"].split("/"), in_group(group))
     for entry, names in _FIELDS["classes"].items():
         nouns |= dict.fromkeys(entry.split("/"), frozenset(KIND_WORDS[name] for name in names))
-    nouns |= dict.fromkeys(_PEOPLE_WORDS, in_group(PERSON))
+    nouns |= dict.fromkeys([*_PEOPLE_WORDS, *ROLES, *_RIDERS], in_group(PERSON))
     return nouns | dict.fromkeys(_ANYTHING, in_group(*COLOURED))
 
 
@@ -139,6 +142,8 @@ def _read(text: str) -> Wanted:
     colours = [_COLOUR_WORDS[w] for w in (rest if worn else words[:first]) if w in _COLOUR_WORDS]
     plain = {"in", "wearing", "clothes", "or", "and", *_COLOUR_WORDS} if colours else set()
     says_more = not plain.issuperset(rest)
+    if noun in _RIDERS:
+        noun, says_more = PERSON, True
     return Wanted(phrase, _NOUNS[noun], noun, tuple(colours), _PEOPLE_WORDS.get(noun), says_more)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vidwhen.core.boxes import centres, sizes
+from vidwhen.core.boxes import sizes
 from vidwhen.core.spans import Span
 from vidwhen.core.track import Track
 from vidwhen.counting.geometry import merged
@@ -23,9 +23,3 @@ def moving_spans(track: Track) -> list[Span]:
     shifts = np.abs(after - before) / np.tile(np.maximum(sizes(before), 1e-3), 2)
     starts = times[shifts.max(axis=1) > _MOVED].tolist()
     return merged(((t, min(t + _LOOK_SECONDS, track.end)) for t in starts), _WAIT_SECONDS)
-
-
-def travel(track: Track) -> float:
-    """How far it gets, in its own sizes."""
-    size = np.maximum(np.median(sizes(track.boxes), axis=0), 1e-3)
-    return float(np.hypot(*(np.ptp(centres(track.boxes), axis=0) / size)))

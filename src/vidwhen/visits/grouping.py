@@ -13,7 +13,7 @@ from vidwhen.core.spans import Span
 from vidwhen.counting.footage import Footage, Stay
 from vidwhen.counting.geometry import merged, most_at_once
 from vidwhen.tracking.kinds import ANIMAL, KINDS, NOTHING, OBJECT, PERSON, VEHICLE
-from vidwhen.visits.activity import moving_spans, travel
+from vidwhen.visits.activity import moving_spans
 
 DEFAULT_GAP = 2.0
 
@@ -23,7 +23,6 @@ IN_GROUP = np.array([[kind.group == group for group in GROUPS] for kind in KINDS
 
 _SURE = 0.7  # the chance of its group, under which a thing joins any visit that is going on
 _LEAST_SECONDS, _SEEN_SECONDS = 0.5, 4
-_JOURNEY_SIZES, _JOURNEY_SECONDS = 3.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -117,11 +116,7 @@ def _bouts(footage: Footage, chances: Floats) -> Iterator[Bout]:
         group = GROUPS[int(chance[:-1].argmax())]
         for stay in stays:
             track = stay.track
-            # In the dark, a figure looks like nothing. Rain and leaves do not get anywhere.
-            journey = (
-                travel(track) >= _JOURNEY_SIZES and track.end - track.start >= _JOURNEY_SECONDS
-            )
-            if track.moves and (chance[-1] < 0.5 or journey):
+            if track.moves and (chance[-1] < 0.5 or track.is_journey):
                 # People and animals are still visiting while they stand or lie.
                 is_alive = group in (PERSON, ANIMAL) and chance.max() >= _SURE
                 spans = [(track.start, track.end)] if is_alive else moving_spans(track)

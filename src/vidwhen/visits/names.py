@@ -12,6 +12,7 @@ from vidwhen.visits.grouping import GROUPS, IN_GROUP, Bout, Visit, grouped
 OTHER, SOMETHING = "other", "something"
 
 _CLEAR = 0.6  # a kind's share of its group, under which a visit is called by the group
+_FAMILIES = ("bird", "deer")  # before that, since their species share the chance out
 _SURELY_ANOTHER = 0.85
 _ALIKE = 0.85  # the cosine from which a visit takes a taught name. Other kinds stay under it.
 
@@ -48,6 +49,11 @@ def by_vocabulary(visit: Visit, kinds: Floats) -> Named:
     if groups[place] < 0.5 or (group == OBJECT and not is_clear):
         return Named(visit, SOMETHING, float(groups[:-1].sum()), KINDS[ranked[0]].name, None)
     if not is_clear:
+        for name in _FAMILIES:
+            if (chance := chances[list(read_wanted(name)[0].kinds)].sum()) >= _CLEAR * groups[
+                place
+            ]:
+                return Named(visit, name, float(chance), KINDS[best].name, group)
         return Named(visit, group, float(groups[place]), KINDS[best].name, group)
     second = next(KINDS[k].name for k in ranked if k != best)
     return Named(visit, KINDS[best].name, float(chances[best]), second, group)
