@@ -5,6 +5,7 @@ f1      that baseline's crossings with ByteTrack, beside ours. Its boxes take ab
         of a core at 640 pixels wide, and are kept. `f1-full` does it at the publisher's own size.
         Both need `pip install --no-deps trackers supervision pydeprecate defusedxml`.
 still   a mostly still 1080p camera, against decoding it with FFmpeg and against its frames alone
+quiet   what tracks add to the frames' time on that camera, with a visit in 15 minutes and not in 3
 index   what tracks add to the frames' time on a busy camera
 memory  the peak for one hour and for ten of a mostly still camera
 
@@ -142,6 +143,10 @@ def still(folder):
     beside_frames(video)
 
 
+def quiet(folder):
+    beside_frames(mostly_still(folder, "quiet", "1920:1080", 30, empty_minutes=15))
+
+
 def index(folder):
     for name in ("pets09-s2l1.mp4", "cdnet-highway.mp4"):
         beside_frames(OUTDOOR / name)
@@ -156,7 +161,7 @@ def memory(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (busy, f1, still, index, memory)}
+    parts = {part.__name__: part for part in (busy, f1, still, quiet, index, memory)}
     parts["f1-full"] = lambda folder: f1(folder, "its own size")
     (kept := Path(sys.argv[1]).absolute()).mkdir(parents=True, exist_ok=True)
     for part in sys.argv[2:]:

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from dataclasses import fields, replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,7 +13,11 @@ from tests.tracking.scenes import BLUE, RED, YELLOW, PaintEncoder, across, draw,
 from vidwhen.core.boxes import as_boxes, box_iou, share_inside
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.track import Track
+from vidwhen.features.cache import still_chunks
+from vidwhen.features.encoded import encode_video
+from vidwhen.features.quality import QUALITIES
 from vidwhen.tracking.chunk import TrackedChunk
+from vidwhen.tracking.frames import Shrinker
 from vidwhen.tracking.join import join_chunks
 from vidwhen.tracking.tracked import track_video, untracked_seconds
 
@@ -51,6 +56,25 @@ def test_things_survive_a_seam_and_stopped_work_resumes(film, detector, home):
     assert np.array_equal(track_video(path, ENCODER).tracks[1].boxes, walker.boxes)
     with pytest.raises(VidwhenError, match="ends at 1:06"):
         track_video(path, ENCODER, start=70)
+
+
+@pytest.mark.parametrize("heavy", [False, True])
+def test_a_minute_that_the_index_found_still_is_hardly_decoded_again(film, monkeypatch, heavy):
+    def scene(time):
+        dark = 0.2 * draw(YARD, (50, 50, 50), across(time, 63, 75), size=(7, 16))
+        dark += np.random.default_rng(round(4 * time)).normal(0, 2, (*YARD.shape[:2], 1))
+        return cv2.putText(
+            np.uint8(dark.clip(0, 255)), f"{time:02.0f}", (4, 12), 0, 0.4, (255,) * 3
+        )
+
+    path, shrunk, small = film(76, scene, rate=4, options={"g": "8"}), [], Shrinker.small
+    digest = encode_video(path, ENCODER, QUALITIES["balanced"]).recording.digest
+    assert still_chunks(digest, [0, 1]) == {0}
+    monkeypatch.setattr("vidwhen.tracking.reading.is_heavy", lambda info: heavy)
+    monkeypatch.setattr(Shrinker, "small", lambda *given: shrunk.append(given[2]) or small(*given))
+    (figure,) = (track for track in track_video(path, ENCODER).tracks if track.moves)
+    assert (figure.start, figure.end) == pytest.approx((64, 74), abs=0.6)
+    assert sum(time < 50 for time in shrunk) <= 2
 
 
 def test_an_unnamed_thing_that_sleeps_through_a_chunk_is_one_track(follow, tmp_path):

@@ -6,6 +6,7 @@ Anything missing or unreadable here is simply made again.
 import json
 import shutil
 import zipfile
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,8 @@ class Chunk:
 
     features: VideoFeatures
     damage: list[float]
+    still: bool = False
+    """Whether it is known that nothing happens in it. A library does not keep this."""
 
 
 def read_info(digest: str) -> VideoInfo | None:
@@ -44,6 +47,19 @@ def write_info(digest: str, info: VideoInfo) -> None:
         file.write(json.dumps(info.to_json()).encode())
 
 
+def note_still(digest: str, number: int) -> None:
+    with atomic_write(_still_note(digest, number), make_folder=True):
+        pass
+
+
+def still_chunks(digest: str, numbers: Iterable[int]) -> set[int]:
+    return {number for number in numbers if _still_note(digest, number).exists()}
+
+
+def _still_note(digest: str, number: int) -> Path:
+    return cache_folder(digest) / "still" / f"{number:06}"
+
+
 class FeatureCache:
     """One video's chunks, as this release makes them with one encoder at one quality."""
 
@@ -51,7 +67,7 @@ class FeatureCache:
         # Precisions differ only by rounding, but a cached answer must equal a fresh one.
         key = repr((FeatureSpec.of(encoder, quality).key, encoder.precision, encoder.variant))
         key += str(quality.sampling.region or "")
-        self._chunks = cache_folder(digest) / short_key(key)
+        self._digest, self._chunks = digest, cache_folder(digest) / short_key(key)
 
     def has_chunk(self, number: int) -> bool:
         return self._path(number).exists()
@@ -61,12 +77,14 @@ class FeatureCache:
             names = ("edges", "times", "vectors", "cuts", "damage")
             edges, times, vectors, cuts, damage = read_archive(self._path(number), names)
             features = VideoFeatures(edges, times, vectors.astype(np.float32), cuts)
-            return Chunk(features, damage.tolist())
+            return Chunk(features, damage.tolist(), _still_note(self._digest, number).exists())
         except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
             return None
 
     def write_chunk(self, number: int, chunk: Chunk) -> None:
         features = chunk.features
+        if chunk.still:
+            note_still(self._digest, number)
         with atomic_write(self._path(number), make_folder=True) as file:
             np.savez(
                 file,
@@ -81,6 +99,7 @@ class FeatureCache:
         for path in sorted(self._chunks.glob("*.npz")):
             if chunk := self.read_chunk(int(path.stem)):
                 other.write_chunk(int(path.stem), chunk)
+        shutil.rmtree(_still_note(self._digest, 0).parent, ignore_errors=True)
         self.clear()
 
     def clear(self) -> None:

@@ -57,7 +57,7 @@ def encode_sampled(
         features = VideoFeatures(
             chosen.edges, chosen.times, vectors.astype(np.float32), chosen.cuts.astype(np.float32)
         )
-        keep(chosen.number, Chunk(features, chosen.damage))
+        keep(chosen.number, Chunk(features, chosen.damage, chosen.still))
 
     workers, saver = ThreadPoolExecutor(worker_count()), ThreadPoolExecutor(1)
     unfinished: deque[Future[None]] = deque()

@@ -38,6 +38,8 @@ class SampledChunk:
     pictures: list[Pixels]
     damage: list[float]
     steady: bool = False
+    still: bool = False
+    """Whether nothing at all happens in it, which spares the tracker from decoding it again."""
 
 
 def sample_chunks(
@@ -147,7 +149,7 @@ class _Chunker:
         after_gap = np.array([sample.after_gap for sample in batch])
         before = self._before.thumbnail if self._before else None
         segments = segment_samples(thumbnails, edges, before, self._sampling, after_gap)
-        self._before = batch[-1]
+        self._before, steady = batch[-1], is_steady(thumbnails)
         return SampledChunk(
             number=number,
             edges=edges[[*segments.firsts, -1]],
@@ -155,5 +157,12 @@ class _Chunker:
             cuts=segments.cuts,
             pictures=[self._appearance.show(batch[i].pixels) for i in segments.chosen],
             damage=damage,
-            steady=is_steady(thumbnails),
+            steady=steady,
+            still=steady and not damage and self._is_still(batch),
         )
+
+    def _is_still(self, batch: list[FrameSample]) -> bool:
+        from vidwhen.media.stillness import is_still  # edited footage never loads OpenCV
+
+        pictures = (self._appearance.show(sample.pixels) for sample in batch)
+        return self._sampling.region is None and is_still(pictures)

@@ -5,7 +5,7 @@ Each chunk is read with a margin, so that a thing at a seam is seen on both side
 
 import itertools
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -47,12 +47,16 @@ def track_chunks(
     encoder: Encoder,
     advance: Advance = lambda seconds: None,
     detector: Detector | None = None,
+    still: Container[int] = (),
 ) -> Generator[TrackedChunk, None, None]:
-    """Each is decoded while the one before is looked at. `advance` counts seconds of footage."""
+    """Each is decoded while the one before is looked at. `advance` counts seconds of footage.
+
+    Little is decoded of the chunks that are known to be `still`.
+    """
     stopped = threading.Event()
     reader, pool = ThreadPoolExecutor(1), ThreadPoolExecutor(min(worker_count(), _MOST_WORKERS))
     tracker = _Tracker(detector or load_detector(), encoder, pool, advance)
-    jobs = (reader.submit(_read, path, info, number, stopped) for number in numbers)
+    jobs = (reader.submit(_read, path, info, n, stopped, n in still) for n in numbers)
     try:
         coming = next(jobs, None)
         while coming:
@@ -81,11 +85,14 @@ class _Footage:
     takes: list[_Take]
 
 
-def _read(path: FilePath, info: VideoInfo, number: int, stopped: threading.Event) -> _Footage:
+def _read(
+    path: FilePath, info: VideoInfo, number: int, stopped: threading.Event, still: bool
+) -> _Footage:
     start = float(number * CHUNK_SECONDS)
     end = min(start + CHUNK_SECONDS, info.duration)
     first = max(min(start - _MARGIN_SECONDS, end - _LEAST_BACKGROUND_SECONDS), 0)
-    frames, unreadable = read_frames(path, info, first, end + _MARGIN_SECONDS, stopped)
+    span = (start, end) if still else (first, end + _MARGIN_SECONDS)
+    frames, unreadable = read_frames(path, info, *span, stopped, still)
     views = find_views(frames) if frames else []
     times = [*(frame.time for frame in frames), end]
     heads = [row for row, view in enumerate(views) if view.after_cut or row == 0]

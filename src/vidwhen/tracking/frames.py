@@ -10,6 +10,7 @@ from av.video.frame import VideoFrame
 from numpy.typing import NDArray
 
 from vidwhen.core.video import VideoInfo
+from vidwhen.media import stillness
 from vidwhen.media.decode import TimedFrame
 from vidwhen.media.picture import DisplayTransform, Pixels, Scaler
 
@@ -21,8 +22,6 @@ _SMALL_PIXELS, _PICTURE_PIXELS = 384 * 216, 960 * 540
 _PICTURE_SECONDS = 0.19
 _LEAST_SIDE = 32
 _JPEG_QUALITY = 92
-_LEAST_CHANGE, _LEAST_FAINT_CHANGE = 8, 4  # grey levels
-_NOISE_MULTIPLE = 7  # of the median difference
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,16 +115,5 @@ def differ(one: Frame, other: Frame) -> bool:
 
 def changed_pixels(one: Frame, other: Frame) -> NDArray[np.bool_]:
     """At half the size of `grey`."""
-    fine = cv2.subtract(one.halved, other.halved, dtype=cv2.CV_32F)
-    # Averaging brings a faint figure out of a dark sensor's noise.
-    coarse = cv2.blur(fine, (3, 3))
-    red = cv2.absdiff(one.chroma, other.chroma)[..., 1]
-    changed = _above_noise(np.abs(coarse), _LEAST_FAINT_CHANGE)
-    changed |= _above_noise(np.maximum(np.abs(fine), red), _LEAST_CHANGE)
-    return np.asarray(changed[1:] & changed[:-1])
-
-
-def _above_noise(change: NDArray[np.float32], least: float) -> NDArray[np.bool_]:
-    sample = np.sort(change[::5, ::5], axis=None)
-    # A change of light moves the median too, so the threshold is capped.
-    return change > min(max(_NOISE_MULTIPLE * sample[len(sample) // 2], least), 3 * least)
+    reds = one.chroma[..., 1], other.chroma[..., 1]
+    return stillness.changed_pixels((one.halved, other.halved), reds)

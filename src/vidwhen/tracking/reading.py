@@ -4,10 +4,10 @@ import itertools
 import math
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 
@@ -17,6 +17,7 @@ from vidwhen.core.video import VideoInfo
 from vidwhen.media.decode import Decoder, TimedFrame, VideoPacket, decode_from
 from vidwhen.media.groups import Group, Timed, every_packet, groups_of, is_quiet, last_change
 from vidwhen.media.skim import decode_sparsely, is_heavy
+from vidwhen.media.stillness import clock_in
 from vidwhen.tracking.frames import Frame, Shrinker, changed_pixels, changing_frames
 from vidwhen.tracking.views import Outline, is_same_place, outline, shows
 
@@ -24,14 +25,17 @@ _PAIRS, _PAIR_SECONDS = 4, 30
 _UNSEEN_IF_QUIET, _UNSEEN_IN_NOISE = 7.9, 4.1  # seconds between the key frames that are compared
 _BURST, _UNEVEN = 3.0, 1.3  # times the size of a calm frame, in a quiet and in a noisy stream
 _MORE_THAN_A_CLOCK = 0.006  # a frame's size, as a share of the key frame's
-_CLOCK_ROWS = 0.12  # at the top and the bottom of the picture
+_STILL_SECONDS = 0.2
 _SEEK_MARGIN_SECONDS = 1.001  # the decoder begins at the key frame this long before a time
 
 
 def read_frames(
-    path: Path, info: VideoInfo, start: float, end: float, stopped: threading.Event
+    path: Path, info: VideoInfo, start: float, end: float, stopped: threading.Event, still: bool
 ) -> tuple[list[Frame], list[Span]]:
-    """The frames, and the spans that could not be decoded."""
+    """The frames, and the spans that could not be decoded.
+
+    `still` says that the frames which were sampled for the index all look alike.
+    """
     end, unreadable = min(end, info.duration), list[Span]()
 
     def read(decoder: Decoder, decoded: Iterable[TimedFrame], span: Span) -> list[Frame]:
@@ -42,10 +46,14 @@ def read_frames(
 
     frames, busy = list[Frame](), [(start, end)]
     if is_heavy(info):
-        scan = _Scan(end)
+        scan = _Scan(end, still)
         with decode_from(path, info.origin, start, scan.key_frames) as opened:
             frames = read(*opened, (start, end))
-        busy = list(merged_spans([*scan.stirred, *_changes(frames, scan.keys)]))
+        busy = list(merged_spans([*scan.stirred, *(() if still else _changes(frames, scan.keys))]))
+    elif still:
+        with decode_from(path, info.origin, start) as (decoder, decoded):
+            frames = read(decoder, decoded, (start, min(start + _STILL_SECONDS, end)))
+        return [*frames, *(replace(last, time=end) for last in frames[-1:])], unreadable
     for first, last in busy:
         entry = first + _SEEK_MARGIN_SECONDS if start < first < end - 2 else max(first, start)
         span = max(first, start), min(last, end)
@@ -61,8 +69,8 @@ def read_frames(
 class _Scan:
     """Picks key frames to decode, and notes where the packets' sizes tell of more."""
 
-    def __init__(self, end: float) -> None:
-        self._end = end
+    def __init__(self, end: float, still: bool) -> None:
+        self._end, self._still = end, still
         self.keys: list[float] = []
         self.stirred: list[Span] = []
 
@@ -82,7 +90,7 @@ class _Scan:
             if _stirs(group):
                 self.stirred.append((group.start, group.end))
             due = not (still and was_still) or group.start - self.keys[-1] > _UNSEEN_IF_QUIET
-            if due or group.end >= self._end:
+            if (due and not (self._still and self.keys)) or group.end >= self._end:
                 self.keys.append(group.start)
                 wanted = group.packets[:1] if group.has_key else group.packets
                 yield from (*(packet for _, packet in wanted), None)
@@ -108,10 +116,7 @@ def _changes(frames: Sequence[Frame], keys: Sequence[float]) -> Iterator[Span]:
     if not (pairs and keys):
         return
     changed = np.array([changed_pixels(*pair) for pair in pairs])
-    restless = changed.sum(axis=0) > max(len(keys) / 4, 3)
-    band = round(_CLOCK_ROWS * len(restless))
-    restless[band:-band] = False
-    clock = cv2.dilate(restless.view(np.uint8), np.ones((3, len(restless[0]) // 8), np.uint8))
+    clock = clock_in(changed, len(keys))
     for (_, frame), pixels in zip(pairs, changed, strict=True):
         if (pixels > clock).any():
             yield max((key for key in keys if key < frame.time - 1e-3), default=0), frame.time

@@ -14,6 +14,7 @@ from vidwhen.core.timeparse import format_time
 from vidwhen.core.track import Tracks
 from vidwhen.core.video import CHUNK_SECONDS, VideoInfo, chunk_numbers
 from vidwhen.encoders.base import Encoder
+from vidwhen.features.cache import still_chunks
 from vidwhen.features.encoded import open_recording
 from vidwhen.media.fingerprint import FileFingerprint
 from vidwhen.tracking.chunk import PIPELINE, TrackedChunk, tracks_key
@@ -107,10 +108,10 @@ def _tracked(
     from vidwhen.encoders.detr.load import load_detector
     from vidwhen.tracking.extract import track_chunks
 
-    detector = load_detector(progress)
+    detector, still = load_detector(progress), still_chunks(fingerprint.digest, numbers)
     with (
         progress(f"Following things in {path.name}", _seconds(info, numbers)) as advance,
-        closing(track_chunks(path, info, numbers, encoder, advance, detector)) as chunks,
+        closing(track_chunks(path, info, numbers, encoder, advance, detector, still)) as chunks,
     ):
         for chunk in chunks:
             fingerprint.check_unchanged()

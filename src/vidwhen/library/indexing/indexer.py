@@ -18,7 +18,7 @@ from vidwhen.core.progress import Advance, Progress
 from vidwhen.core.text_files import text_encoding
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
-from vidwhen.features.cache import FeatureCache
+from vidwhen.features.cache import FeatureCache, note_still
 from vidwhen.features.quality import Quality, quality_named
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db import holdings
@@ -305,6 +305,8 @@ class _Pass:
 
         def keep(encoded: tasks.Encoded) -> None:
             self._embeddings.add(encoding, encoded.number, encoded.chunk)
+            if encoded.chunk.still:
+                note_still(fingerprint.digest, encoded.number)
             damage[encoded.number] = encoded.chunk.damage
             with self._lock:
                 self._report.frames_encoded += encoded.fresh * len(encoded.chunk.features.times)

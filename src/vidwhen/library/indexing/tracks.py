@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vidwhen.core.video import VideoInfo, chunk_numbers
 from vidwhen.encoders.base import EncoderInfo
+from vidwhen.features.cache import still_chunks
 from vidwhen.features.quality import quality_named
 from vidwhen.features.spec import FeatureSpec
 from vidwhen.library.db.embeddings import Embeddings
@@ -56,7 +57,7 @@ def index_tracks(run: Run, job: Job) -> bool:
 
     spec = FeatureSpec.of(run.encoder, quality_named(None))  # the picture's may be outdated
     shares = (missing[first : first + size] for first in range(0, len(missing), size))
-    calls = [(job.file, job.info, share, spec) for share in shares]
+    calls = [(job.file, job.info, share, still_chunks(digest, share), spec) for share in shares]
     run_task(job.executor, track, calls, keep, job.advance)
     tracks.finish(digest, encoding)
     return bool(made)
@@ -77,6 +78,7 @@ def track(
     file: FileFingerprint,
     info: VideoInfo,
     numbers: Sequence[int],
+    still: set[int],
     spec: FeatureSpec,
 ) -> None:
     """Produces `TrackedChunk`s. They go into the cache too, where counting finds them."""
@@ -92,9 +94,9 @@ def track(
             channel.advance(chunk.end - chunk.start)
         else:
             missing.append(number)
-    for chunk in (
-        track_chunks(file.path, info, missing, encoder, channel.advance) if missing else ()
-    ):
+    if not missing:
+        return
+    for chunk in track_chunks(file.path, info, missing, encoder, channel.advance, still=still):
         file.check_unchanged()
         cache.write(chunk)
         channel.produce(chunk)
