@@ -83,10 +83,10 @@ def _print(counts: "Counts") -> None:
     for count in counts:
         parked = f" ({count.parked:,} never moving)" * (count.parked > 0)
         corrected = sum(bool(thing.struck or thing.name) for thing in count.things)
+        changes = f", after {corrected:,} corrected on the page" * (corrected > 0)
         print(
             f"{quote(count.text)}: {count.total:,} in all{parked}, "
-            f"{count.most_at_once:,} at most at once"
-            + f", after {corrected:,} corrected on the page" * (corrected > 0)
+            f"{count.most_at_once:,} at most at once{changes}"
         )
         for one, other in zip(count.lines[::2], count.lines[1::2], strict=True):
             ways = ", ".join(f"{way.count:,} {way.direction}" for way in (one, other))
