@@ -91,6 +91,12 @@ def eventually(read, expected):
     assert found == expected
 
 
+def reload(page):
+    """The server can hold a change before the page knows, and then it asks before leaving."""
+    page.evaluate("async () => (await import('/static/saving.js')).settled()")
+    page.reload()
+
+
 def shoot(page, name):
     """Set VIDWHEN_SCREENSHOTS to a folder to keep a picture of each state."""
     if folder := os.environ.get("VIDWHEN_SCREENSHOTS"):

@@ -19,6 +19,7 @@ from tests.web.driving import (
     eventually,
     give_verdicts,
     press,
+    reload,
     search,
     shoot,
     video_row,
@@ -60,7 +61,7 @@ def test_events_are_filtered_played_and_corrected(yard, page, server):
     expect(heading).to_have_text("3 events in yard")
 
     eventually(lambda: len(server.get("camera", folder=yard)["names"]), 2)
-    page.reload()
+    reload(page)
     expect(heading).to_have_text("3 events in yard")
     rows = rows_of(download(page, page.locator("#download-events")))
     assert [row["what"] for row in rows] == ["car", "car", "postman <b>", "empty"]
@@ -110,7 +111,7 @@ def test_lines_and_zones_are_drawn_counted_corrected_and_kept(yard, page, server
     shoot(page, "count")
 
     eventually(lambda: len(server.get("camera", folder=yard)["corrections"]), 2)
-    page.reload()
+    reload(page)
     page.select_option("#count-form [name=table]", "crossings")
     expect_counts("gate → right", 0, 2)
     rows = rows_of(download(page, page.locator("#download-count")))

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.videos import BLUE, GREEN, RED, write_cards
-from tests.web.driving import add_folder, cards, pixels_on_screen, press, search, shoot
+from tests.web.driving import add_folder, cards, pixels_on_screen, press, reload, search, shoot
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -88,7 +88,7 @@ def test_index_search_play_trim_label_and_export(own_page, tmp_path):
     page.click("#theme")
     shoot(page, "dark")
 
-    page.reload()
+    reload(page)
     page.click("#tab-list")
     page.select_option("[name=format]", "otio")
     page.select_option("[name=editor]", "kdenlive")
@@ -128,7 +128,7 @@ def test_training_from_the_page_and_two_hundred_results(page, server, tmp_path):
         client.post(
             "/api/labels", json={"id": video["id"], "start": 4, "end": 6, "text": "a flash"}
         )
-    page.reload()
+    reload(page)
     search(page, "a flash")
     expect(cards(page).first).to_be_visible()
     assert cards(page).count() <= 30

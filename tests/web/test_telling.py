@@ -11,6 +11,7 @@ from tests.web.driving import (
     give_verdicts,
     open_video,
     press,
+    reload,
     search,
     shoot,
     video_row,
@@ -64,12 +65,12 @@ def test_the_address_holds_the_search(page, server):
     third = shown()
     assert len(second[1]) == len(third[1]) == 2
 
-    page.reload()
+    reload(page)
     assert shown() == third
     page.evaluate("history.go(-3)")
     expect(page.locator("#chips")).to_contain_text("Without cats")
     assert shown() == second
-    page.reload()
+    reload(page)
     expect(page.locator("#chips")).to_contain_text("In folder cards")
     assert shown() == second
     page.go_back()
