@@ -12,6 +12,7 @@ from hypothesis import settings
 import vidwhen
 from tests import held_files
 from tests.checkpoints import write_tiny_checkpoint
+from tests.encoders.tiny_gemma import write_tiny_gemma
 from vidwhen.cli.main import main
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -104,6 +105,19 @@ def tiny(tiny_checkpoint, monkeypatch):
     """Makes the tiny checkpoint the default encoder. Its answers are quick and meaningless."""
     monkeypatch.setenv("VIDWHEN_ENCODER", str(tiny_checkpoint))
     return tiny_checkpoint
+
+
+@pytest.fixture(scope="session")
+def tiny_gemma_checkpoint(tmp_path_factory):
+    write_tiny_gemma(folder := tmp_path_factory.mktemp("tiny-gemma"))
+    return folder
+
+
+@pytest.fixture
+def tiny_gemma(tiny_gemma_checkpoint, monkeypatch):
+    """Makes the tiny checkpoint the second model. Its answers are quick and meaningless."""
+    monkeypatch.setenv("VIDWHEN_GEMMA", str(tiny_gemma_checkpoint))
+    return tiny_gemma_checkpoint
 
 
 @pytest.fixture

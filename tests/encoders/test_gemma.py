@@ -1,59 +1,29 @@
 """Our towers against the publisher's implementation."""
 
-import io
-
 import numpy as np
 import pytest
-import sentencepiece
 
+from tests.encoders.tiny_gemma import TEXTS, write_tiny_gemma
 from vidwhen import VidwhenError
 from vidwhen.core.progress import silent
 from vidwhen.encoders.gemma import prepare
 from vidwhen.encoders.gemma.cached import PASSAGE, QUERY, unit
-from vidwhen.encoders.gemma.load import load_sound_tower, load_text_tower
+from vidwhen.encoders.gemma.load import load_picture_tower, load_sound_tower, load_text_tower
+from vidwhen.encoders.gemma.picture import PictureTower
 from vidwhen.encoders.gemma.sound import RATE, SoundTower
-from vidwhen.encoders.gemma.source import VARIABLE, VOCABULARY
+from vidwhen.encoders.gemma.source import VARIABLE
 from vidwhen.encoders.gemma.text import TextTower
 
-TEXTS = ["a dog barks", "the rain", "dogs bark at the rain all day", "a day"]
 COSINES = [0.6525, 0.6782, 0.6578, 0.7313, 0.6592, 0.6727]
+PICTURE_COSINES = [0.8329, 0.6702]
 TIMES = np.arange(int(1.3 * RATE)) / RATE
 CHIRP = (0.2 * np.sin(2 * np.pi * (300 + 900 * TIMES) * TIMES)).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
 def publishers(tmp_path_factory):
-    """A tiny checkpoint in which no weight, scale or bound is left at its neutral value."""
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
-    folder, pieces = tmp_path_factory.mktemp("gemma"), io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(TEXTS),
-        model_writer=pieces,
-        model_type="char",
-        user_defined_symbols=["<|audio>", "<audio|>"],
-        minloglevel=2,
-    )
-    (folder / VOCABULARY).write_bytes(pieces.getvalue())
-    text = {"vocab_size": 64, "hidden_size": 64, "intermediate_size": 96, "embedding_dim": 48}
-    text |= {"num_hidden_layers": 2, "layer_types": ["sliding_attention", "full_attention"]}
-    text |= {"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16}
-    text |= {"per_layer_config": {"1": {"head_dim": 32, "num_key_value_heads": 1}}}
-    text |= {"hidden_size_per_layer_input": 32, "sliding_window": 512}
-    sound = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
-    sound |= {"subsampling_conv_channels": [128, 2], "output_proj_dims": 40}
-    config = transformers.EmbeddingGemma2Config(
-        text_config=text, audio_config=sound, vision_config=None, audio_token_id=63
-    )
-    torch.manual_seed(0)
-    model = transformers.EmbeddingGemma2Model(config).eval()
-    for name, tensor in model.state_dict().items():
-        if name.endswith(("_min", "_max")):
-            tensor.uniform_(1.5, 2.5).mul_(-1 if name.endswith("_min") else 1)
-        elif tensor.ndim == 1:
-            tensor.uniform_(0.5, 1)
-        else:
-            tensor.normal_(0, tensor[0].numel() ** -0.5)
-    model.save_pretrained(folder)
+    model = write_tiny_gemma(folder := tmp_path_factory.mktemp("gemma"))
 
     def embed(ids, **sound):
         with torch.no_grad():
@@ -67,7 +37,9 @@ def publishers(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("integers", "least"), [(False, 0.99999), (True, 0.99)])
-def test_both_towers_agree_with_the_publishers(publishers, tmp_path, monkeypatch, integers, least):
+def test_the_text_and_sound_towers_agree_with_the_publishers(
+    publishers, tmp_path, monkeypatch, integers, least
+):
     checkpoint, expected, extract = publishers
     assert prepare._integers_work(tmp_path / "trial.onnx")
     monkeypatch.setattr(prepare, "_integers_work", lambda _: integers)
@@ -86,6 +58,38 @@ def test_both_towers_agree_with_the_publishers(publishers, tmp_path, monkeypatch
         tokens, timbre = sound.hear(samples)
         assert sound.embed(tokens) @ expected(marked, **features) > least
         assert unit(timbre.ravel()) @ unit(expected.middle[: len(timbre)].ravel()) > least
+
+
+@pytest.mark.parametrize(("integers", "least"), [(False, 0.99999), (True, 0.99)])
+def test_the_picture_tower_agrees_with_the_publishers(
+    publishers, tmp_path, monkeypatch, integers, least
+):
+    checkpoint, expected, _ = publishers
+    monkeypatch.setattr(prepare, "_integers_work", lambda _: integers)
+    for name, write in (("text", prepare.prepare_text), ("picture", prepare.prepare_picture)):
+        (tmp_path / name).mkdir()
+        write(checkpoint, tmp_path / name, silent)
+    tower = PictureTower(tmp_path / "picture", TextTower(tmp_path / "text"))
+    process = pytest.importorskip("transformers").Gemma4ImageProcessorPil(
+        max_soft_tokens=70, do_resize=False
+    )
+    ids = tower.text.pieces.piece_to_id
+    for rows, columns in ((2, 3), (4, 1)):
+        pixels = np.random.default_rng(0).integers(
+            256, size=(48 * rows, 48 * columns, 3), dtype="u1"
+        )
+        seen = process([pixels], return_tensors="pt")
+        del seen["num_soft_tokens_per_image"]
+        marked = [ids("<s>"), ids("<|image>"), *[62] * rows * columns, ids("<image|>"), ids("</s>")]
+        assert tower.embed(pixels) @ expected(marked, **seen) > least
+
+
+def test_the_real_picture_tower_gives_what_the_publishers_does():
+    """The cosines are from transformers, in float32."""
+    tower, pixels = load_picture_tower(), np.full((144, 192, 3), 255, np.uint8)
+    pixels[40:100, 30:90] = 200, 30, 30
+    texts = tower.text.embed([QUERY + "a red square", QUERY + "a green circle"])
+    assert texts @ tower.embed(pixels) == pytest.approx(PICTURE_COSINES, abs=0.01)
 
 
 def test_the_real_towers_give_what_the_publishers_do():

@@ -9,6 +9,7 @@ import numpy as np
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.progress import Progress
+from vidwhen.encoders.gemma.picture_graph import write_picture_graph
 from vidwhen.encoders.gemma.sound_graph import write_sound_graph
 from vidwhen.encoders.gemma.source import VOCABULARY
 from vidwhen.encoders.gemma.text import GRAPH, ID, TOKEN_TABLE
@@ -42,8 +43,14 @@ def prepare_sound(checkpoint_folder: Path, folder: Path, progress: Progress) -> 
         advance(1)
 
 
+def prepare_picture(checkpoint_folder: Path, folder: Path, progress: Progress) -> None:
+    with progress("Preparing the model for a second look (once)", 1) as advance:
+        _write(write_picture_graph, _open(checkpoint_folder), folder)
+        advance(1)
+
+
 def _open(folder: Path) -> Checkpoint:
-    checkpoint = Checkpoint(folder, "the model of meanings and sounds", "EmbeddingGemma 2")
+    checkpoint = Checkpoint(folder, "the second model", "EmbeddingGemma 2")
     if checkpoint.config.get("model_type") != "embedding_gemma2":
         raise checkpoint.unusable("it is another kind of model")
     return checkpoint

@@ -1,4 +1,4 @@
-"""The text tower, which sounds' tokens go through too, written out as an ONNX graph."""
+"""The text tower, which the other towers' tokens go through too, written out as an ONNX graph."""
 
 from pathlib import Path
 
@@ -30,9 +30,7 @@ def write_text_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> 
         x = op("Add", x, layers.rms_norm(step, f"{layer}.post_attention_layernorm"))
 
         step = layers.rms_norm(x, f"{layer}.pre_feedforward_layernorm")
-        step = layers.linear(step, f"{layer}.mlp.gate_proj", f"{layer}.mlp.up_proj")
-        gate, up = graph.op_outputs("Split", 2, step, axis=1, num_outputs=2)
-        step = layers.linear(op("Mul", _gelu(layers, gate), up), f"{layer}.mlp.down_proj")
+        step = layers.gated(step, *(f"{layer}.mlp.{part}_proj" for part in layers.GATED))
         x = op("Add", x, layers.rms_norm(step, f"{layer}.post_feedforward_layernorm"))
 
         # Each layer is also given its own projection of the tokens themselves.
@@ -40,17 +38,13 @@ def write_text_graph(checkpoint: Checkpoint, path: Path, *, quantised: bool) -> 
         weight = checkpoint.rows(f"{_MODEL}.ple.per_layer_model_projection.weight", part)
         given = graph.linear(first, weight * np.float32(width**-0.5))
         given = layers.rms_norm(given, f"{_MODEL}.ple.per_layer_projection_norm")
-        gate = _gelu(layers, layers.linear(x, f"{layer}.ple_block.per_layer_input_gate"))
+        gate = layers.gelu(layers.linear(x, f"{layer}.ple_block.per_layer_input_gate"))
         step = layers.linear(op("Mul", gate, given), f"{layer}.ple_block.per_layer_projection")
         x = op("Add", x, layers.rms_norm(step, f"{layer}.ple_block.post_per_layer_input_norm"))
         x = op("Mul", x, checkpoint[f"{layer}.layer_scalar"])
     x = op("Reshape", layers.rms_norm(x, f"{_MODEL}.norm"), op("Shape", tokens))
     mean = op("ReduceMean", x, ints(1), keepdims=0)
     graph.save(graph.float_linear(mean, layers.weight(f"{_MODEL}.embedding_projection")))
-
-
-def _gelu(layers: Layers, x: str) -> str:
-    return layers.op("FastGelu", x, domain="com.microsoft")
 
 
 def _attend(layers: Layers, x: str, rows: str, name: str, theta: float) -> str:
