@@ -34,6 +34,15 @@ IN_SOME_HOMES = [
     *("a toilet", "a kitchen", "a bathroom", "a garage", "an office", "a stove", "a backpack"),
 ]
 PEOPLE = ["a person", "people", "someone"]
+CHANGES = {
+    "a person sits down": ("c151", "c010 c011 c059 c123 c125 c135"),
+    "a person stands up": ("c154", ""),
+    "a person falls over": (None, ""),
+    "someone turns on the light": ("c104", "c103"),
+    "someone turns off the light": ("c105", "c103"),
+    "a person opens a door": ("c008", "c113 c143"),
+    "a person closes a door": ("c006", "c112 c142"),
+}
 
 
 class Case(NamedTuple):
@@ -71,9 +80,25 @@ def verdicts(name):
     return [Case(folder / r["video"], r["text"], r["present"] == "1") for r in _rows(DATA / name)]
 
 
-def tuning_with_near_misses():
-    """The near misses are in free wording. The fit of relevance leaves them out."""
-    return tuning() | {"near misses": _near_misses()}
+def tuning_for_takes():
+    """With near misses in free wording, and changes. The fit of relevance leaves those out."""
+    return tuning() | {"near misses": _near_misses(), "changes": list(_changes())}
+
+
+def _changes():
+    """Every training home is asked for each. An action that may hold one leaves it unasked."""
+    homes = {case.video for case in verdicts("takes/train-verdicts.csv")}
+    actions = {row["id"]: row["actions"] for row in _charades()}
+    for video in sorted(homes):
+        done = {action[:4] for action in actions[video.stem].split(";")}
+        for text, (action, doubtful) in CHANGES.items():
+            if action in done or not done.intersection(doubtful.split()):
+                yield Case(video, text, action in done)
+    for row in _rows(LABELS / "brief-events.csv"):
+        yield Case(_take(row["video"]), row["text"], True)
+    for row in _rows(LABELS / "lasting.csv"):
+        if SUBJECT.match(row["text"]) and row["start"] == "0" and _take(row["video"]) in homes:
+            yield Case(_take(row["video"]), "a person enters", False)
 
 
 def _near_misses():
@@ -225,9 +250,13 @@ def _scripts():
     """All that Charades says of each video."""
     return {
         row["id"]: " ".join(row[c] for c in ("objects", "descriptions", "script", "scene")).lower()
-        for split in ("train", "test")
-        for row in _rows(DATA / f"charades/Charades_v1_{split}.csv")
+        for row in _charades()
     }
+
+
+def _charades():
+    splits = (_rows(DATA / f"charades/Charades_v1_{split}.csv") for split in ("train", "test"))
+    return [row for rows in splits for row in rows]
 
 
 def _clips(split):

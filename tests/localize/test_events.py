@@ -1,55 +1,56 @@
-from functools import partial
-
 import pytest
 
+from vidwhen.encoders.load import load_encoder
 from vidwhen.localize.base import ScoredSpan
-from vidwhen.localize.zero_shot import events, order
-from vidwhen.localize.zero_shot.params import DEFAULT, FIRST_VERBS
+from vidwhen.localize.zero_shot.events import read_types
+from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
+from vidwhen.localize.zero_shot.order import in_stated_order, order_of
+from vidwhen.localize.zero_shot.params import DEFAULT
 
-event_of = partial(events.event_of, verbs=DEFAULT.verbs)
-order_of = partial(order.order_of, verbs=DEFAULT.verbs)
-in_stated_order = partial(order.in_stated_order, verbs=DEFAULT.verbs)
-
-
-@pytest.mark.parametrize(
-    ("sentence", "kind"),
-    [
-        ("A person enters.", "appears"),
-        ("a fox comes in through the gate", "appears"),
-        ("she leaves the room", "vanishes"),
-        ("a man leaves a room", "vanishes"),
-        ("someone leaves a parcel", "puts"),
-        ("a car drives away from the camera", "moves"),
-        ("green leaves on a branch", "thing"),
-        ("a man sits down", "sits down"),
-        ("a man sits on a bench", "stays"),
-        ("he gets back up", "stands up"),
-        ("a person falls over", "falls"),
-        ("snow falls on a field", "thing"),
-        ("a bottle is picked up", "takes"),
-        ("a woman takes a photo", "acts"),
-        ("someone puts a cup down", "puts"),
-        ("a boy is putting on a coat", "acts"),
-        ("person turns the light off", "lights off"),
-        ("the door opens", "opens"),
-        ("an open door", "thing"),
-        ("a white car passes", "moves"),
-        ("an empty room", "empty"),
-        ("an empty bottle", "thing"),
-        ("红色", "thing"),
+# None of these is among the examples that the probe was fitted to.
+WORDINGS = {
+    "arrival": ["A person enters.", "a fox comes in through the gate", "un hombre entra"],
+    "departure": ["she leaves the room", "a man leaves a room", "eine Frau verlässt das Haus"],
+    "putting": ["someone leaves a parcel", "someone puts a cup down", "il pose un verre"],
+    "taking": ["a bottle is picked up", "he grabs a jacket", "una mujer coge una bolsa"],
+    "movement": ["a car drives away from the camera", "a white car passes"],
+    "sitting down": ["a man sits down", "a woman takes a seat", "un hombre se sienta"],
+    "standing up": ["he gets back up", "eine Frau steht auf"],
+    "falling": ["a person falls over", "an old woman collapses", "un hombre se cae"],
+    "opening": ["the door opens", "une femme ouvre la fenêtre"],
+    "going dark": ["person turns the light off"],
+    "state": ["a man sits on a bench"],
+    "action": ["a woman takes a photo", "a boy is putting on a coat"],
+    "vacancy": ["an empty room"],
+    "thing": [
+        *("green leaves on a branch", "snow falls on a field", "an open door", "an empty bottle"),
+        *("Niagara Falls", "a road trip over the mountains", "红色"),
     ],
+}
+
+
+@pytest.fixture
+def scorer():
+    return ZeroShotLocalizer(load_encoder())
+
+
+@pytest.mark.filterwarnings("ignore:The encoder reads other scripts")
+@pytest.mark.parametrize(
+    ("sentence", "name"), [(text, name) for name, texts in WORDINGS.items() for text in texts]
 )
-def test_the_verb_tells_the_kind_of_event(sentence, kind):
-    assert event_of(sentence).kind == kind
+def test_the_embedding_tells_the_type_of_event(scorer, sentence, name):
+    assert all(
+        sentence not in one["examples"] for one in read_types(DEFAULT.events)["types"].values()
+    )
+    assert scorer.event(sentence).name == name
 
 
-def test_a_change_has_a_state_on_either_side():
-    taken, put = event_of("a person picks up a red cup from the table"), event_of("{0} is put down")
-    assert (taken.before, taken.after) == ("a red cup", "a person holding a red cup")
-    assert taken.descent == -put.descent
-    assert event_of("a cup on the right").side == 1
-    assert event_of("he walks to the left").heading == 0
-    assert event_of("he walks to the left", verbs=FIRST_VERBS).heading == -1
+def test_opposite_changes_look_for_opposite_things(scorer):
+    sitting, standing = map(scorer.event, ("a man sits down", "a man stands up"))
+    assert sitting.descent == -standing.descent == 1
+    assert sitting.state == pytest.approx(-standing.state)
+    seated = scorer.encoder.embed_text("a woman seated on a sofa")
+    assert sitting.state @ (seated - scorer.encoder.embed_text("a woman on her feet")) > 0
 
 
 @pytest.mark.parametrize(
@@ -63,16 +64,18 @@ def test_a_change_has_a_state_on_either_side():
         ("a dog runs after a ball", None),
     ],
 )
-def test_order_words(sentence, expected):
-    assert order_of(sentence) == expected
+def test_order_words(scorer, sentence, expected):
+    assert order_of(sentence, scorer.is_thing) == expected
 
 
 def test_parts_are_paired_only_in_the_stated_order():
     spans = {"he sits down": [(50, 52), (10, 12)], "he waves": [(40, 43), (14, 16)]}
-    locate = in_stated_order(lambda text, top: [ScoredSpan(*own, 0.9) for own in spans[text]])
+    locate = in_stated_order(
+        lambda text, top: [ScoredSpan(*span, 0.9) for span in spans[text]], lambda _: False
+    )
 
     def matches(sentence):
-        return [(own.start, own.end) for own in locate(sentence, 5) if own.score >= 0.5]
+        return [(span.start, span.end) for span in locate(sentence, 5) if span.score >= 0.5]
 
     assert matches("he waves, then he sits down") == [(40, 52)]
     assert matches("he waves before he sits down") == [(40, 43)]

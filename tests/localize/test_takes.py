@@ -7,39 +7,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidwhen.core.blocks import BLOCK_TICKS, Block, Signals
+from benchmarks.fitting.made_takes import during, take_of
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.zero_shot.events import event_of
+from vidwhen.localize.zero_shot.events import event_types
 from vidwhen.localize.zero_shot.params import DEFAULT
-from vidwhen.localize.zero_shot.take import Take
 from vidwhen.localize.zero_shot.take_spans import Curves, TakeSpans
 from vidwhen.localize.zero_shot.takes import find_takes, span_logits, supported_spans
 from vidwhen.media.motion import SIDE, measure_motion
 
 
-def during(seconds, *spans):
-    times = np.arange(4 * seconds) / 4
-    return sum((start <= times) & (times < end) for start, end in spans) * 1.0
-
-
-def take_of(movement, descent=None):
-    """Of one unchanging embedding."""
-    seconds, same = len(movement) // 4, np.ones((10, 1), "f4")
-    edges = np.arange(0.0, seconds + 1, 10)
-    video = VideoFeatures(edges, edges[:-1], same[[0] * (seconds // 10)], 0 * edges[1:])
-    zeros = 0 * movement
-    signals = np.array([movement, zeros if descent is None else descent, zeros, zeros])
-    signals = np.vstack([signals, [zeros + 0.5] * 2]).reshape(6, -1, BLOCK_TICKS)
-    blocks = [
-        Block(n, Signals(*signals[:, n]), 10 * n + np.arange(10) + 0.5, same, same)
-        for n in range(seconds // 10)
-    ]
-    return Take(video, blocks)
-
-
-def ranked(take, sentence, fit, someone=None, count=1):
-    event = event_of(sentence, DEFAULT.verbs)
+def ranked(take, type_of_event, fit, someone=None, count=1):
+    event = event_types(DEFAULT.events)[type_of_event]
     spans = TakeSpans(take, event, Curves(fit, someone, None))
     order = supported_spans(spans, span_logits(spans.features(), event, DEFAULT.takes))
     return [tuple(spans.spans[number]) for number, _ in itertools.islice(order, count)]
@@ -48,14 +27,14 @@ def ranked(take, sentence, fit, someone=None, count=1):
 @pytest.mark.parametrize("length", [1.5, 5, 40, 600])
 def test_a_span_is_as_long_as_its_event(length):
     shown = during(900, (100, 100 + length))
-    (best,) = ranked(take_of(0.02 * shown), "a red car", 0.08 * shown)
+    (best,) = ranked(take_of(0.02 * shown), "thing", 0.08 * shown)
     assert iou(best, (100, 100 + length)) > 0.8
 
 
 def test_quiet_separates_occurrences():
     events = [(10, 14), (17, 21), (60, 63)]
     shown = during(90, *events)
-    found = sorted(ranked(take_of(0.02 * shown), "a car passes", 0.08 * shown, count=3))
+    found = sorted(ranked(take_of(0.02 * shown), "movement", 0.08 * shown, count=3))
     assert iou(np.array(found), np.array(events)).min() > 0.7
 
 
@@ -63,20 +42,20 @@ def test_entering_is_told_from_leaving_and_sitting_from_standing():
     first, second = (10, 12), (30, 32)
     there, moving = during(50, (11, 31)), during(50, first, second)
     take = take_of(0.03 * moving, 0.04 * (during(50, first) - during(50, second)))
-    for sentence, expected, someone in (
-        ("a person enters", first, there),
-        ("a person leaves", second, there),
-        ("a person sits down", first, there * 0 + 1),
-        ("a person stands up", second, there * 0 + 1),
+    for event, expected, someone in (
+        ("arrival", first, there),
+        ("departure", second, there),
+        ("sitting down", first, there * 0 + 1),
+        ("standing up", second, there * 0 + 1),
     ):
-        assert iou(ranked(take, sentence, 0.02 * someone, someone)[0], expected) >= 0.5, sentence
+        assert iou(ranked(take, event, 0.02 * someone, someone)[0], expected) >= 0.5, event
 
 
-@given(st.integers(3, 48), st.sampled_from(["a dog", "a dog runs", "a person enters"]))
-def test_an_event_is_placed_alike_wherever_it_lies(start, sentence):
+@given(st.integers(3, 48), st.sampled_from(["thing", "movement", "arrival"]))
+def test_an_event_is_placed_alike_wherever_it_lies(start, event):
     def best(start):
         shown = during(60, (start, start + 4))
-        return np.subtract(ranked(take_of(0.02 * shown), sentence, 0.06 * shown)[0], start)
+        return np.subtract(ranked(take_of(0.02 * shown), event, 0.06 * shown)[0], start)
 
     assert best(start + 3) == pytest.approx(best(30), abs=0.5)
 
@@ -85,7 +64,7 @@ def test_an_event_is_placed_alike_wherever_it_lies(start, sentence):
 def test_spans_never_overlap_and_stay_inside(seed):
     random = np.random.default_rng(seed)
     take, fit = take_of(random.random(80) ** 8), random.normal(0, 0.02, 80)
-    spans = sorted(ranked(take, "a person picks up a cup", fit, random.random(80), count=99))
+    spans = sorted(ranked(take, "taking", fit, random.random(80), count=99))
     assert spans[0][0] >= 0 and spans[-1][1] <= 20
     assert all(a[0] < a[1] <= b[0] for a, b in itertools.pairwise(spans))
 
@@ -110,8 +89,8 @@ def test_a_shake_or_a_change_of_exposure_is_no_movement():
 
 def test_the_whole_take_is_no_answer_where_its_subject_comes_and_goes():
     there, cars = during(30, (8, 15)), [(4, 8), (14, 19), (25, 28)]
-    (best,) = ranked(take_of(0.02 * there), "a person near the door", 0.06 + 0.01 * there, there)
+    (best,) = ranked(take_of(0.02 * there), "thing", 0.06 + 0.01 * there, there)
     assert iou(best, (8, 15)) > 0.7
     passing = during(30, *cars)
-    found = sorted(ranked(take_of(0.1 * passing), "a car", 0.01 + 0.045 * passing, count=3))
+    found = sorted(ranked(take_of(0.1 * passing), "thing", 0.01 + 0.045 * passing, count=3))
     assert iou(np.array(found), np.array(cars)).min() > 0.7

@@ -1,22 +1,24 @@
 import hashlib
 import json
+from pathlib import Path
 
 import pytest
 
+from vidwhen.localize.trained.manifest import ModelManifest
 from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS, ScorerParams, shipped
 
 RELEASED = {
     "weights/scorer-1.json": "de4e61a69249",
-    "weights/scorer-2.json": "3618db1fc07c",
-    "verbs-1.toml": "cd124f0171f9",
-    "verbs-2.toml": "ff15cde26f66",
+    "weights/scorer-3.json": "bbdc470d88f8",
+    "events-1.toml": "eb3729786086",
+    "events-1.npz": "8f06bb3588df",
 }
 
 
 @pytest.mark.parametrize("name", RELEASED)
-def test_what_released_models_depend_on_never_changes(name):
-    text = (WEIGHTS.parent / name).read_text("utf-8")
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == RELEASED[name]
+def test_what_saved_models_depend_on_never_changes(name):
+    content = (WEIGHTS.parent / name).read_bytes().replace(b"\r\n", b"\n")
+    assert hashlib.sha256(content).hexdigest()[:12] == RELEASED[name]
 
 
 @pytest.mark.parametrize("path", sorted(WEIGHTS.glob("*.json")), ids=lambda path: path.stem)
@@ -25,7 +27,14 @@ def test_a_model_stores_all_of_its_weights_file(path):
     assert ScorerParams.from_json(fields).to_json() == fields
 
 
-def test_a_model_that_names_no_verbs_keeps_the_first_and_unknown_ones_are_refused():
-    assert ScorerParams.from_json(shipped("scorer-2").to_json()).verbs == "verbs-1"
+def test_a_model_of_release_0_2_keeps_its_weights_for_shots_and_gets_later_ones_for_takes():
+    folder = Path(__file__).parents[1] / "fixtures/release-0.2/taught-model"
+    stored = json.loads((folder / "manifest.json").read_bytes())["scorer"]
+    scorer = ModelManifest.read(folder).scorer
+    assert (scorer.takes, scorer.events) == (shipped("scorer-3").takes, "events-1")
+    assert all(scorer.to_json()[part] == stored[part] for part in stored.keys() - {"takes"})
+
+
+def test_unknown_types_of_event_are_refused():
     with pytest.raises(ValueError, match="unknown"):
-        ScorerParams.from_json(DEFAULT.to_json() | {"verbs": "../elsewhere"})
+        ScorerParams.from_json(DEFAULT.to_json() | {"events": "../elsewhere"})

@@ -81,8 +81,8 @@ def test_only_beings_vehicles_and_what_is_said_to_move_are_tracked(things, road)
     assert [text for text in tracked + others if things.wants(text, road)] == tracked
 
 
-def test_a_released_model_is_left_to_its_frames():
-    assert ThingLocalizer.of(ZeroShotLocalizer(load_encoder(), shipped("scorer-2"))) is None
+def test_a_model_of_the_first_release_is_left_to_its_frames():
+    assert ThingLocalizer.of(ZeroShotLocalizer(load_encoder(), shipped("scorer-1"))) is None
 
 
 def test_cars_on_a_real_road(data):
@@ -97,6 +97,11 @@ def test_cars_on_a_real_road(data):
     with pytest.warns(vidwhen.VidwhenWarning, match="Direction was not checked"):
         video.find("a car drives to the left", quick=True)
     assert any(6 < m.start < m.end < 9 for m in video.find("a green car", all=True))
+
+
+@pytest.mark.xfail(strict=True, reason="any road seen from above is much like one with an accident")
+def test_an_ordinary_road_shows_no_accident(data):
+    assert not vidwhen.Video(data / "outdoor/overhead-road.mp4").find("an accident", all=True)
 
 
 @pytest.mark.xfail(strict=True, reason="a greenish picture makes two pale cars green as well")

@@ -76,7 +76,7 @@ class ThingLocalizer:
             ranked = sorted(spans, key=lambda span: -span.score)
             return list(itertools.islice(distinct(ranked, _repeats), count))
 
-        return in_stated_order(locate, self._scorer.params.verbs)(sentence, top)
+        return in_stated_order(locate, self._scorer.is_thing)(sentence, top)
 
     def in_scenery(
         self, sentence: str, features: VideoFeatures, framed: list[ScoredSpan]

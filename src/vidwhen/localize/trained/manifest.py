@@ -16,7 +16,7 @@ from vidwhen.localize.trained.grid import Grid
 from vidwhen.localize.trained.proposal_grid import FORMAT_1_FEATURES, ProposalGrid
 from vidwhen.localize.trained.taught import TAUGHT, Taught
 from vidwhen.localize.trained.uniform_grid import UniformGrid
-from vidwhen.localize.zero_shot.params import RELEASE_0_1, ScorerParams
+from vidwhen.localize.zero_shot.params import RELEASE_0_1, ScorerParams, shipped
 
 FORMAT = 4
 _WITHOUT_THINGS, _WITHOUT_TAUGHT = 3, 2  # of models that need nothing of a later format
@@ -150,6 +150,11 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         grid = fields["grid"] | {"layout": layout, "features": FORMAT_1_FEATURES}
         scorer = RELEASE_0_1.to_json() if fields["features"]["origin"]["encoder_id"] else None
         fields = fields | {"grid": grid, "scorer": scorer}
+    if fields["vidwhen_model"] < FORMAT and "takes" in (fields["scorer"] or {}):
+        # Its weights for takes were for rules about verbs. Nothing that it learnt rests on them.
+        later = shipped("scorer-3").to_json()
+        parts = {part: later[part] for part in ("takes", "events", "things")}
+        fields = fields | {"scorer": fields["scorer"] | parts}
     return fields
 
 

@@ -1,83 +1,104 @@
-"""Telling from an English sentence's verb what kind of event it describes.
+"""Telling from a sentence's embedding what type of event it means.
 
-The encoder sees single frames, in which entering and leaving look the same. A change is known by
-the state before it against the state after it, and by the way that the picture moves.
+The encoder sees single frames, in which sitting down and standing up look the same. So a change is
+known by what differs between before and after, and the type of event says what that is.
 """
 
-import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from string import Template
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from vidwhen.core.arrays import read_archive
+from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.text.words import lower_words
 
-_CHANGES = {"lights on", "lights off", "falls", "stands up", "sits down", "lies down"}
-_CHANGES |= {"appears", "vanishes", "takes", "puts", "opens", "closes"}
-_GROUPS = {
-    "change": _CHANGES,
-    "movement": {*_CHANGES, "moves"},
-    "arrival": {"appears", "vanishes"},
-    "posture": {"falls", "stands up", "sits down", "lies down"},
-    "lights": {"lights on", "lights off"},
-    "handling": {"takes", "puts"},
-    "quick": {"moves", "closes", "appears", "vanishes", "falls", "stands up", "sits down"},
-    "sight": {"thing", "empty"},
-}
-_AFTER_THE_OBJECT = r" (?:from|on|onto|in|into|to|off|out|down|up|and|with|behind|somewhere)\b.*"
+THING, VACANCY = "thing", "vacancy"
+
+_SURE_OF_A_CHANGE = 0.5  # the wrong change looks for the opposite, which is worse than none
+_SENTENCE_SCALE, _LAST_WORD_SCALE = 4, 0.7
 
 
 @dataclass(frozen=True)
 class Event:
-    """`kind` names a change, or is "empty", "moves", "stays", "acts" or, with no verb, "thing"."""
+    """A type of event. Its file says what the fields mean."""
 
-    kind: str
-    before: str = ""
-    after: str = ""
+    name: str
     descent: int = 0
-    heading: int = 0
-    side: int = 0
-    """Which way it goes, and on which side of the picture it is: 1 is right, and -1 left."""
+    presence: int = 0
+    addition: int = 0
+    trend: int = 0
+    light: int = 0
+    seconds: float = 1.8
+    state: Embedding | None = field(default=None, compare=False)
+    """What a frame shows after it, less what one shows before."""
+
+    @property
+    def is_change(self) -> bool:
+        return any((self.descent, self.presence, self.addition, self.trend, self.light))
 
     @property
     def traits(self) -> set[str]:
-        """Its kind, and the groups of kinds that it is in. A weight may apply to one of them."""
-        return {self.kind, *(group for group, kinds in _GROUPS.items() if self.kind in kinds)}
+        """A weight may apply to one of them alone."""
+        traits = {
+            THING: self.name in (THING, VACANCY),
+            "motion": self.name == "movement" or self.is_change,
+            "change": self.is_change,
+            "posture": self.descent and self.state is not None,
+            "light": self.light,
+        }
+        return {self.name, *(trait for trait, holds in traits.items() if holds)}
 
 
-def event_of(sentence: str, verbs: str) -> Event:
-    """`verbs` names the file of rules."""
-    rules, text = _rules(verbs), " ".join(lower_words(sentence.replace("/", " or ")))
+class EventTypes:
+    """Those of one file, with the probe that tells them apart."""
 
-    def search(patterns: list[str]) -> re.Match[str] | None:
-        choice = Template("|".join(patterns)).safe_substitute(rules["words"])
-        return re.search(rf"\b(?:{choice})\b", text) if patterns else None
+    def __init__(self, name: str) -> None:
+        types = read_types(name)["types"]
+        arrays = read_archive(probe_path(name), ["weights", "biases", "mean_word", "states"])
+        self._weights, self._biases, self._mean_word, states = (a.astype("f4") for a in arrays)
+        self._events = [
+            Event(
+                name,
+                **{key: value for key, value in fields.items() if not isinstance(value, list)},
+                state=state if "after" in fields else None,
+            )
+            for (name, fields), state in zip(types.items(), states, strict=True)
+        ]
 
-    sideways = (search(rules["sideways"][name]) for name in ("heading", "side"))
-    heading, side = (0 if not match else 1 if "right" in match[0] else -1 for match in sideways)
-    changes = rules["changes"]
-    found = [(match, kind) for kind in changes if (match := search(changes[kind]["verbs"]))]
-    if not found:
-        kinds = (kind for kind, patterns in rules["states"].items() if search(patterns))
-        return Event(next(kinds, "thing"), heading=heading, side=side)
-    match, kind = min(found, key=lambda pair: pair[0].start())
-    thing = _acted_on(text[: match.start()], text[match.start() :].partition(" ")[2])
-    before, after = (changes[kind].get(when, "").format(thing) for when in ("before", "after"))
-    return Event(kind, before, after, changes[kind].get("descent", 0), heading, side)
+    def __getitem__(self, name: str) -> Event:
+        return next(event for event in self._events if event.name == name)
 
-
-@cache
-def _rules(verbs: str) -> dict[str, Any]:
-    """A file that `extends` another replaces only the entries that it names."""
-    rules = tomllib.loads(Path(__file__).with_name(f"{verbs}.toml").read_text("utf-8"))
-    if "extends" not in rules:
-        return rules
-    return {name: table | rules.get(name, {}) for name, table in _rules(rules["extends"]).items()}
+    def of(self, sentence: str, encoder: Encoder) -> Event:
+        words = lower_words(sentence) or [sentence]
+        inputs = probe_inputs(encoder.embed_text(sentence), words, encoder, self._mean_word)
+        logits = self._weights @ inputs + self._biases
+        odds = np.exp(logits - logits.max())
+        ranked = ((self._events[n], odds[n] / odds.sum()) for n in np.argsort(-logits))
+        return next(e for e, chance in ranked if chance >= _SURE_OF_A_CHANGE or not e.is_change)
 
 
-def _acted_on(subject: str, rest: str) -> str:
-    """The words after the verb, or those before it in "the door opens" and "a cup is taken"."""
-    thing = re.sub(_AFTER_THE_OBJECT, "", " " + re.sub(r"^(?:down|up|out|away)\b ?", "", rest))
-    return thing.strip() or re.sub(r" (?:is|are|was|were|gets|being)\b", "", subject).strip()
+event_types = cache(EventTypes)
+
+
+def probe_inputs(
+    sentence: Embedding, words: Sequence[str], encoder: Encoder, mean_word: Embedding
+) -> NDArray[np.float32]:
+    """The sentence alone hardly tells "enters" from "leaves". The last word may be "in" or "up"."""
+    vectors = encoder.embed_words(words) - mean_word
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    parts = _SENTENCE_SCALE * sentence, vectors.sum(axis=0), _LAST_WORD_SCALE * vectors[-1]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def read_types(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
+
+
+def probe_path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.npz")

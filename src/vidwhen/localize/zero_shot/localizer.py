@@ -4,6 +4,7 @@ import heapq
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from vidwhen.core.spans import Span
 from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Encoder
 from vidwhen.localize.base import Locate, ScoredSpan
+from vidwhen.localize.zero_shot.events import THING, Event, event_types
 from vidwhen.localize.zero_shot.order import in_stated_order
 from vidwhen.localize.zero_shot.params import FITTED_ENCODER_ID, ScorerParams, params_for
 from vidwhen.localize.zero_shot.query_bank import hubness, query_bank
@@ -54,6 +56,7 @@ class ZeroShotLocalizer:
         """Whether its scores are chances. With another encoder they only rank."""
         self.progress = progress
         self.bank = query_bank(encoder, self.params.query_bank, progress)
+        self.event = lru_cache(256)(self._event)
         self._unseen: tuple[VideoFeatures | None, dict[Span, TakeLocalizer]] = (None, {})
 
     def takes(self, video: VideoFeatures) -> list[Span]:
@@ -80,13 +83,21 @@ class ZeroShotLocalizer:
                 for (start, end), judgement, score in zip(spans, judgements, scores, strict=True)
             ]
 
-        return in_stated_order(locate, self.params.verbs) if self.params.takes else locate
+        return in_stated_order(locate, self.is_thing) if self.params.takes else locate
 
     def take_localizer(self, video: VideoFeatures, blocks: Sequence[Block]) -> TakeLocalizer:
         assert self.params.takes and self.params.vocabulary
         take = Take(video, blocks)
-        curves = TakeCurves(take, self.bank, self.encoder.embed_text, self.params.vocabulary)
-        return TakeLocalizer(take, curves, self.params.takes, self.params.verbs, self.relevance)
+        curves = TakeCurves(take, self.bank, self.params.vocabulary)
+        return TakeLocalizer(take, curves, self.params.takes, self.event, self.relevance)
+
+    def is_thing(self, sentence: str) -> bool:
+        """Whether it names something to be seen, and nothing that happens."""
+        return not self.params.events or self.event(sentence).name == THING
+
+    def _event(self, sentence: str) -> Event:
+        assert self.params.events
+        return event_types(self.params.events).of(sentence, self.encoder)
 
     def _take_localizers(
         self, video: VideoFeatures, parts: list[Span], blocks: Sequence[Block]

@@ -2,13 +2,13 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from vidwhen.core.nms import distinct
 from vidwhen.core.spans import MATCH_SCORE
 from vidwhen.localize.base import Locate, ScoredSpan
-from vidwhen.localize.zero_shot.events import event_of
 
 _LINK = re.compile(r"[,;]? (?:and |but )?(then|after|before),? ", re.IGNORECASE)
 _OPENING = re.compile(r"(after|before) ([^,]+), (.+)", re.IGNORECASE)
@@ -20,7 +20,6 @@ _HAS_SUBJECT = re.compile(
     r"(?:an?|the|one|another|two|some|he|she|it|they|someone|somebody|people|person)\b",
     re.IGNORECASE,
 )
-_VERB = re.compile(r"(?:\w+(?:s|ing|ed)|sat|stood|fell|ran|left|went|took|put)\b", re.IGNORECASE)
 _MOST_APART_SECONDS = 30.0
 _SLACK_SECONDS = 1.0  # the ends of two spans are not so exact that they never overlap
 _LEAST_CANDIDATES = 24
@@ -34,7 +33,7 @@ class Order(NamedTuple):
     """Which of them is asked for: "earlier", "later" or "both"."""
 
 
-def order_of(sentence: str, verbs: str) -> Order | None:
+def order_of(sentence: str, is_thing: Callable[[str], bool]) -> Order | None:
     """None unless both sides say that something happens, so not for "a man before a crowd"."""
     text = " ".join(sentence.split()).rstrip(".")
     if opening := _OPENING.fullmatch(text):
@@ -44,11 +43,11 @@ def order_of(sentence: str, verbs: str) -> Order | None:
     else:
         return None
     if not _HAS_SUBJECT.match(other):  # "he sits down, then reads"
-        if not _VERB.match(other):
+        if link.lower() != "then" and is_thing(other):  # "he walks after dark"
             return None
         subject = _SUBJECT.match(main)
         other = f"{subject[0] if subject else 'a person'} {other}"
-    if any(event_of(part, verbs).kind == "thing" for part in (main, other)):
+    if is_thing(main) or is_thing(other):
         return None
     orders = {
         "then": Order(main, other, "both"),
@@ -58,11 +57,11 @@ def order_of(sentence: str, verbs: str) -> Order | None:
     return orders[link.lower()]
 
 
-def in_stated_order(locate: Locate, verbs: str) -> Locate:
+def in_stated_order(locate: Locate, is_thing: Callable[[str], bool]) -> Locate:
     """Finds each part of such a sentence, and pairs spans that follow each other closely."""
 
     def ordered(sentence: str, top: int) -> list[ScoredSpan]:
-        if (order := order_of(sentence, verbs)) is None:
+        if (order := order_of(sentence, is_thing)) is None:
             return locate(sentence, top)
         firsts, seconds = (_likely(locate, part) for part in order[:2])
         found = sorted(_pairs(firsts, seconds, order.answer), key=lambda span: -span.score)

@@ -1,8 +1,8 @@
 """The zero-shot localizer's weights, each keyed by the name of the feature that it weighs.
 
 benchmarks/fit.py writes them to weights/. A saved model keeps a copy of those that it was trained
-with, and the names of their query bank, vocabulary and verbs. So a released file never changes, and
-a feature, with the constants inside it, is never redefined: a changed one gets a new name.
+with, and the names of their query bank, vocabulary and events. So a released file never changes,
+and a feature, with the constants inside it, is never redefined: a changed one gets a new name.
 """
 
 import json
@@ -20,8 +20,6 @@ from vidwhen.core.numeric import Floats
 WEIGHTS = Path(__file__).with_name("weights")
 DEFAULT_NAME = "scorer-3"
 FITTED_ENCODER_ID = "811fd1b2407da56cd565b172a9572984cebd7024debd1bc33fb3f217de50d9fb"
-FIRST_VERBS = "verbs-1"  # those of a scorer that names none
-_TAKE_MODELS = ("window", "run", "burst", "verdict", "again")  # as stored
 
 Weights = Mapping[str, float]
 
@@ -34,7 +32,7 @@ class TakeParams(NamedTuple):
     burst: Weights
     """A mixture of three log-linear models ranks the spans, one for each sort of span."""
     verdict: Weights
-    """Added to the log-odds that a span shows the sentence at all."""
+    """A logistic regression: whether a span shows the sentence at all."""
     again: Weights
     """A logistic regression: whether a span after the best is one more occurrence."""
 
@@ -65,7 +63,8 @@ class ScorerParams:
     detectors: Mapping[str, Detector] = field(default_factory=dict)
     takes: TakeParams | None = None
     """Without these, continuous footage is treated as one long shot."""
-    verbs: str = FIRST_VERBS
+    events: str | None = None
+    """The types of event that `takes` tells apart."""
     things: Weights = field(default_factory=dict)
     """For matching a sentence against tracks. Without them, only frames are searched."""
 
@@ -80,9 +79,10 @@ class ScorerParams:
             detectors = {name: list(weights) for name, weights in self.detectors.items()}
             fields |= {"vocabulary": self.vocabulary, "detectors": detectors}
         if takes := self.takes:
-            fields["takes"] = dict(zip(_TAKE_MODELS, map(dict, takes), strict=True))
+            fields["takes"] = dict(zip(takes._fields, map(dict, takes), strict=True))
+            fields["events"] = self.events
         if self.things:
-            fields |= {"verbs": self.verbs, "things": dict(self.things)}
+            fields["things"] = dict(self.things)
         return fields
 
     @classmethod
@@ -129,8 +129,8 @@ def _parsed(fields: Mapping[str, Any]) -> ScorerParams:
         fields["query_bank"],
         fields.get("vocabulary"),
         {name: Detector(*map(_weight, weights)) for name, weights in detectors.items()},
-        TakeParams(*(_weights(takes[model]) for model in _TAKE_MODELS)) if takes else None,
-        fields.get("verbs", FIRST_VERBS),
+        TakeParams(*(_weights(takes[model]) for model in TakeParams._fields)) if takes else None,
+        fields.get("events"),
         _weights(fields.get("things", {})),
     )
 
@@ -139,7 +139,7 @@ def _form(params: ScorerParams) -> object:
     components = {name: len(weights) for name, weights in params.span.items()}
     tables = params.boundary, params.relevance, params.detectors, params.things
     names = [set(table) for table in (*tables, *(params.takes or ()))]
-    return names, components, params.query_bank, params.vocabulary, params.verbs
+    return names, components, params.query_bank, params.vocabulary, params.events
 
 
 def _weights(fields: Mapping[str, Any]) -> Weights:

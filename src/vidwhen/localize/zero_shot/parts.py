@@ -47,6 +47,8 @@ class Parts:
     person: bool = False
     gender: str | None = None
     """"man" or "woman", unless both are named."""
+    side: int = 0
+    """1 for "on the right", and -1 for "on the left"."""
     alone: bool = False
     """Whether the sentence says no more than one thing, or one word for people."""
 
@@ -61,6 +63,8 @@ def split_parts(sentence: str, vocabulary: str) -> Parts:
     women, men = _WOMEN.intersection(words), _MEN.intersection(words)
     if bool(women) != bool(men) and "or" not in words:
         parts.gender = "woman" if women else "man"
+    if side := re.search(r"\b(?:on|at) the (left|right)\b", " ".join(words)):
+        parts.side = 1 if side[1] == "right" else -1
 
     at, thing_end = 0, None
     while at < len(words):

@@ -53,7 +53,7 @@ class RelevanceScorer:
     def __init__(
         self, sentence: str, embedding: Embedding, bank: NDArray[np.float32], params: ScorerParams
     ) -> None:
-        self._embedding, self._bank, self._params = embedding, bank, params
+        self.embedding, self._bank, self._params = embedding, bank, params
         self._centred = embedding - bank.mean(axis=0)
         self._rivals = np.argsort(-(bank @ embedding))[:_RIVALS]
         self._brevity = 1 / max(len(split_words(sentence)), 1)
@@ -69,9 +69,13 @@ class RelevanceScorer:
         return bool(self._detectors and self._detectors.parts.things)
 
     @property
+    def names_person(self) -> bool:
+        return bool(self._detectors and self._detectors.parts.person)
+
+    @property
     def names_only_people(self) -> bool:
         """People are in most of the bank's sentences, which would explain them away."""
-        return bool(self._detectors and self.names_one_thing and self._detectors.parts.person)
+        return self.names_one_thing and self.names_person
 
     def measure(
         self, video: VideoFeatures, span: Span, in_take: bool = False
@@ -86,7 +90,7 @@ class RelevanceScorer:
         features = {
             "constant": 1,
             "brevity": self._brevity,  # the fewer the words, the lower a true match's similarity
-            "pooled_similarity": float(pooled @ self._embedding),
+            "pooled_similarity": float(pooled @ self.embedding),
             "centred_peak": (shown.vectors @ self._centred).max(),
             "rival_similarity": to_bank[self._rivals].mean(),
             "bank_spread": to_bank.std(),
@@ -102,6 +106,10 @@ class RelevanceScorer:
         for name, value in list(features.items()):
             features[f"take_{name}"], features[f"edited_{name}"] = take * value, (1 - take) * value
         return features, evidence
+
+    def best_frame(self, video: VideoFeatures) -> float:
+        """Its cosine with what sets the sentence apart from the bank's."""
+        return float((video.vectors @ self._centred).max() / np.linalg.norm(self._centred))
 
     def judge(self, video: VideoFeatures, span: Span, in_take: bool = False) -> Judgement:
         return self.weigh(*self.measure(video, span, in_take), self._params)
@@ -137,7 +145,7 @@ class RelevanceScorer:
             return np.asarray(self._detectors.person + self._detectors.gender)
         weights = {name.removeprefix("edited_"): w for name, w in self._params.relevance.items()}
         return np.asarray(
-            weights["pooled_similarity"] * self._embedding
+            weights["pooled_similarity"] * self.embedding
             + weights["centred_peak"] * self._centred
             + weights["rival_similarity"] * self._bank[self._rivals].mean(axis=0)
         )

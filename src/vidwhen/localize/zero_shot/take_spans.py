@@ -19,19 +19,12 @@ Ticks = NDArray[np.intp]
 
 _WINDOW_TICKS = (3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 34, 42, 52, 64)
 _USUAL_SECONDS, _USUAL_SHARE = 7.0, 0.35
-_BRIEF_SECONDS, _FALL_SECONDS = 1.8, 1.1  # gravity sets the pace of a fall
 _LONGEST_SECONDS = 120
 _CLEAR_STEP, _PRESENT = 0.03, 0.035  # in similarity
 _LEAST_SPREAD, _TALLEST = 0.004, 3.0
 _STILL = 0.001  # less of the picture than this moves, where nothing happens
-_ARRIVALS = {"appears": 1, "vanishes": -1}
-_ADDITIONS = _ARRIVALS | {"puts": 1, "takes": -1}
-_TRENDS = {"takes": 1, "opens": 1, "puts": -1, "closes": -1}  # what is held or open shows better
-_LIGHTS = {"lights on": 1, "lights off": -1}
-_SEEN_ONLY = (
-    *("busy", "busy_peak", "calm_side", "calm_sides", "frozen", "idle_ends"),
-    *("addition", "light", "travel", "travel_speed", "heading", "side"),
-)
+_SEAT = 0.15  # how far what moves sinks as someone sits down, in heights of the picture
+_SEEN_ONLY = ("busy", "calm_side", "scene", "travel", "side")
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,8 @@ class Curves:
     """The chance that anyone is there, if the sentence names a person."""
     state: Floats | None
     """How much more a frame is like the end of the sentence's change than its start."""
+    side: int = 0
+    """Of the picture, where the sentence names one. 1 is the right."""
 
 
 class TakeSpans:
@@ -51,8 +46,10 @@ class TakeSpans:
     def __init__(self, take: Take, event: Event, curves: Curves) -> None:
         self._take, self._event, self._curves = take, event, curves
         self._speed = np.sqrt(take.signals.movement.astype(np.float64))
-        # Movement in the way that the verb goes: down for a fall, up for a rise.
-        self._sinking = _smoothed(event.descent * take.signals.descent * TICKS_PER_SECOND)
+        # Movement in the way that the event goes: down for a fall, up for a rise.
+        self._sinking = _smoothed(
+            take.signals.descent * TICKS_PER_SECOND / (event.descent or np.inf)
+        )
         count = len(take.seen)
         found = [_windows(take), *_runs(curves.fit, _CLEAR_STEP / 6, 1, 4)]
         if curves.someone is not None:
@@ -72,22 +69,19 @@ class TakeSpans:
         """A value for each span."""
         seconds, edges = self.spans[:, 1] - self.spans[:, 0], self._take.edges
         usual = np.log(seconds / min(_USUAL_SECONDS, _USUAL_SHARE * (edges[-1] - edges[0])))
-        brief = np.log(seconds / (_FALL_SECONDS if self._event.kind == "falls" else _BRIEF_SECONDS))
         features = {
             "constant": np.ones(len(seconds)),
             "seen": 1.0 * self.seen,
-            "unseen": 1.0 - self.seen,
             "whole": 1.0 * (self.stop - self.first == len(edges) - 1),
             "shortness": np.minimum(usual, 0) ** 2,
             "longness": np.maximum(usual, 0) ** 2,
-            "too_brief": np.minimum(brief, 0) ** 2,
-            "not_brief": np.maximum(brief, 0) ** 2,
             "length": np.log(np.minimum(seconds, _LONGEST_SECONDS) / _USUAL_SECONDS),
+            "off_pace": np.log(seconds / self._event.seconds) ** 2,
         }
         features |= self._fit() | self._change() | {"still": self._stillness()}
         if not self.seen.any():  # as in most takes of a long video, so this saves much time
             return features | dict.fromkeys(_SEEN_ONLY, np.zeros(len(seconds)))
-        closely = self._movement() | self._direction()
+        closely = self._movement() | self._aftermath()
         return features | {name: closely[name] * self.seen for name in _SEEN_ONLY}
 
     def _fit(self) -> dict[str, Floats]:
@@ -100,17 +94,15 @@ class TakeSpans:
         later = _means(height, middle, self.stop) - _means(height, self.first, middle)
         return {
             "fit": mean,
-            "height": self._mean(height),
-            "peak": self._soft_peak(height, 3),
+            "peak": self._soft_peak(height, 2),
             "novelty": self._mean(_standardised(self._take.novelty)),
-            "trend": _TRENDS.get(self._event.kind, 0) * np.nan_to_num(later),
+            "trend": self._event.trend * np.nan_to_num(later),
             "step": np.tanh(step / _CLEAR_STEP),
+            "edge": np.tanh(np.nan_to_num(mean - np.fmax(*self._sides(fit, 0, 1))) / _CLEAR_STEP),
             "clarity": np.tanh(step / (4 * (unevenness + _LEAST_SPREAD))),
-            "below_best": np.minimum((_smoothed(fit).max() - mean) / _CLEAR_STEP, 3),
             "lapse": self._mean(_is_absent(fit)),
             "nobody": 1 - present,
             "visit": np.nan_to_num(present - np.fmax(*self._sides(someone, 1, 6))).clip(0),
-            "away": present - self._least(someone),
         }
 
     def _stillness(self) -> Floats:
@@ -119,12 +111,12 @@ class TakeSpans:
         return np.where(self.seen, closely, self._mean(self._take.quiet))
 
     def _change(self) -> dict[str, Floats]:
-        """Each is positive where the frames change as the verb says, and negative if against."""
+        """Each is positive where the frames change as the event does, and negative if against."""
         curves = self._curves
         presence = curves.fit / (2 * _CLEAR_STEP) if curves.someone is None else curves.someone
         state = 0 * curves.fit if curves.state is None else curves.state
         return {
-            "arrival": _ARRIVALS.get(self._event.kind, 0) * self._rise(presence).clip(-1, 1),
+            "arrival": self._event.presence * self._rise(presence).clip(-1, 1),
             "state": np.tanh(self._rise(state) / 0.02),
         }
 
@@ -132,21 +124,19 @@ class TakeSpans:
         seen, speed = self._take.seen, self._speed
         level = np.log(speed**2 + 2 * _STILL)
         level = (level - level[seen].mean()) / np.hypot(level[seen].std(), 0.3)
-        inside, calm = self._mean(speed), np.sqrt(_STILL)
-        before, after = self._sides(speed, 0, 3)
-        near, far = np.fmin(before, after), np.fmax(before, after)
-        rims = np.fmin(self._mean(speed, 0, 2), self._mean(speed, -2, None))
+        inside, near = self._mean(speed), np.fmin(*self._sides(speed, 0, 3))
+        # A slow descent is no fall, however far it goes.
+        seconds = np.minimum(self.spans[:, 1] - self.spans[:, 0], self._event.seconds)
+        side = self._mean(self._take.signals.side * speed) / (inside + 1e-3)
         return {
+            "side": self._curves.side * np.tanh(side / 0.3),
             "busy": self._mean(level.clip(-_TALLEST, _TALLEST)),
-            "busy_peak": self._soft_peak(level.clip(-_TALLEST, _TALLEST), 2),
-            "calm_side": np.nan_to_num((inside - near) / (inside + near + calm)),
-            "calm_sides": np.nan_to_num((inside - far) / (inside + far + calm)),
-            "frozen": self._mean(speed < calm / 4),
-            "idle_ends": (1 - rims / (inside + calm / 4)).clip(0),
+            "calm_side": np.nan_to_num((inside - near) / (inside + near + np.sqrt(_STILL))),
+            "travel": np.tanh(self._mean(self._sinking) * seconds / _SEAT),
         }
 
-    def _direction(self) -> dict[str, Floats]:
-        """Each is positive where the picture moves as the verb says, and negative if against."""
+    def _aftermath(self) -> dict[str, Floats]:
+        """Positive where more or less is in the scene, or light on it, as the event leaves it."""
         signals, event = self._take.signals, self._event
         texture, brightness = (
             self._rise(np.where(self._take.seen, np.log(values + 1e-3), np.nan))
@@ -154,17 +144,8 @@ class TakeSpans:
         )
         # Texture tells of what was added or taken only between two still pictures.
         steady = np.exp(-np.nan_to_num(np.fmax(*self._sides(self._speed, 2, 6))) / 0.15)
-        sinking = self._mean(self._sinking)
-        beside = np.nan_to_num(np.fmax(*self._sides(self._sinking, 0, 2))).clip(0)
-        side = self._mean(signals.side * self._speed) / (self._mean(self._speed) + 1e-3)
-        return {
-            "addition": _ADDITIONS.get(event.kind, 0) * np.tanh(texture / 0.04) * steady,
-            "light": _LIGHTS.get(event.kind, 0) * np.tanh(brightness / 0.2),
-            "travel": np.tanh(sinking * (self.stop - self.first) / TICKS_PER_SECOND / 0.15),
-            "travel_speed": np.tanh((sinking - beside) / 0.15),
-            "heading": event.heading * np.tanh(self._mean(signals.drift) / 0.02),
-            "side": event.side * np.tanh(side / 0.3),
-        }
+        added = event.addition * np.tanh(texture / 0.04) * steady
+        return {"scene": added + event.light * np.tanh(brightness / 0.2)}
 
     def _soft_peak(self, values: Floats, sharpness: float) -> Floats:
         lifted = self._mean(np.exp(sharpness * np.maximum(values, -_TALLEST)))
@@ -177,11 +158,8 @@ class TakeSpans:
         after = np.where(self.stop > len(values) - 2, values[-1], after)
         return np.asarray(np.nan_to_num(after - before))
 
-    def _mean(self, values: NDArray[np.generic], begin: int = 0, end: int | None = None) -> Floats:
-        """Over each span's ticks, or a slice of them."""
-        first = np.maximum(self.stop + begin, self.first) if begin < 0 else self.first
-        stop = self.stop if end is None else np.minimum(self.first + end, self.stop)
-        return _means(values, first, stop)
+    def _mean(self, values: NDArray[np.generic]) -> Floats:
+        return _means(values, self.first, self.stop)
 
     def _sides(self, values: Floats, near: int, far: int) -> tuple[Floats, Floats]:
         """Over the ticks from `near` to `far` before each span, and after. NaN past the take's
@@ -190,17 +168,6 @@ class TakeSpans:
             _means(values, self.first - far, self.first - near),
             _means(values, self.stop + near, self.stop + far),
         )
-
-    def _least(self, values: Floats) -> Floats:
-        """Of each span, less its first and last half second, from a sparse table."""
-        trim = np.minimum(2, (self.stop - self.first - 1) // 2)
-        first, stop, least = self.first + trim, self.stop - trim, np.empty(len(self.first))
-        powers = np.log2(stop - first).astype(np.intp)
-        for power in range(powers.max() + 1):
-            alike, width = powers == power, 2**power
-            least[alike] = np.minimum(values[first[alike]], values[stop[alike] - width])
-            values = np.minimum(values[:-width], values[width:])
-        return least
 
 
 def _means(values: NDArray[np.generic], first: Ticks, stop: Ticks) -> Floats:

@@ -13,7 +13,7 @@ from vidwhen.core.nms import nms
 from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.zero_shot.events import Event, event_of
+from vidwhen.localize.zero_shot.events import VACANCY, Event
 from vidwhen.localize.zero_shot.params import TakeParams, weigh_for
 from vidwhen.localize.zero_shot.relevance import Judgement, RelevanceScorer
 from vidwhen.localize.zero_shot.spans import LogitOffset, no_offset
@@ -24,11 +24,12 @@ from vidwhen.localize.zero_shot.take_spans import TakeSpans
 _LEAST_SECONDS = 45  # of a take among other shots; shorter ones are served well as shots
 _CLEAR_CUT, _CUT, _NEW_PICTURE = 0.97, 0.85, 0.005
 _SNAP_SECONDS = 0.6
-_RIVALS = 150
+_RIVALS, _LEAST_ODDS = 150, 0.05
 BATCH = 24  # candidates that are compared with each other
 _REMEMBERED = 2  # a sentence, or both its parts, is asked again after a close look elsewhere
 _INDEX_BLINDNESS = 1.5  # what a crop plainly shows counts, less this, though the index missed it
 _CONTEXT_SECONDS = 2.0
+_SUREST, _FRAME_SPREAD = 8, 0.05  # so that the verdict's features are of a size
 
 
 class Candidate(NamedTuple):
@@ -67,11 +68,11 @@ class TakeLocalizer:
         take: Take,
         curves: TakeCurves,
         params: TakeParams,
-        verbs: str,
+        event: Callable[[str], Event],
         relevance: Callable[[str], RelevanceScorer],
     ) -> None:
         self._take, self._curves, self._params, self._relevance = take, curves, params, relevance
-        self._verbs = verbs
+        self._event = event
         self._cuts = take.video.edges[1:-1][take.video.cuts[1:] >= _CUT]
         self._best: dict[str, tuple[LogitOffset, Candidate]] = {}
 
@@ -79,7 +80,7 @@ class TakeLocalizer:
         self, sentence: str, offset: LogitOffset = no_offset
     ) -> Iterator[tuple[Span, Judgement]]:
         """Spans that do not overlap. Their logits never rise, however many are taken."""
-        traits = event_of(sentence, self._verbs).traits
+        traits = self._event(sentence).traits
         # Of most takes in a long video only the best span is taken, so the rest wait to be judged.
         if (known := self._best.get(sentence)) and known[0] is offset:
             best, candidates = known[1], self.candidates(sentence, offset)
@@ -104,43 +105,55 @@ class TakeLocalizer:
             batch = list(itertools.islice(candidates, BATCH))
 
     def candidates(self, sentence: str, offset: LogitOffset = no_offset) -> Iterator[Candidate]:
-        event, relevance = event_of(sentence, self._verbs), self._relevance(sentence)
-        spans, shown = self.spans(sentence, event)
+        event, relevance = self._event(sentence), self._relevance(sentence)
+        spans, shown = self.spans(sentence)
         features = spans.features()
         logits = span_logits(features, event, self._params)
         for number, support in supported_spans(spans, logits + offset(spans.spans)):
             measured = {name: float(values[number]) for name, values in features.items()}
             span = self._snapped(*spans.spans[number].tolist())
-            judgement = self._judge(relevance, event, shown, span, measured)
-            yield Candidate(span, judgement, measured | {"support": support})
+            yield self.judged(relevance, event, shown, span, measured | {"support": support})
 
-    def spans(self, sentence: str, event: Event) -> tuple[TakeSpans, VideoFeatures]:
+    def spans(self, sentence: str) -> tuple[TakeSpans, VideoFeatures]:
         """Also the take as the sentence sees it."""
-        curves, shown = self._curves.of(sentence, event)
+        event, embedding = self._event(sentence), self._relevance(sentence).embedding
+        curves, shown = self._curves.of(sentence, embedding, event)
         return TakeSpans(self._take, event, curves), shown
 
-    def _judge(
+    def judged(
         self,
         relevance: RelevanceScorer,
         event: Event,
         shown: VideoFeatures,
         span: Span,
-        features: Mapping[str, float],
-    ) -> Judgement:
-        """The sentence's relevance to the span's frames, and then what the movement says."""
+        features: dict[str, float],
+    ) -> Candidate:
+        """By the sentence's relevance to the span's frames, and by what changes over it."""
         # Whoever enters is best seen just after, and whoever leaves just before.
-        start = max(span[0] - _CONTEXT_SECONDS * (event.kind == "vanishes"), shown.edges[0])
-        end = min(span[1] + _CONTEXT_SECONDS * (event.kind == "appears"), shown.edges[-1])
+        start = max(span[0] - _CONTEXT_SECONDS * (event.presence < 0), shown.edges[0])
+        end = min(span[1] + _CONTEXT_SECONDS * (event.presence > 0), shown.edges[-1])
         judgement = relevance.judge(shown, (start, end), in_take=True)
         logit = judgement.logit
-        if not features["unseen"]:
+        if features["seen"]:
             index = relevance.judge(self._take.video, (start, end), in_take=True).logit
             logit = max((logit + index) / 2, logit - _INDEX_BLINDNESS)
-        if event.kind == "empty":
-            emptiness = 6 * (features["fit"] / CERTAIN - 0.5)
-            logit = min(emptiness, logit if relevance.names_things else math.inf)
-        logit += float(weigh_for(event.traits, features, self._params.verdict))
-        return replace(judgement, logit=logit, rough=bool(features["unseen"]))
+        features = features | {
+            "relevance": float(np.clip(logit, -_SUREST, _SUREST)),
+            "best_frame": relevance.best_frame(shown.between(start, end)) / _FRAME_SPREAD,
+            "names_person": float(relevance.names_person),
+            "names_things": float(relevance.names_things and not relevance.names_one_thing),
+        }
+        if event.name == VACANCY:
+            empty = np.clip(features["fit"] / CERTAIN, 0.05, 0.95)
+            logit = min(
+                math.log(empty / (1 - empty)), logit if relevance.names_things else math.inf
+            )
+        else:
+            ceiling = logit if judgement.vetoed else math.inf  # no movement makes up for a subject
+            logit = min(float(weigh_for(event.traits, features, self._params.verdict)), ceiling)
+        return Candidate(
+            span, replace(judgement, logit=logit, rough=not features["seen"]), features
+        )
 
     def _snapped(self, start: float, end: float) -> Span:
         """An end that is near a cut is on it."""
@@ -185,6 +198,7 @@ def supported_spans(spans: TakeSpans, logits: Floats) -> Iterator[tuple[int, flo
         rivals = overlapping[:_RIVALS]
         odds = np.exp(logits[rivals] - logits[rivals[0]])
         agreement = overlap_gain(iou(ticks[rivals, None], ticks[rivals])) @ odds
+        agreement *= odds >= _LEAST_ODDS  # or a span between two likely ones would beat both
         winner = int(rivals[np.argmax(agreement)])
         supports[winner] = float(logits[rivals[0]] + np.log(agreement.max()))
         return winner
