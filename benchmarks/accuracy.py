@@ -9,6 +9,7 @@ and the threshold that do best on the labels being scored, which flatters them.
 import argparse
 import json
 import re
+import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
@@ -91,6 +92,15 @@ def fitted_without(path):
     return patch.object(params, "DEFAULT", replace(params.DEFAULT, things=weights))
 
 
+def answer(video, text, every, verify):
+    """A sentence that is refused, as one with a negation may be, has no moment."""
+    try:
+        return video.find(text, 1, all=every, verify=verify)
+    except vidwhen.VidwhenError as error:
+        print(error, file=sys.stderr)
+        return []
+
+
 def ask(listed, ranked, left_out, verify):
     """For (file, sentence) pairs: every match of those `listed`, and the best of those `ranked`."""
     matches, best = {}, {}
@@ -99,8 +109,7 @@ def ask(listed, ranked, left_out, verify):
             video = vidwhen.Video(path)
             for pairs, answers in ((ranked, best), (listed, matches)):
                 texts = list(dict.fromkeys(text for other, text in pairs if other == path))
-                found = video.find_each(texts, 1, all=answers is matches, verify=verify)
-                answers |= {(path, text): answer for text, answer in zip(texts, found, strict=True)}
+                answers |= {(path, t): answer(video, t, answers is matches, verify) for t in texts}
     return matches, best
 
 
@@ -164,7 +173,11 @@ def rows_for(name, verify=False):
     ours = (
         f"{report['metrics']['R1@0.5']:.1f} ({low:.0f} to {high:.0f})",
         f"{f1(examples, [matches[pair] for pair in asked], MATCH_SCORE):.1f}",
-        *verdict_cells(np.array([best[c[:2]][0].score for c in cases]), present, MATCH_SCORE),
+        *verdict_cells(
+            np.array([max((m.score for m in best[c[:2]]), default=0) for c in cases]),
+            present,
+            MATCH_SCORE,
+        ),
     )
     blind_recall = max(metrics["R1@0.5"] for metrics in report["blind"].values())
     blind_f1 = max(guess["metrics"]["F1"] for guess in report["list"]["blind"].values())
@@ -180,13 +193,13 @@ def cases_of(name, verify):
     """Every answer beside its truth, to see what went wrong."""
     examples, files, cases, matches, best = answers_for(name, verify)
 
-    def brief(answer):
-        return [[round(value, 2) for value in (m.start, m.end, m.score)] for m in answer]
+    def brief(moments):
+        return [[round(value, 2) for value in (m.start, m.end, m.score)] for m in moments]
 
     for path, example in zip(files, examples, strict=True):
         answers = {"best": best[path, example.text], "listed": matches[path, example.text]}
         asked = {"set": name, "video": path.name, "text": example.text, "spans": example.spans}
-        yield asked | {key: brief(answer) for key, answer in answers.items()}
+        yield asked | {key: brief(found) for key, found in answers.items()}
     for case in cases:
         asked = {"set": name, "video": case.video.name, "text": case.text, "present": case.present}
         yield asked | {"best": brief(best[case[:2]])}

@@ -1,14 +1,25 @@
-"""Fit how --verify blends the search's score with the verifier's, on a sample of the tuning sets.
+"""Fit how --verify blends the search's score with the second model's, and write the weights.
 
-It takes about 20 minutes of one core. Answers are cached, so it carries on if it is stopped.
+python -m benchmarks.fit_blend [SORT...]
+
+Shots are fitted to the reels' val split, takes to the homes' train split, and tracks to the outdoor
+cameras. It takes about 15 minutes of one core. Views are cached, so it carries on if it is stopped.
 """
 
+import itertools
+import json
 import random
+import sys
+from collections import Counter
+from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import minimize
 
 from benchmarks import verdict_sets
+from benchmarks.accuracy import auc, questions
+from benchmarks.common import DATA
+from benchmarks.fitting.spans import best_iou
+from benchmarks.fitting.takes import logistic, read_cases
 from vidwhen.core.progress import silent
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video
@@ -17,42 +28,78 @@ from vidwhen.search.options import choose_models
 from vidwhen.search.pipeline import candidates
 from vidwhen.search.plan import QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.verify import Blend, log_odds, logit_of
+from vidwhen.search.verify import BLENDS, Looker
 from vidwhen.search.video import VideoFootage
 
-CASES_A_SET = 44
-# Each of these is taken whole and counts as much as all other sets together. Actions are what the
-# verifier is for. The search's own score was fitted to the others, where it seems to need no help.
+FEATURES = ("constant", "search", "look", "behind")
+CASES_A_SET, LATER_HITS = 60, 2
 WHOLE = ("home video", "near misses")
+"""Each of these is taken whole, and counts three times."""
 
 
-def terms(case, encoder, models):
-    """Of the best hit alone, which gives much the same weights as all five at a third the cost."""
-    video = encode_video(case.video, encoder, quality_named(None), *case.span)
-    footage = VideoFootage(video.recording, video.features)
-    hit = next(candidates(footage, QueryPlan(Query(case.text), models)))
-    return 1, logit_of(hit.score), *log_odds([hit], footage, encoder, case.text)
+def labelled(table):
+    files = {path.stem: path for path in (DATA / table).parent.rglob("*.mp4")}
+    return [(files[case.stem], case.text, case.spans) for case in read_cases(DATA / table)]
 
 
-def fit(rows, present, sets):
-    """Logistic regression. Present and absent count alike, and a set by the root of its size."""
-    rows, present, sets = map(np.array, (rows, present, sets))
-    same_set = sets[:, None] == sets
-    shares = np.sqrt(same_set.sum(axis=1)) / (same_set & (present[:, None] == present)).sum(axis=1)
-    for part in (*(sets == name for name in WHOLE), ~np.isin(sets, WHOLE)):
-        shares[part] /= shares[part].sum()
+def cases_of(sort):
+    """Sets of verdicts' cases, and (file, sentence, true spans)."""
+    if sort == "track":
+        examples, files, cases = questions("outdoor")
+        return {"outdoor": cases}, [
+            (f, e.text, e.spans) for f, e in zip(files, examples, strict=True)
+        ]
+    folder, table = ("val", "reels/val.csv") if sort == "shot" else ("videos", "takes/train.csv")
+    sets = {}
+    for name, cases in verdict_sets.tuning_for_takes().items():
+        cases = [c for c in cases if c.video.parent.name == folder and c.span == (0, np.inf)]
+        if len({case.present for case in cases}) == 2:
+            most = len(cases) if name in (*WHOLE, "reels: captions") else CASES_A_SET
+            sets[name] = sorted(random.Random(0).sample(cases, min(most, len(cases))))
+    return sets, labelled(table)
 
-    def loss(weights):
-        return shares @ np.logaddexp(0, np.where(present, -1, 1) * (rows @ weights))
 
-    return Blend(*minimize(loss, np.zeros(3)).x.round(2).tolist())
+@lru_cache(64)
+def footage_of(path):
+    video = encode_video(path, load_encoder(), quality_named(None))
+    return VideoFootage(video.recording, video.features)
+
+
+def looks(path, text, count, models):
+    footage, plan = footage_of(path), QueryPlan(Query(text), models, refuses=False)
+    hits = list(itertools.islice(candidates(footage, plan, count), count))
+    return list(zip(hits, Looker(footage, plan).looks(hits), strict=True))
+
+
+def rows_of(sort, models):
+    """(set, features, truth). A later hit is true if it is in the right place."""
+    sets, queries = cases_of(sort)
+    for name, cases in sets.items():
+        for case in cases:
+            for _, look in looks(case.video, case.text, 1, models):
+                if look and look.sort == sort:
+                    yield name, look.features, case.present
+    for path, text, spans in queries:
+        for hit, look in looks(path, text, 1 + LATER_HITS, models)[1:]:
+            if look and look.sort == sort:
+                yield "later", look.features, best_iou(np.array([hit.span]), spans)[0] >= 0.5
+
+
+def fit(sort, models):
+    names, features, truths = map(np.array, zip(*rows_of(sort, models), strict=True))
+    sides = [(name, name != "later" and truth) for name, truth in zip(names, truths, strict=True)]
+    sizes, table = Counter(sides), np.array([[row[key] for key in FEATURES] for row in features])
+    shares = np.array([(3 if side[0] in WHOLE else 1) / sizes[side] for side in sides])
+    weights = logistic(FEATURES, table, truths, shares / shares.sum(), 0.002)
+    for name in dict.fromkeys(names):
+        rows, truth = table[names == name], truths[names == name]
+        before, after = auc(rows[:, 1], truth), auc(rows @ list(weights.values()), truth)
+        print(f"{sort}, {name} ({len(rows)}, fitted to): AUC {before:.2f} to {after:.2f}")
+    return weights
 
 
 if __name__ == "__main__":
-    encoder, sample = load_encoder(), []
-    models = choose_models(None, encoder, quality_named(None), None, silent)
-    for name, cases in verdict_sets.tuning_with_near_misses().items():
-        count = len(cases) if name in WHOLE else min(len(cases), CASES_A_SET)
-        chosen = sorted(random.Random(0).sample(cases, count))
-        sample += [(terms(case, encoder, models), case.present, name) for case in chosen]
-    print(fit(*zip(*sample, strict=True)))
+    models = choose_models(None, load_encoder(), quality_named(None), None, silent)
+    for sort in sys.argv[1:] or ("shot", "take", "track"):
+        fitted = {sort: fit(sort, models)}
+        BLENDS.write_text(json.dumps(json.loads(BLENDS.read_bytes()) | fitted, indent=1) + "\n")

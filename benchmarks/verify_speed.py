@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from vidwhen.verifier.load import load_verifier
+
 from benchmarks.common import DATA, VIDWHEN, cold_cache, run
 from vidwhen.core.files import cache_home
 from vidwhen.encoders.load import load_encoder
-from vidwhen.verifier.load import load_verifier
 
 FIND = (*VIDWHEN, "find", DATA / "reels/val/val00.mp4", "--to", 60)
 FIRST, SECOND = "children sing on a stage", "children singing a song"

@@ -11,7 +11,7 @@ from vidwhen.features.quality import QUALITIES
 from vidwhen.media.chunks import sample_chunks
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.probe import probe
-from vidwhen.verifier.frames import Frame, _pixels
+from vidwhen.search.second_look import whole_picture
 
 CORNER, OTHER = "0.875,0,0.125,0.125", (0, 0.75, 0.25, 0.25)
 
@@ -52,7 +52,7 @@ def test_a_region_is_of_the_upright_picture(tmp_path, degrees, mirrored):
     recording = vidwhen.Recording(
         fingerprint_file(path, silent).digest, str(path), False, probe(path)
     )
-    for picture in (chunk.pictures[0], _pixels(Frame(recording, 0, region), 32)):
+    for picture in (chunk.pictures[0], whole_picture(recording, 0, region)):
         corners = picture[np.ix_([5, -5], [5, -5])]
         assert np.allclose(corners, [[BLUE, RED], [RED, RED]], atol=35)
 

@@ -91,8 +91,8 @@ def find(
         end: Search up to here.
         encoder: Another SigLIP checkpoint, by Hugging Face name or folder.
         speech: Transcribe what is said, and search that too. Subtitles are always searched.
-        verify: Have a vision-language model check and re-rank the moments. That takes about a
-            second a moment, and downloads 2.0 GB the first time.
+        verify: Have a second model check and re-rank the moments. That takes about a
+            second a moment, and downloads 1.5 GB the first time.
         all: Return every match and no guess, in time order. `top` is then ignored.
         min_score: The score from which a moment is a match.
         region: Search only this part of the upright picture: x, y, width and height, in fractions

@@ -52,7 +52,7 @@ def add_verify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--verify",
         action="store_true",
-        help="check the best moments with a vision-language model (a 2.0 GB download, once)",
+        help="check the best moments with a second model (a 1.5 GB download, once)",
     )
 
 

@@ -104,11 +104,12 @@ def _encoder(choice: str | None) -> dict[str, Any]:
 
 
 def _verifier() -> dict[str, Any]:
+    from vidwhen.encoders.gemma.load import is_prepared
+    from vidwhen.encoders.gemma.source import GEMMA
     from vidwhen.runtime.download import find_source
-    from vidwhen.verifier.load import VERIFIER, is_prepared
 
-    state = "prepared" if is_prepared() else "not prepared; --verify prepares it"
-    return {"name": find_source(None, VERIFIER).address, "state": state}
+    state = "prepared" if is_prepared("picture") else "not prepared; --verify prepares it"
+    return {"name": find_source(None, GEMMA).address, "state": state}
 
 
 def _whisper() -> dict[str, Any]:

@@ -52,7 +52,7 @@ When = Annotated[
 Subtitles = Annotated[str | None, _about("Which track: a language, a file's name or a number")]
 Without = Annotated[str | None, _about("Leave out moments that show or say this")]
 Verify = Annotated[
-    bool, _about("Check with a vision-language model: a second a moment, and 2 GB to download once")
+    bool, _about("Check with a second model: a second a moment, and 1.5 GB to download once")
 ]
 
 

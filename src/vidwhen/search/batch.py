@@ -10,6 +10,7 @@ from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import MATCH_SCORE, Moment, Span
 from vidwhen.datasets.labels import Example
 from vidwhen.datasets.queries import rows_by_query
+from vidwhen.encoders.gemma.load import load_picture_tower
 from vidwhen.features.encoded import EncodedVideo
 from vidwhen.features.sources import FeatureSource, RawVideos, for_each_encoded_video
 from vidwhen.localize.base import Localizer
@@ -22,7 +23,6 @@ from vidwhen.search.verify import RERANKED
 from vidwhen.search.video import VideoFootage
 from vidwhen.speech.cues import Cue, within
 from vidwhen.speech.transcripts import all_cues
-from vidwhen.verifier.load import load_verifier
 
 
 def answer_examples(
@@ -47,7 +47,7 @@ def answer_examples(
     models = Models(localizer, None, source.close_look, encoder)
     if verify and encoder:
         top = min(top, RERANKED)  # the moments that `find` would check
-        load_verifier(encoder.info.precision, progress)
+        load_picture_tower(progress)
     elif verify:
         warn("Features have no pictures to verify, so these answers are unchecked.")
 
@@ -61,7 +61,9 @@ def answer_examples(
         def best(rows: list[int]) -> list[Moment]:
             example, count = examples[numbers[rows[0]]], top
             line = MATCH_SCORE if min_score is None else min_score
-            plan = QueryPlan(Query(example.text, verify=verify, min_score=line), models)
+            plan = QueryPlan(
+                Query(example.text, verify=verify, min_score=line), models, refuses=False
+            )
             found = pipeline.answer(footages[example.stretch], plan, slice(0, count))
             while min_score is not None and found.more:
                 found = pipeline.answer(

@@ -31,6 +31,8 @@ class Hit:
     box: Box | None = None
     track: int | None = None
     continues: bool = False
+    unseen: bool = False
+    """Whether the sentence is about what no picture shows, which no second look confirms."""
     thing: Track | None = field(default=None, compare=False)
     """The track itself, as far as its window saw it."""
 
@@ -64,7 +66,7 @@ class Hit:
         )
 
 
-_AS_IN_A_MOMENT = Hit.__dataclass_fields__.keys() - {"recording", "thing"}
+_AS_IN_A_MOMENT = Hit.__dataclass_fields__.keys() - {"recording", "unseen", "thing"}
 
 
 def by_score(hit: Hit) -> float:

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from vidwhen.core.errors import VidwhenError, warn
 from vidwhen.core.nms import distinct, shared
 from vidwhen.core.spans import MATCH_SCORE, Answer
 from vidwhen.search import picture, screen_text, select, sounds, speech, verify
@@ -47,8 +48,12 @@ def answer(
 
 def candidates(footage: Footage, plan: QueryPlan, wanted: int = 0) -> Iterator[Hit]:
     """Of all the streams, best first, and each event once. For a listing, no plain guesses."""
-    query = plan.query
+    query = plan.asked
     worded = [hit for stream in STREAMS_OF_WORDS for hit in stream(footage, plan, wanted)]
+    if plan.refusal and not any(hit.score >= query.min_score for hit in worded):
+        if plan.refuses and not worded:
+            raise VidwhenError(plan.refusal)
+        warn(plan.refusal)
     if query.without:
         unwanted = Phrase(query.without)
         worded = [hit for hit in worded if not unwanted.is_in(hit.quote or "")]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from vidwhen.core.errors import VidwhenError
 from vidwhen.core.spans import MATCH_SCORE, Span
+from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.features.close_look import CloseLook
 from vidwhen.features.encoded import EncodedVideo
@@ -21,6 +21,7 @@ from vidwhen.search.by_example import embed_picture, locate_similar
 from vidwhen.search.footage import Stretch, Tiling
 from vidwhen.search.hit import Hit
 from vidwhen.search.inspect import Inspection
+from vidwhen.search.negation import Negation, read_negation
 from vidwhen.search.query import Query
 from vidwhen.search.taught import NameSearch
 from vidwhen.search.things import ThingSearch
@@ -44,20 +45,29 @@ class Models:
 
 
 class QueryPlan:
-    """`open_example` gives the features of the moment to search by, if the query has one."""
+    """`open_example` gives the features of the moment to search by, if the query has one.
+
+    With `refuses` off, a negation that cannot be honoured gives guesses, and not an error.
+    """
 
     def __init__(
         self,
         query: Query,
         models: Models,
         open_example: Callable[[Path, Span], EncodedVideo] | None = None,
+        *,
+        refuses: bool = True,
     ) -> None:
-        self.query, self.encoder, self._models = query, models.encoder, models
+        self.asked, self.encoder, self._models = query, models.encoder, models
+        self.refuses = refuses
         self._name: NameSearch | None = None
         if query.text and isinstance(model := models.localizer, TrainedModel):
             self._models = replace(models, localizer=model.localizer_for(query.text))
             if name := model.name_for(query.text):
                 self._name = NameSearch(name, model)
+        self.negation = self._read_negation()
+        self.query = query = self._honouring_negation()
+        """As the picture is asked. Speech and text on screen are asked in the user's own words."""
         self.example: Hit | None = None
         """The moment that was given to search by."""
         self._example: Embedding | None = None
@@ -99,6 +109,11 @@ class QueryPlan:
         return stretch.prepared(localizer)(sentence, top)
 
     @property
+    def refusal(self) -> str | None:
+        """Why the picture cannot show the sentence, if it is for a negation."""
+        return self.negation.refusal if self.negation else None
+
+    @property
     def is_taught(self) -> bool:
         return self._name is not None
 
@@ -132,12 +147,29 @@ class QueryPlan:
         assert self.query.text
         return self._scorer.relevance(self.query.text).query_vector()
 
-    @cached_property
-    def unwanted(self) -> RelevanceScorer:
-        assert self.query.without
-        return self._scorer.relevance(self.query.without)
+    def takes(self, features: VideoFeatures) -> list[Span]:
+        localizer = self._models.localizer
+        return localizer.takes(features) if isinstance(localizer, CloseLocalizer) else []
+
+    def relevance(self, sentence: str) -> RelevanceScorer:
+        return self._scorer.relevance(sentence)
+
+    def _read_negation(self) -> Negation | None:
+        """A trained network, and a taught name, mean by it whatever their labels did."""
+        scorer, text = self._models.localizer, self.asked.text
+        if not (text and isinstance(scorer, ZeroShotLocalizer)) or self._name:
+            return None
+        return read_negation(text, lambda part: not self.asked.without and scorer.is_thing(part))
+
+    def _honouring_negation(self) -> Query:
+        if not (negation := self.negation):
+            return self.asked
+        return replace(
+            self.asked, text=negation.text, without=negation.without or self.asked.without
+        )
 
     @property
     def _scorer(self) -> ZeroShotLocalizer:
-        assert self._models.scorer
-        return self._models.scorer
+        scorer = self._models.scorer or self._models.localizer
+        assert isinstance(scorer, ZeroShotLocalizer)
+        return scorer

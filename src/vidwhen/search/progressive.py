@@ -42,6 +42,8 @@ def early_answers(
         models,
         lambda path, span: encode_video(path, encoder, quality, *span, progress),
     )
+    if plan.refusal:
+        return
     start, end, query_vector = span[0], min(span[1], info.duration), plan.query_vector()
     with progress(f"Skimming {video.name}", end - start) as advance:
         seen = coarse_scan(video, info, encoder, (start, end), advance, query.region)

@@ -8,4 +8,4 @@ from vidwhen.search.plan import QueryPlan
 
 
 def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterable[Hit]:
-    return footage.written(plan.query.text, plan.query.all) if plan.query.text else ()
+    return footage.written(plan.asked.text, plan.asked.all) if plan.asked.text else ()

@@ -36,6 +36,8 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
     is_heard = needs_listening(query, plan.encoder)
     taught = footage.labelled_sounds(query.text, is_heard) if query.text else None
     is_named = query.text and taught is None
+    if is_named and plan.negation and (plan.negation.refusal or plan.negation.absent):
+        return
     may_be_seen, guesses = bool(is_named and not is_heard and plan.encoder), itertools.count(1)
     for rank, hit in enumerate(_ranked(footage, query, taught, may_be_seen)):
         if not rank and is_named and (not may_be_seen or hit.score >= _WORTH_A_LISTEN):

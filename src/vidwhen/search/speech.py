@@ -45,7 +45,7 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> list[Hit]:
         best = (hit.score for w in scorer.windows(recording) for hit in scorer.rough(w).hits[:1])
         return next((score for score in best if score >= _WORTH_A_LOOK), 0)
 
-    for hit in footage.said(plan.query.text, plan.query.all) if plan.query.text else ():
+    for hit in footage.said(plan.asked.text, plan.asked.all) if plan.asked.text else ():
         if isinstance(hit, SpeechHit) and hit.gives_way and hit.score <= BEST_SCORE:
             score = min(hit.score, MATCH_SCORE)
             if hit.by_meaning and score == MATCH_SCORE and pictured(hit.recording):

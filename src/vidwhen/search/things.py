@@ -37,6 +37,12 @@ class ThingSearch:
         self._things, self._query, self._encoder = things, query, scorer.encoder
         self._example, self._scorer = example, scorer
 
+    @property
+    def looks(self) -> str | None:
+        """All of the sentence that a crop can show."""
+        request = self._things.request(self._query.text) if self._query.text else None
+        return request.looks if request else self._query.text
+
     def query_vector(self, footage: Footage) -> Embedding | None:
         """Crops are ranked by their product with this. None for a moment in which nothing moves."""
         if self._query.text:

@@ -16,6 +16,7 @@ from vidwhen.core.spans import iou
 from vidwhen.core.track import Tracks
 from vidwhen.core.video import CHUNK_SECONDS, Recording
 from vidwhen.localize.base import ScoredSpan
+from vidwhen.localize.zero_shot.relevance import RelevanceScorer
 from vidwhen.search.footage import Footage, Stretch, Window
 from vidwhen.search.hit import Hit, by_score
 from vidwhen.search.plan import QueryPlan
@@ -106,28 +107,31 @@ class WindowScorer:
 
         while len(spans := locate(top)) >= top and spans[-1].score >= plan.query.floor:
             top *= 4
-        hits = self._wanted(list(_as_hits(spans, stretch, tracks)), stretch)
+        hits = self._wanted(list(_as_hits(spans, stretch, tracks)), stretch, tracks)
         # Where it is known what is said, a picture of someone talking does not show the subject.
         text = plan.query.text
         is_said = text and asks_about_speech(text) and self._footage.is_heard(stretch.recording)
         is_heard = text and not plan.is_taught and needs_listening(plan.query, plan.encoder)
-        if is_said or is_heard:  # nor a bark
-            hits = [replace(hit, score=round(hit.score * _SHARE_IF_SAID, 6)) for hit in hits]
+        if is_said or is_heard or plan.refusal:  # nor a bark, nor what does not happen
+            hits = [replace(h, score=round(h.score * _SHARE_IF_SAID, 6), unseen=True) for h in hits]
         return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, waiting)
 
-    def _wanted(self, hits: list[Hit], stretch: Stretch) -> list[Hit]:
+    def _wanted(self, hits: list[Hit], stretch: Stretch, tracks: Tracks | None) -> list[Hit]:
         """Drops what shows the query's `without`, and the moment that was given as an example."""
         plan = self._plan
         if (example := plan.example) and example.recording.digest == stretch.recording.digest:
             hits = [hit for hit in hits if not _is_example(hit, example)]
-        if plan.query.without is None:
-            return hits
+        # Tracks tell by themselves when a subject is absent.
+        absent = plan.negation.absent if plan.negation and not tracks else None
+        for phrase in filter(None, (plan.query.without, absent)):
+            relevance = plan.relevance(phrase)
+            hits = [hit for hit in hits if self._shows(hit, relevance, stretch) < 0]
+        return hits
 
-        def unwanted(hit: Hit) -> float:
-            logit = plan.things.shows_unwanted(hit.thing) if plan.things and hit.thing else None
-            return plan.unwanted.judge(stretch.features, hit.span).logit if logit is None else logit
-
-        return [hit for hit in hits if unwanted(hit) < 0]
+    def _shows(self, hit: Hit, relevance: RelevanceScorer, stretch: Stretch) -> float:
+        things = self._plan.things
+        logit = things.shows_unwanted(hit.thing) if things and hit.thing else None
+        return relevance.judge(stretch.features, hit.span).logit if logit is None else logit
 
     def _repeats(self, hit: Hit, kept: Hit) -> bool:
         """A trained model offers other ends for one event. They are guesses, and never count.

@@ -13,7 +13,7 @@ from vidwhen.core.errors import VidwhenError, collecting_warnings
 from vidwhen.core.files import absolute
 from vidwhen.core.spans import DEFAULT_TOP, MATCH_SCORE, MAX_TOP
 from vidwhen.core.verdict import describe_parts, verdict_of
-from vidwhen.verifier.load import is_prepared
+from vidwhen.encoders.gemma.load import is_prepared
 from vidwhen.web.schemas import (
     BoxSides,
     Json,
@@ -190,7 +190,7 @@ def _within(work: Workspace, video: str | None, folder: str | None) -> str | Non
 @router.get("/verifier")
 def verifier() -> VerifierState:
     """Whether a search with `verify` can start without a download."""
-    return VerifierState(is_prepared())
+    return VerifierState(is_prepared("picture"))
 
 
 @router.get("/videos/{id}/curve")

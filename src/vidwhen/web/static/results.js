@@ -154,7 +154,7 @@ function takeVerdict(judged) {
 function checkingNote() {
   if (answer.rough) return "Looking closely, for better ends and for brief or small things…";
   if (!answer.verifying) return null;
-  if (!answer.checked && !$("verify-size").hidden) return "Downloading the verifier (2.0 GB, once), then checking these…";
+  if (!answer.checked && !$("verify-size").hidden) return "Downloading the verifier (1.5 GB, once), then checking these…";
   return `Verifying: ${answer.checked} of ${answer.moments.length} checked…`;
 }
 

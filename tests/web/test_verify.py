@@ -1,13 +1,21 @@
 """The page's Verify switch, in a real browser, with the tiny models."""
 
+import shutil
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.videos import BLUE, GREEN, RED, write_cards
-from tests.web.conftest import browser, own_page, serving, visit  # noqa: F401
 from tests.web.driving import add_folder, search, shoot
 
 
-def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, own_page, tmp_path):  # noqa: F811
+@pytest.fixture
+def unprepared(tiny_gemma, tmp_path, monkeypatch):
+    """A copy is another model, which no earlier test has prepared."""
+    monkeypatch.setenv("VIDWHEN_GEMMA", str(shutil.copytree(tiny_gemma, tmp_path / "gemma")))
+
+
+def test_results_show_at_once_and_are_then_checked(tiny, unprepared, own_page, tmp_path):
     page = own_page
     (folder := tmp_path / "footage").mkdir()
     for number, colour in enumerate([RED, GREEN, BLUE]):
@@ -15,7 +23,7 @@ def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, own_page
     add_folder(page, folder)
     expect(page.locator("#holdings")).to_contain_text("3 videos")
     expect(page.locator("#jobs progress")).to_have_count(0)
-    expect(page.locator("#verifying")).to_contain_text("2.0 GB", use_inner_text=True)
+    expect(page.locator("#verifying")).to_contain_text("1.5 GB", use_inner_text=True)
 
     held = []
     page.route("**/api/search?*verify=true*", lambda route: held.append(route))
@@ -23,7 +31,7 @@ def test_results_show_at_once_and_are_then_checked(tiny, tiny_verifier, own_page
     search(page, "a red screen")
     states = page.locator(".card .check-state")
     expect(states.first).to_have_text("checking")
-    expect(page.locator("#verdict")).to_contain_text("Downloading the verifier (2.0 GB")
+    expect(page.locator("#verdict")).to_contain_text("Downloading the verifier (1.5 GB")
     page.unroute_all(behavior="ignoreErrors")  # lets the held request go
     expect(states.filter(has_text="checking")).to_have_count(0)
     expect(page.locator("#verify-size")).to_be_hidden()

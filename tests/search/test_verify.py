@@ -1,22 +1,35 @@
-"""--verify through every front end, with the tiny models, or with a verifier that likes red."""
+"""--verify through every front end, with the tiny models, or with a second model that likes red."""
 
 import json
 
+import numpy as np
 import pytest
 
 import vidwhen
-from tests.videos import BLUE, GREEN, RED, write_cards
+from tests.videos import BLUE, GREEN, RED, card, write_cards, write_video
+from vidwhen.core.boxes import Box
+from vidwhen.encoders.gemma.picture import PictureTower
 from vidwhen.encoders.load import load_encoder
 from vidwhen.search.hit import Hit
 from vidwhen.search.plan import Models, QueryPlan
 from vidwhen.search.query import Query
-from vidwhen.search.verify import RERANKED, rerank
+from vidwhen.search.second_look import Unreadable, View, embed_views
+from vidwhen.search.verify import RERANKED, Looker, rerank
 from vidwhen.search.video import VideoFootage
-from vidwhen.verifier.model import SmolVlm
 
 SENTENCE = "a red screen"
 
-pytestmark = pytest.mark.usefixtures("tiny", "tiny_verifier")
+
+@pytest.fixture(autouse=True)
+def models(request):
+    for name in ("tiny", "tiny_gemma") * ("real" not in request.node.name):
+        request.getfixturevalue(name)
+
+
+@pytest.fixture
+def never_loaded(monkeypatch):
+    for module in ("second_look", "verify"):
+        monkeypatch.setattr(f"vidwhen.search.{module}.load_text_tower", None)
 
 
 @pytest.fixture
@@ -38,13 +51,12 @@ def likes_red(monkeypatch):
     """Returns the frames that were looked at."""
     seen = []
 
-    def see(self, pixels):
+    def embed(self, pixels):
         seen.append(pixels)
-        return pixels.mean(axis=(0, 1))
+        return np.array([10 if abs(pixels.mean(axis=(0, 1)) - RED).max() < 30 else -10], "f4")
 
-    monkeypatch.setattr(SmolVlm, "see", see)
-    monkeypatch.setattr(SmolVlm, "prefix", lambda self, colour: abs(colour - RED).max() < 30)
-    monkeypatch.setattr(SmolVlm, "ask", lambda self, is_red, question: 20.0 if is_red else -20.0)
+    monkeypatch.setattr(PictureTower, "embed", embed)
+    monkeypatch.setattr(Looker, "_embed", lambda self, sort: np.ones(1))
     return seen
 
 
@@ -65,11 +77,57 @@ def test_it_reranks_and_gives_the_verdict(video, likes_red):
     assert not vidwhen.find(video, SENTENCE, end=15, verify=True)[0].found
 
 
-def test_the_first_answer_looks_at_six_frames_at_most_however_few_are_listed(video, likes_red):
+def test_a_few_views_are_seen_once_and_serve_every_later_sentence(video, likes_red):
     (best,) = vidwhen.find(video, SENTENCE, top=1, verify=True)
-    assert RERANKED <= len(likes_red) <= 6
-    assert vidwhen.find(video, SENTENCE, verify=True)[0] == best
-    assert len(likes_red) <= 6
+    assert RERANKED <= len(likes_red) <= 2 * RERANKED
+    assert vidwhen.find(video, SENTENCE, top=99, verify=True)[0] == best
+    likes_red.clear()
+    assert vidwhen.find(video, "a dog", verify=True)[0].verified and not likes_red
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:200] + b"xy" + data[202:]])
+def test_warm_views_equal_cold_ones_and_a_damaged_cache_is_made_again(video, home, damage):
+    recording = vidwhen.Video(video).recording
+    views = [View(2), View(17, of_movement=True), View(7, Box(0.2, 0.2, 0.4, 0.5))]
+
+    def embedded():
+        return [embed_views(recording, views, None)[view].tolist() for view in views]
+
+    cold = embedded()
+    assert len(set(map(tuple, cold))) == 3 and embedded() == cold
+    files = list(home.glob("features/*/*/second-*/*"))
+    assert len(files) == 3
+    for path in files:
+        path.write_bytes(damage(path.read_bytes()))
+    assert embedded() == cold
+
+
+def test_another_file_under_the_same_name_is_not_looked_at(video, home):
+    recording = vidwhen.Video(video).recording
+    write_cards(video, 3, [])
+    with pytest.raises(Unreadable, match="has changed"):
+        embed_views(recording, [View(1)], None)
+    assert not list(home.glob("features/*/*/second-*/*"))
+
+
+def test_what_no_picture_shows_is_not_confirmed(video, likes_red):
+    with pytest.warns(vidwhen.VidwhenWarning, match="cannot show a sound"):
+        moments = vidwhen.find(video, "the dog barks", verify=True)
+    assert moments and not any(moment.found or moment.verified for moment in moments)
+
+
+def test_the_real_model_gives_the_verdict(tmp_path):
+    def square(time):
+        picture = card((255, 255, 255), (128, 128)).copy()
+        picture[32:96, 32:96] = RED if time < 3 else BLUE
+        return picture
+
+    video = write_video(tmp_path / "v.mp4", 6, square)
+    moments = vidwhen.find(video, "a blue square", verify=True)
+    assert all(moment.verified for moment in moments)
+    assert moments[0].found and moments[0].start >= 2.5
+    assert not any(moment.found for moment in moments if moment.end <= 3)
+    assert not vidwhen.find(video, "a cat sits on a blue square", verify=True)[0].found
 
 
 def test_every_front_end_gives_the_same_scores(video, library, cli, tmp_path):
@@ -101,7 +159,7 @@ def test_pages_neither_repeat_nor_skip(library):
         assert sorted(paged, key=lambda moment: -moment.score) == whole
 
 
-def test_without_the_media_the_answer_is_unchecked(video, library, cli, home):
+def test_without_the_media_the_answer_is_unchecked(video, library, cli, never_loaded):
     plain = library.search(SENTENCE)
     video.unlink()
     moments = library.search(SENTENCE, verify=True)
@@ -109,7 +167,6 @@ def test_without_the_media_the_answer_is_unchecked(video, library, cli, home):
         (m.score, False, True) for m in plain
     ]
     assert "(unchecked)" in cli("search", SENTENCE, "--verify", "--library", library.folder).out
-    assert not (home / "verifiers").exists()
 
 
 def test_a_video_that_no_longer_decodes_is_unchecked_with_a_warning(library, monkeypatch):
@@ -136,18 +193,16 @@ def test_words_that_are_said_keep_their_score(video, likes_red):
     assert said == [moment for moment in verified if not moment.verified] != []
 
 
-def test_features_alone_are_unchecked(video, cli, tmp_path, home):
+def test_features_alone_are_unchecked(video, cli, tmp_path, never_loaded):
     (labels := tmp_path / "labels.csv").write_text(f"video,start,end,text\n{video},1,4,{SENTENCE}")
     assert cli("features", labels, "--out", tmp_path / "features").status == 0
     outcome = cli("eval", labels, "--features", tmp_path / "features", "--verify")
     assert (outcome.status, "unchecked" in outcome.err) == (0, True)
-    assert not (home / "verifiers").exists()
 
 
-def test_it_is_prepared_only_when_asked_for(video, cli, home):
+def test_it_is_prepared_only_when_asked_for(video, cli, never_loaded):
     assert cli("find", video, SENTENCE).status in (0, 1)
-    assert not (home / "verifiers").exists()
-    assert "2.0 GB" in " ".join(cli("find", "--help").out.split())
+    assert "1.5 GB" in " ".join(cli("find", "--help").out.split())
 
 
 def test_what_cannot_be_verified_is_refused(video, cli):

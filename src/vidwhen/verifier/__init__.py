@@ -1,1 +1,0 @@
-"""A second opinion on a few frames, from a small vision-language model (SmolVLM2)."""
