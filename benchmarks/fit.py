@@ -14,7 +14,7 @@ from vidwhen.core.files import atomic_write
 from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS
 
 STAGES = {"spans": spans.fit, "relevance": relevance.fit, "takes": takes.fit, "things": things.fit}
-RELEASED = ("scorer-1", "scorer-2")
+RELEASED = ("scorer-1", "scorer-2", "scorer-3")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()

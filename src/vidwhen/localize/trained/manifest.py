@@ -151,7 +151,7 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         scorer = RELEASE_0_1.to_json() if fields["features"]["origin"]["encoder_id"] else None
         fields = fields | {"grid": grid, "scorer": scorer}
     if fields["vidwhen_model"] < FORMAT and "takes" in (fields["scorer"] or {}):
-        # Its weights for takes were for rules about verbs. Nothing that it learnt rests on them.
+        # Its weights for takes were for rules about verbs, which are gone. What it learnt stays.
         later = shipped("scorer-3").to_json()
         parts = {part: later[part] for part in ("takes", "events", "things")}
         fields = fields | {"scorer": fields["scorer"] | parts}
