@@ -1,4 +1,4 @@
-"""What --verify adds to a whole `find` process, and its tower against the publisher's in float32."""
+"""What --verify adds to a whole `find` process, and its tower against the publisher's."""
 
 import time
 from pathlib import Path

@@ -79,7 +79,7 @@ class EventTypes:
         inputs = probe_inputs(encoder.embed_text(sentence), words, encoder, self._mean_word)
         logits = self._weights @ inputs + self._biases
         odds = np.exp(logits - logits.max())
-        ranked = ((self._events[n], odds[n] / odds.sum()) for n in np.argsort(-logits))
+        ranked = ((self._events[n], odds[n] / odds.sum()) for n in map(int, np.argsort(-logits)))
         return next(e for e, chance in ranked if chance >= _SURE_OF_A_CHANGE or not e.is_change)
 
 
