@@ -36,16 +36,15 @@ TRIALS = {  # the experiment, its labels, its settings, and the seeds of headlin
     "pairs": ("unseen-pairs", STA, MATCHER, 5, 0),
     "rare": ("made-rare", STA, MATCHER, 5, 0),
     "folds-anchored": ("folds", STA, ANCHORED, 1, 0),
-    "room-labels+": ("scene-labels", STA, BOTH, 3, 0),
+    "room-labels": ("scene-labels", STA, MATCHER, 3, 0),
     "place-labels": ("place-labels", CD, MATCHER, 3, 0),
-    "same-action+": ("scene-ablation", STA, BOTH | SAME_ACTION, 3, 0),
-    "same-video+": ("unusual-places", CD, BOTH | SAME_VIDEO, 3, 0),
+    "same-action+": ("scene-ablation", STA, BOTH | SAME_ACTION, 2, 0),
+    "same-video+": ("unusual-places", CD, BOTH | SAME_VIDEO, 2, 0),
     "rooms-vslbase+": ("scene-ablation", STA, VSLBASE, 1, 0),
     "probe-vslbase+": ("scene-features", STA, VSLBASE, 1, 1),
 }
 TRAINED = {  # by `train` itself on Charades-CD, with its search
     "train": [],
-    "train+": ["--extra", ACTIONS["extra"]],
     "train-anchored": ["--backbone", "anchored"],
     **{
         f"train-detr-{method}": ["--backbone", "moment-detr", "--method", method]
