@@ -63,4 +63,5 @@ def _curves(
 def _labels_trained_on(outcome: SeedResult) -> int:
     """As the mean over folds."""
     protocols = [ModelManifest.read(run.model).training["protocol"] for run in outcome.runs]
-    return round(np.mean([p["training_labels"] + p.get("extra_labels", 0) for p in protocols]))
+    total: int = sum(p["training_labels"] + p.get("extra_labels", 0) for p in protocols)
+    return round(total / len(protocols))

@@ -48,7 +48,8 @@ def compare_features(study: Study, results: Results, folder: Path) -> Report:
                 axes = figure.add_subplot(len(results), 2, 2 * row + column + 1)
                 points = _scene_axes(by_seed[0][stream][0], scenes)
                 for scene, label in enumerate(names):
-                    axes.scatter(*points[scenes == scene].T, s=9, alpha=0.7, label=label)
+                    across, up = points[scenes == scene].T
+                    axes.scatter(across, up, s=9, alpha=0.7, label=label)
                 axes.set_title(f"{name}: {stream} features")
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     note = (

@@ -83,7 +83,7 @@ class Repeated(Seq):
         vars(self).update(videos=videos, rows=rows, mask=videos.mask[rows], places=places)
 
     @cached_property
-    def values(self) -> Tensor:  # type: ignore[override]
+    def values(self) -> Tensor:
         """Copied out only if they are asked for."""
         return self.videos.values.index_select(0, self.rows)
 

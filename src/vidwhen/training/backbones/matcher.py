@@ -147,8 +147,8 @@ class Matcher(PairsBackbone):
 
 def _clip_loss(logits: Tensor, target: Target) -> Tensor:
     """Only clips of one video are compared: how much of it the moment fills is given."""
-    mask, (start, end) = target.clips.mask, target.span.split(1, 1)
+    mask, (start, end) = target.clips.mask, target.span.chunk(2, 1)
     edges = torch.arange(mask.shape[1], device=mask.device)
     shown = (torch.minimum(end, edges + 1) - torch.maximum(start, edges)).clamp(min=0)
-    usual, filled = Seq(torch.stack([logits.float(), shown], 2), mask).mean().split(1, 1)
+    usual, filled = Seq(torch.stack([logits.float(), shown], 2), mask).mean().chunk(2, 1)
     return mean_bce(logits - usual + filled.logit(0.05), shown, mask)

@@ -61,7 +61,7 @@ class QueryDecoder(nn.Module):
     def forward(self, fused: Seq, query: Seq | None) -> Raw:
         # Each query starts from the clips round its anchor. Learning where to look takes far
         # more labels than a small set has.
-        centres, lengths = self.anchors.sigmoid().split(1, 1)
+        centres, lengths = self.anchors.sigmoid().chunk(2, 1)
         places = (torch.arange(len(self.positions), device=centres.device) + 0.5) / _counts(fused)
         nearness = -2 * ((places.unsqueeze(1) - centres) / lengths).square()
         values = self.queries + attention_pool(nearness, fused)

@@ -36,8 +36,8 @@ class MoveMoment(Method):
     def augment(self, batch: Batch) -> Batch:
         videos, target = batch.clips, batch.target
         rows = torch.arange(len(videos.mask), device=videos.mask.device)
-        if isinstance(videos, Repeated):
-            videos, rows = videos.videos, videos.rows
+        if isinstance(batch.clips, Repeated):
+            videos, rows = batch.clips.videos, batch.clips.rows
         count, steps = len(videos.mask), torch.arange(videos.mask.shape[1], device=rows.device)
         is_of = rows == torch.arange(count, device=rows.device).unsqueeze(1)
         chosen = (is_of * (1 + torch.rand_like(is_of, dtype=torch.float32))).argmax(1)

@@ -115,4 +115,5 @@ def same_action_distance(trace: Trace, batch: Batch) -> Tensor:
     distances = squared_distances(Seq(trace.video.values, inside).mean().float())
     sentences = torch.unique(batch.query.words.mean(), dim=0, return_inverse=True)[1]
     pairs = (sentences[:, None] == sentences) & (batch.scenes[:, None] != batch.scenes)
-    return (distances * pairs).sum() / (pairs.sum() * distances.mean()).clamp(min=1e-6)
+    usual: Tensor = pairs.sum() * distances.mean()
+    return torch.sum(distances * pairs) / usual.clamp(min=1e-6)

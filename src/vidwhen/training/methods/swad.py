@@ -69,7 +69,7 @@ class SWAD(Method):
         if not self.kept[-1]:
             return False
         tensors = _averaged(model)
-        means = (self.kept[:-1] / self.kept[-1]).split([tensor.numel() for tensor in tensors])
+        means = torch.split(self.kept[:-1] / self.kept[-1], [tensor.numel() for tensor in tensors])
         for tensor, mean in zip(tensors, means, strict=True):
             tensor.copy_(mean.view_as(tensor))
         return True
