@@ -41,7 +41,7 @@ _KEY = (
 _SHIFTS = {
     UNUSUAL_PLACES: (
         "of those: the fifth whose moments lie where the fewest training moments do. The fixed "
-        "windows are picked on these very sentences.",
+        "windows are picked on these very sentences, which flatters them.",
         f"{LEAST_CHECKED} sentences of videos that were held out",
     ),
     UNSEEN_SCENES: (
