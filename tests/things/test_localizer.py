@@ -81,6 +81,12 @@ def test_only_beings_vehicles_and_what_is_said_to_move_are_tracked(things, road)
     assert [text for text in tracked + others if things.wants(text, road)] == tracked
 
 
+def test_a_verb_that_comes_first_is_no_subject(things):
+    assert things.request("Putting something on a table") is None
+    assert things.request("Smiling at a book") is None
+    assert things.request("starling on a feeder").noun == "starling"
+
+
 def test_a_model_of_the_first_release_is_left_to_its_frames():
     assert ThingLocalizer.of(ZeroShotLocalizer(load_encoder(), shipped("scorer-1"))) is None
 

@@ -1,6 +1,7 @@
 """A sentence's spans from a fixed camera's tracks, and from frames where those know more."""
 
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -15,6 +16,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding
 from vidwhen.localize.base import Locate, ScoredSpan
 from vidwhen.localize.zero_shot.detectors import PartDetectors
+from vidwhen.localize.zero_shot.events import THING
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.order import in_stated_order
 from vidwhen.things import example
@@ -26,6 +28,9 @@ from vidwhen.things.subject import SubjectScorer
 from vidwhen.tracking.kinds import is_a
 
 _PLAIN_PERSON = 0.085  # of the person detector, where someone is large enough for frames to judge
+_SOME_FRAMES = 0.8
+# "Putting something down", but for its type of event, reads like "starling on a feeder".
+_NO_SUBJECT = re.compile(r"\w+ing (?:an?|the|some\w*|at|on|in|with|up|down)\b", re.IGNORECASE)
 _GUESS = 0.2  # no span of the frames that scores less is reconsidered
 _LEAST_SPANS, _MOSTLY = 24, 0.8
 _SETTING_DOUBT, _PASSING, _LIFT = 3.0, 2.0, 1.5  # logits
@@ -47,7 +52,7 @@ class ThingLocalizer:
 
     @staticmethod
     def of(scorer: ZeroShotLocalizer) -> "ThingLocalizer | None":
-        """None for another encoder, and for a model that was trained before there were tracks."""
+        """None for another encoder, and for a model of the first release."""
         return ThingLocalizer(scorer) if scorer.params.things else None
 
     def wants(self, sentence: str, features: VideoFeatures) -> bool:
@@ -55,7 +60,7 @@ class ThingLocalizer:
         if (request := self.request(sentence)) is None or not self._scorer.takes(features):
             return False
         if (request.acts or request.through) and request.is_person and not request.motion.heading:
-            return bool(np.median(features.vectors @ self._person) < _PLAIN_PERSON)
+            return not self._shows_people_plainly(features)
         return True
 
     def locate(
@@ -82,6 +87,8 @@ class ThingLocalizer:
         self, sentence: str, features: VideoFeatures, framed: list[ScoredSpan]
     ) -> list[ScoredSpan]:
         """Spans of a fixed camera's frames, for a sentence that names nothing that is tracked."""
+        if not self._scorer.is_thing(sentence) and self._shows_people_plainly(features):
+            return framed  # "holding a phone" is what someone does
         takes, spans, request = self._scorer.takes(features), [], read_request(sentence)
         lift = _LIFT * bool(request and not request.acts)  # frames alone can tell what happens
         for span in framed:
@@ -159,7 +166,15 @@ class ThingLocalizer:
                 logit -= _UNTRACKED_IF_STILL if request.motion.verb == "stays" else _UNTRACKED
             yield replace(span, score=float(sigmoid(np.asarray(logit))))
 
+    def _shows_people_plainly(self, features: VideoFeatures) -> bool:
+        return bool(np.quantile(features.vectors @ self._person, _SOME_FRAMES) >= _PLAIN_PERSON)
+
     def _read(self, sentence: str) -> Request | None:
+        if _NO_SUBJECT.match(sentence) and self._scorer.event(sentence).name not in (
+            THING,
+            "state",
+        ):
+            return None
         request = read_request(sentence)
         return request if request and self.subjects.is_tracked(request) else None
 
