@@ -116,6 +116,11 @@ def test_what_no_picture_shows_is_not_confirmed(video, likes_red):
     assert moments and not any(moment.found or moment.verified for moment in moments)
 
 
+def test_the_real_encoder_spares_it_what_only_order_tells(tmp_path, never_loaded):
+    video = write_cards(tmp_path / "a.mp4", 6, [])
+    assert not any(m.verified for m in vidwhen.find(video, "a man sits down", verify=True))
+
+
 def test_the_real_model_gives_the_verdict(tmp_path):
     def square(time):
         picture = card((255, 255, 255), (128, 128)).copy()

@@ -309,11 +309,11 @@ class Video:
         Each comes with the start and end of the stretch that was searched for it.
         """
         from vidwhen.search.progressive import early_answers
-        from vidwhen.search.sounds import needs_listening
+        from vidwhen.sounds.wording import asks_about_sound
 
         query = as_query(text, like, without, verify, False, min_score, self._region)
         # The skim goes by seconds in the file, so it would look outside a period. Nor does it hear.
-        if self._part.period or needs_listening(query):
+        if self._part.period or query.like_sound or asks_about_sound(query.text or ""):
             return iter(())
         return early_answers(self._path, query, self._options, self._span, self._progress)
 

@@ -58,8 +58,7 @@ class Searcher:
             return Answer()
         self._speech.warn_of_unheard(query.text, scope)
         footage, plan = self._footage(query, scope), self._plan(query, model)
-        is_heard = needs_listening(query, plan.encoder)
-        if is_heard and (count := count_not_listened_to(self._store, scope)):
+        if needs_listening(plan) and (count := count_not_listened_to(self._store, scope)):
             warn(
                 f"{count:,} of the recordings searched {'was' if count == 1 else 'were'} not "
                 "listened to, and a picture cannot show a sound. Index with --sounds."

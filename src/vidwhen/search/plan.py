@@ -151,6 +151,14 @@ class QueryPlan:
         localizer = self._models.localizer
         return localizer.takes(features) if isinstance(localizer, CloseLocalizer) else []
 
+    @property
+    def is_told_by_order(self) -> bool:
+        """Whether the sentence is a change that no single frame tells from its opposite."""
+        scorer, text = self._models.scorer or self._models.localizer, self.query.text
+        if not (text and isinstance(scorer, ZeroShotLocalizer) and scorer.params.events):
+            return False
+        return bool(scorer.event(text).traits & {"posture", "light"})
+
     def relevance(self, sentence: str) -> RelevanceScorer:
         return self._scorer.relevance(sentence)
 

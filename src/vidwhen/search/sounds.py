@@ -8,7 +8,6 @@ from vidwhen.core.errors import warn
 from vidwhen.core.progress import silent
 from vidwhen.core.spans import Span
 from vidwhen.core.video import Recording
-from vidwhen.encoders.base import Encoder
 from vidwhen.encoders.gemma.cached import Vectors
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.search.footage import Footage
@@ -33,7 +32,7 @@ def hits(footage: Footage, plan: QueryPlan, wanted: int) -> Iterator[Hit]:
         return
     if query.text and asks_about_speech(query.text):
         return
-    is_heard = needs_listening(query, plan.encoder)
+    is_heard = needs_listening(plan)
     taught = footage.labelled_sounds(query.text, is_heard) if query.text else None
     is_named = query.text and taught is None
     if is_named and plan.negation and (plan.negation.refusal or plan.negation.absent):
@@ -90,14 +89,15 @@ def _ranked(
     yield from held
 
 
-def needs_listening(query: Query, encoder: Encoder | None = None) -> bool:
-    if not query.text:
-        return query.like_sound
-    return not asks_about_speech(query.text) and asks_about_sound(query.text, encoder)
+def needs_listening(plan: QueryPlan) -> bool:
+    """A name that a model was taught is seen, whatever it sounds like."""
+    if not (text := plan.query.text):
+        return plan.query.like_sound
+    return not (plan.is_taught or asks_about_speech(text)) and asks_about_sound(text, plan.encoder)
 
 
 def warn_if_not_listened_to(recording: Recording, plan: QueryPlan) -> None:
-    if needs_listening(plan.query, plan.encoder):
+    if needs_listening(plan):
         warn(
             f"{recording.path}: was not listened to, and its picture cannot show a sound. "
             + ("Add --sounds." if recording.info.has_audio else "It has no sound.")

@@ -112,6 +112,8 @@ class Looker:
         around = max(hit.start - CHUNK_SECONDS, 0), hit.end + CHUNK_SECONDS
         near = self._footage.features(hit.recording, around)
         if any(a <= middle < b for features in near for a, b in plan.takes(features)):
+            if plan.is_told_by_order:
+                return "", []
             first, last = (time / GRID_SECONDS - 0.5 for time in hit.span)
             steps = np.linspace(math.ceil(first), math.floor(last), _VIEWS["take"]).round()
             times = GRID_SECONDS * (np.unique(steps) + 0.5).clip(0.5)

@@ -111,8 +111,7 @@ class WindowScorer:
         # Where it is known what is said, a picture of someone talking does not show the subject.
         text = plan.query.text
         is_said = text and asks_about_speech(text) and self._footage.is_heard(stretch.recording)
-        is_heard = text and not plan.is_taught and needs_listening(plan.query, plan.encoder)
-        if is_said or is_heard or plan.refusal:  # nor a bark, nor what does not happen
+        if is_said or needs_listening(plan) or plan.refusal:  # nor a bark, nor a negation
             hits = [replace(h, score=round(h.score * _SHARE_IF_SAID, 6), unseen=True) for h in hits]
         return Scored(list(distinct(hits, self._repeats)), len(spans) >= top, waiting)
 
