@@ -21,6 +21,7 @@ BOTH = MATCHER | ACTIONS
 _SMALL = ACTIONS | {"by_video": True, "heads": 2}
 VSLBASE = _SMALL | {"epochs": 16, "learning_rate": 3e-3, "weight_decay": 4}
 VSLBASE |= {"backbone": "vslbase", "options": {"vslbase": {"blocks": 1}}}
+UNCENTRED = BOTH | {"centre": "dataset"}
 SAME_ACTION = {"options": {"scene-robust": {"same_action": 1}}}
 SAME_VIDEO = {"options": {"debias": {"same_video": True}}}
 ANCHORED = {"backbone": "anchored", "options": {"anchored": {"position": True}}}
@@ -33,6 +34,8 @@ TRIALS = {  # the experiment, its labels, its settings, and the seeds of headlin
     "folds": ("folds", STA, {}, 5, 0),
     "rooms": ("leave-one-scene-out", STA, MATCHER, 5, 0),
     "probe+": ("scene-features", STA, BOTH, 5, 5),
+    "rooms-uncentred+": ("scene-ablation", STA, UNCENTRED, 3, 0),
+    "probe-uncentred+": ("scene-features", STA, UNCENTRED, 3, 3),
     "pairs": ("unseen-pairs", STA, MATCHER, 5, 0),
     "rare": ("made-rare", STA, MATCHER, 5, 0),
     "folds-anchored": ("folds", STA, ANCHORED, 1, 0),
@@ -41,7 +44,6 @@ TRIALS = {  # the experiment, its labels, its settings, and the seeds of headlin
     "same-action+": ("scene-ablation", STA, BOTH | SAME_ACTION, 2, 0),
     "same-video+": ("unusual-places", CD, BOTH | SAME_VIDEO, 2, 0),
     "rooms-vslbase+": ("scene-ablation", STA, VSLBASE, 1, 0),
-    "probe-vslbase+": ("scene-features", STA, VSLBASE, 1, 1),
 }
 TRAINED = {  # by `train` itself on Charades-CD, with its search
     "train": [],
