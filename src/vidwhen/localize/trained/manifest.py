@@ -83,8 +83,9 @@ class ModelManifest:
         taught = {"taught": self.taught.write(folder)} if self.taught else {}
         files = {path.name: _digest(path) for path in sorted(folder.iterdir())}
         earlier = _WITHOUT_THINGS if taught else _WITHOUT_TAUGHT
+        is_new = self.decoding.rule == "overlap" or (self.scorer and self.scorer.things)
         document = {
-            "vidwhen_model": FORMAT if self.scorer and self.scorer.things else earlier,
+            "vidwhen_model": FORMAT if is_new else earlier,
             "features": self.features.to_json(),
             "words": self.words.to_json(),
             "word_width": self.word_width,
