@@ -30,6 +30,9 @@ def look(name):
 
 
 class ByName:
+    def request(self, sentence):
+        return None
+
     def wants(self, sentence, features):
         return True
 

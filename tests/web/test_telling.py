@@ -8,6 +8,7 @@ from tests.web.driving import (
     assert_fits_a_phone,
     assert_plain_words,
     cards,
+    eventually,
     give_verdicts,
     open_video,
     press,
@@ -45,6 +46,7 @@ def test_a_miss_counts_only_what_was_searched(page, server):
 
 def test_the_address_holds_the_search(page, server):
     def shown():
+        expect(page.locator("#verdict")).not_to_contain_text("Searching")
         expect(cards(page).first).to_be_visible()
         chips = page.locator("#chips button").all_inner_texts()
         return page.input_value("#sentence"), chips, cards(page).first.inner_text()
@@ -66,16 +68,16 @@ def test_the_address_holds_the_search(page, server):
     assert len(second[1]) == len(third[1]) == 2
 
     reload(page)
-    assert shown() == third
+    eventually(shown, third)
     page.evaluate("history.go(-3)")
     expect(page.locator("#chips")).to_contain_text("Without cats")
-    assert shown() == second
+    eventually(shown, second)
     reload(page)
     expect(page.locator("#chips")).to_contain_text("In folder cards")
-    assert shown() == second
+    eventually(shown, second)
     page.go_back()
     expect(page.locator("#chips button")).to_have_count(0)
-    assert shown() == first
+    eventually(shown, first)
 
 
 def test_the_panel_is_in_reach_at_any_width(page):

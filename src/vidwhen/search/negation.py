@@ -55,7 +55,7 @@ def read_negation(sentence: str, is_thing: Callable[[str], bool]) -> Negation:
         return Negation(lacking[1], without=lacking[2])
     return Negation(
         sentence,
-        refusal=f"{quote(sentence)} says that something is not so ({quote(negators[0])}), and the "
+        refusal=f"The sentence {quote(sentence)} has a negation ({quote(negators[0])}), and the "
         "picture cannot be searched for that. Say what is seen, and leave out the rest with "
         "--without. Put words that are written or said in quotes.",
     )

@@ -34,7 +34,7 @@ class Scope:
         """SQL for the digests that the filters leave, and its values."""
         if self.period:
             held = [digest for digest, holds in self._verdicts(store) if holds]
-            return "SELECT value FROM json_each(?)", [json.dumps(held)]
+            return "SELECT value AS digest FROM json_each(?)", [json.dumps(held)]
         condition, paths = self._paths()
         return f"SELECT digest FROM files WHERE {condition}", paths
 
