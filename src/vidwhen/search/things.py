@@ -39,9 +39,9 @@ class ThingSearch:
 
     @property
     def looks(self) -> str | None:
-        """All of the sentence that a crop can show."""
+        """All of the sentence that a crop can show. None for an action, which frames judge."""
         request = self._things.request(self._query.text) if self._query.text else None
-        return request.looks if request else self._query.text
+        return request.looks if request and not request.acts else None
 
     def query_vector(self, footage: Footage) -> Embedding | None:
         """Crops are ranked by their product with this. None for a moment in which nothing moves."""

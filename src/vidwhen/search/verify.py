@@ -105,7 +105,7 @@ class Looker:
         is_absence = plan.negation and plan.negation.absent
         if hit.matched != PICTURE or hit.recording.missing or hit.unseen or is_absence:
             return "", []
-        if thing := hit.thing:
+        if (thing := hit.thing) and plan.things and plan.things.looks:
             crops = zip(thing.crop_times.tolist(), thing.crop_boxes.tolist(), strict=True)
             views = [View(time, Box(*box)) for time, box in crops if hit.start <= time < hit.end]
             return "track", views[: _VIEWS["track"]] or [View(middle, thing.box_at(middle))]
