@@ -3,6 +3,8 @@
 import hashlib
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -113,26 +115,29 @@ def test_a_file_that_grows_meanwhile_is_refused(tmp_path, passes, monkeypatch):
         encode(video)
 
 
-@pytest.mark.skipif(not COUNTS.exists(), reason="counts bytes in /proc")
-@pytest.mark.parametrize("ending", [".mov", ".mkv"])
-def test_little_more_than_the_file_is_read(tmp_path, ending):
+def share_read(warm, video):
     def bytes_read():
         return int(COUNTS.read_text().split()[1])
 
+    encode(Path(warm))
+    before = bytes_read()
+    encode(Path(video))
+    return (bytes_read() - before) / Path(video).stat().st_size
+
+
+@pytest.mark.skipif(not COUNTS.exists(), reason="counts bytes in /proc")
+@pytest.mark.parametrize("ending", [".mov", ".mkv"])
+def test_little_more_than_the_file_is_read(tmp_path, ending):
     noise = np.random.default_rng(0).integers(256, size=(240, 320, 3), dtype=np.uint8)
     silent = write_video(
         tmp_path / "a.mov", 90, lambda _: noise, codec="mjpeg", options={"qmax": "2"}
     )
-
-    def share_read(number):
-        video = add_tracks(silent, tmp_path / f"{number}{ending}", tone(90, number, number + 1))
-        before = bytes_read()
-        encode(video)
-        return (bytes_read() - before) / video.stat().st_size
-
-    encode(write_cards(tmp_path / "warm.mp4", 1, []))
-    # The count is the process's, so it includes whatever is imported for a first such file.
-    assert 1 <= share_read(1) < 1.2 or 1 <= share_read(2) < 1.2
+    video = add_tracks(silent, tmp_path / f"b{ending}", tone(90, 1, 2))
+    # The count is the whole process's, so it needs one that no other test has used.
+    code = "from tests.features.test_one_pass import *; print(share_read(*sys.argv[1:]))"
+    command = [sys.executable, "-c", code, write_cards(tmp_path / "warm.mp4", 1, []), video]
+    share = float(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
+    assert 1 <= share < 1.2
 
 
 def test_a_library_encodes_copies_once_and_keeps_nothing_in_the_cache(tmp_path, home):

@@ -74,6 +74,7 @@ def test_folders_are_chosen_followed_and_removed(page, server, tmp_path):
     search(page, "grey")
     expect(cards(page).filter(has_text="b.mp4").first).to_contain_text("Missing")
     expect(video_row(page, "b.mp4")).to_contain_text("missing")
+    expect(page.locator("#missing-count")).to_have_text("2 videos missing")
     shoot(page, "missing")
     page.click("#forget-missing")
     agree(page, "Forget 2 missing videos")
