@@ -84,8 +84,9 @@ def test_folders_are_chosen_followed_and_removed(page, server, tmp_path):
     page.get_by_label("Remove shoot from the library").click()
     agree(page, "Your files stay where they are")
     expect(video_row(page, "d.mp4")).to_have_count(0)
-    expect(names.filter(has_text="d.mp4")).to_have_count(0)
     expect(page.locator("#chips button")).to_have_count(0)
+    expect(cards(page).first).to_be_visible()  # of the rest of the library, which has a red.mp4
+    expect(names.get_by_text("d.mp4", exact=True)).to_have_count(0)
     assert_plain_words(page)
     assert all(file.exists() for file in files)
 

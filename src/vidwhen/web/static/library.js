@@ -19,7 +19,9 @@ let indexing = false;
 let timer = null;
 
 async function showLibrary() {
-  const [status, holdings] = await Promise.all([askStatus("status"), askHoldings("holdings"), showVideos()]);
+  // Typing a name takes the place of this question about videos, and the rest must still be shown.
+  const videos = showVideos().catch((error) => error.name === "AbortError" || Promise.reject(error));
+  const [status, holdings] = await Promise.all([askStatus("status"), askHoldings("holdings"), videos]);
   [missing, unfinished] = [status.missing, holdings.unfinished];
   $("holdings").textContent = status.videos ? `${counted(status.videos, "video")} · ${formatTime(status.seconds, 0)}` : "The library is empty.";
   $("video-filter").hidden = status.videos < 10 && !$("video-filter").value;
