@@ -13,8 +13,9 @@ from benchmarks.fitting import relevance, spans, takes, things
 from vidwhen.core.files import atomic_write
 from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS
 
-STAGES = {"spans": spans.fit, "relevance": relevance.fit, "takes": takes.fit, "things": things.fit}
-RELEASED = ("scorer-1", "scorer-2", "scorer-3")
+STAGES = {"boundaries": spans.fit_boundaries, "spans": spans.fit, "relevance": relevance.fit}
+STAGES |= {"takes": takes.fit, "things": things.fit}
+RELEASED = ("scorer-1", "scorer-2")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()

@@ -19,7 +19,8 @@ from benchmarks import verdict_sets
 from benchmarks.accuracy import auc, questions
 from benchmarks.common import DATA
 from benchmarks.fitting.spans import best_iou
-from benchmarks.fitting.takes import logistic, read_cases
+from benchmarks.fitting.take_sets import read_cases
+from benchmarks.fitting.takes import logistic
 from vidwhen.core.progress import silent
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video

@@ -19,26 +19,31 @@ def take_of(movement, descent=None):
     edges = BLOCK_SECONDS * np.arange(count + 1.0)
     video = VideoFeatures(edges, edges[:-1], same[[0] * count], 0 * edges[1:])
     zeros = 0 * movement
-    signals = [movement, zeros if descent is None else descent, zeros, zeros, *[zeros + 0.5] * 2]
-    signals, times = np.reshape(signals, (6, count, -1)), np.arange(BLOCK_SECONDS) + 0.5
+    signals = [movement, zeros if descent is None else descent, zeros, *[zeros + 0.5] * 2]
+    signals, times = np.reshape(signals, (len(signals), count, -1)), np.arange(BLOCK_SECONDS) + 0.5
     blocks = [Block(n, Signals(*signals[:, n]), edges[n] + times, same, same) for n in range(count)]
     return Take(video, blocks)
 
 
-def made_cases(types, count=60):
-    """(spans, traits, true spans). Something plainly comes and goes, or someone does."""
+def made_cases(types, count=90):
+    """(spans, traits, true spans). Something plainly comes and goes, once or thrice, or someone
+    does."""
     random = np.random.default_rng(0)
     for number in range(count):
         seconds = int(random.choice([30, 60, 120]))
-        length = np.exp(random.uniform(np.log(1.5), np.log(0.8 * seconds)))
-        start = random.uniform(1, seconds - length - 1)
-        shown = during(seconds, truth := (start, start + length))
+        times = 1 if number % 4 else 3
+        part, truths = seconds / times, []
+        for earliest in part * np.arange(times):
+            length = np.exp(random.uniform(np.log(1.5), np.log(0.75 * part)))
+            start = earliest + random.uniform(1, part - length - 1)
+            truths.append((start, start + length))
+        shown = during(seconds, *truths)
         noise = np.interp(
             np.arange(len(shown)) / 4, np.arange(seconds), random.normal(size=seconds)
         )
-        fit, someone = random.uniform(0.04, 0.09) * shown + 0.002 * noise, None
+        fit, someone = random.uniform(0.035, 0.09) * shown + 0.002 * noise, None
         if number % 3 == 0:  # the place that the sentence names fits all along
             fit, someone = 0.05 + fit / 6, shown
         event = types["thing" if number % 5 else "movement"]
         spans = TakeSpans(take_of(0.02 * shown), event, Curves(fit, someone, None))
-        yield spans, event.traits, [truth]
+        yield spans, event.traits, truths

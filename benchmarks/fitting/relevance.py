@@ -19,7 +19,7 @@ from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import RELEASE_0_1
-from vidwhen.localize.zero_shot.spans import SpanScorer
+from vidwhen.localize.zero_shot.spans import ShotScorer
 
 SHARES = {
     "reels: captions": 5,
@@ -72,7 +72,7 @@ class Cases:
         @cache
         def watched(path, span):
             video = encode_video(path, encoder, QUALITIES["balanced"], *span).features
-            return video, localizer.curves(video), SpanScorer(video, params)
+            return video, localizer.curves(video), ShotScorer(video, params)
 
         sets = verdict_sets.tuning()
         self.cases = [case for cases in sets.values() for case in cases]

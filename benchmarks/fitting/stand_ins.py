@@ -3,19 +3,23 @@
 Only the reels are real. The others stand in for footage that has no labels to tune on.
 """
 
+import csv
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import DATA
+from vidwhen.core.blocks import BLOCK_SECONDS, BLOCK_TICKS, Block, Signals
 from vidwhen.core.video import VideoFeatures
 from vidwhen.datasets.read import read_labels
 from vidwhen.encoders.load import load_encoder
 from vidwhen.features.encoded import encode_video
 from vidwhen.features.quality import QUALITIES
 from vidwhen.localize.zero_shot.proposals import Proposals
+from vidwhen.localize.zero_shot.take import Take
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,16 @@ def _shots(reel, random, shares_of_setting):
     return Reel(video, reel.sentences[clips[1 : len(shots) + 1]], spans)
 
 
+def several_shots(reel, random):
+    """One scene again, in which each moment goes on through a few cuts."""
+    scene, count = one_scene(reel, random), 3
+    shown = np.repeat(scene.video.vectors, count, axis=0)
+    shown += 0.2 * random.choice(reel.video.vectors, len(shown))
+    video = _video(shown, _log_uniform(random, 1, 4, len(shown)), np.full(len(shown), 0.9))
+    edges = video.edges[::count]
+    return Reel(video, scene.sentences, np.column_stack([edges[:-1], edges[1:]]))
+
+
 def fixed_camera(reel, random):
     """One unchanging scene, into which clips fade for 1.5 to 60 seconds, with no cut."""
     scene, *events = [n for n in random.permutation(len(reel.spans)) if len(reel.clip(n))][:4]
@@ -113,15 +127,18 @@ def repeats(reel, random):
     return Reel(video, reel.sentences[[event]], video.edges[1:-1].reshape(1, 3, 2))
 
 
-def single_takes(random):
-    """(candidates, curve, true span) for Charades videos other than those we hold as video.
+def _ridge_curves(random):
+    """(example, frames, curve) for Charades videos, a second a frame, by none of the test's actors.
 
     Their features have no text encoder, so a ridge regression from words, fitted to other videos,
-    gives the curve. It is sampled and scaled like the encoder's within one take.
+    gives the curve. It is scaled like the encoder's within one take.
     """
-    held = {path.stem for path in (DATA / "charades-videos").glob("*.mp4")}
+    with (DATA / "charades/Charades_v1_test.csv").open(encoding="utf-8") as file:
+        actors = {row["id"]: row["subject"] for row in csv.DictReader(file)}
+    tested = read_labels(DATA / "takes/test.csv").examples
+    held = {actors.get(Path(example.video).stem) for example in tested}
     examples = read_labels(DATA / "charades-clip" / "train.csv").examples
-    examples = [example for example in examples if example.video not in held]
+    examples = [e for e in examples if actors[e.video] not in held and e.spans[0][0] < e.duration]
     frames = {
         video: np.load(DATA / "charades-clip" / "features" / f"{video}.npy").astype("f4")
         for video in {example.video for example in examples}
@@ -140,13 +157,32 @@ def single_takes(random):
         ridge = np.linalg.solve(x.T @ x + 30 * np.eye(len(vocabulary)), x.T @ y)
         sentences[folds == fold] = words[folds == fold] @ ridge
 
-    for example, sentence in zip(examples, sentences, strict=True):
-        rows, (start, end) = frames[example.video], example.spans[0]
+    for number in random.permutation(len(examples)):
+        curve = ((rows := frames[examples[number].video]) @ sentences[number]).astype("f8")
+        curve *= _log_uniform(random, 0.005, 0.02) / (curve.std() + 1e-9)
+        yield examples[number], rows, curve - curve.mean() + 0.04
+
+
+def single_takes(random):
+    """(take, curve, true span), as if it had been looked at closely and nothing moved."""
+    for example, rows, curve in _ridge_curves(random):
+        times, still = np.arange(len(rows)) + 0.01, np.zeros(BLOCK_TICKS, "f4")
+        video = _video(rows[:1], [min(example.duration, len(rows))], [0])
+        blocks = []
+        for number, first in enumerate(range(0, len(rows), BLOCK_SECONDS)):
+            part, signals = slice(first, first + BLOCK_SECONDS), [still] * len(Signals._fields)
+            blocks.append(Block(number, Signals(*signals), times[part], rows[part], rows[part]))
+        take = Take(video, blocks)
+        start, end = example.spans[0]
+        yield take, take.curve(np.r_[0, curve]), (start, min(end, example.duration))
+
+
+def long_shots(random):
+    """(candidates, curve, true span) of the same videos, as the index has a shot."""
+    for example, rows, curve in _ridge_curves(random):
         seconds = random.uniform(0.6, 1.4, max(2, round(example.duration / 4)))
         edges = np.concatenate([[0], np.cumsum(seconds)]) * example.duration / seconds.sum()
         middles = np.minimum((edges[:-1] + edges[1:]) / 2, len(rows) - 1).astype(int)
-        curve = (rows[middles] @ sentence).astype("f8")
-        curve *= _log_uniform(random, 0.005, 0.02) / (curve.std() + 1e-9)
-        unbroken = np.zeros(len(seconds) - 1)
+        unbroken, (start, end) = np.zeros(len(seconds) - 1), example.spans[0]
         candidates = Proposals(edges, unbroken, unbroken)
-        yield candidates, curve, (start, min(end, example.duration))
+        yield candidates, curve[middles], (start, min(end, example.duration))

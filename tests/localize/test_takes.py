@@ -12,16 +12,18 @@ from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.zero_shot.events import event_types
 from vidwhen.localize.zero_shot.params import DEFAULT
+from vidwhen.localize.zero_shot.spans import nms_with_voting, span_logits
 from vidwhen.localize.zero_shot.take_spans import Curves, TakeSpans
-from vidwhen.localize.zero_shot.takes import find_takes, span_logits, supported_spans
+from vidwhen.localize.zero_shot.takes import find_takes
 from vidwhen.media.motion import SIDE, measure_motion
 
 
 def ranked(take, type_of_event, fit, someone=None, count=1):
     event = event_types(DEFAULT.events)[type_of_event]
     spans = TakeSpans(take, event, Curves(fit, someone, None))
-    order = supported_spans(spans, span_logits(spans.features(), event, DEFAULT.takes))
-    return [tuple(spans.spans[number]) for number, _ in itertools.islice(order, count)]
+    logits = span_logits(spans.features(), DEFAULT.span, event.traits)
+    order = nms_with_voting(spans.spans, logits, in_take=True)
+    return [tuple(spans.spans[number]) for number in itertools.islice(order, count)]
 
 
 @pytest.mark.parametrize("length", [1.5, 5, 40, 600])

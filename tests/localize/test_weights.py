@@ -31,7 +31,9 @@ def test_a_model_of_release_0_2_keeps_its_weights_for_shots_and_gets_later_ones_
     folder = Path(__file__).parents[1] / "fixtures/release-0.2/taught-model"
     stored = json.loads((folder / "manifest.json").read_bytes())["scorer"]
     scorer = ModelManifest.read(folder).scorer
-    assert (scorer.takes, scorer.events) == (shipped("scorer-3").takes, "events-1")
+    later = shipped("scorer-3")
+    assert (scorer.takes, scorer.events) == (later.takes._replace(span=later.span), "events-1")
+    assert ScorerParams.from_json(scorer.to_json()) == scorer
     assert all(scorer.to_json()[part] == stored[part] for part in stored.keys() - {"takes"})
 
 

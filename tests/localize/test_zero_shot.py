@@ -87,7 +87,7 @@ def answers_despite_rounding(edges, boundaries, cuts, curve):
     candidates = Proposals(*map(np.array, (edges, boundaries, cuts)))
     answers = set()
     for noise in np.random.default_rng(0).uniform(-0.005, 0.005, (100, len(curve))):
-        logits = span_logits(candidates.features(curve + noise), DEFAULT)
+        logits = span_logits(candidates.features(curve + noise), DEFAULT.span)
         answers.add(tuple(candidates.spans[next(nms_with_voting(candidates.spans, logits))]))
     return answers
 

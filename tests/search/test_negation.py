@@ -18,6 +18,7 @@ def read(sentence):
     [
         *("a notebook", "a nose", "November", "non-stop traffic", "une personne entre"),
         *("a no parking sign", 'a sign that says "do not enter"', "bus No. 5", "a cantaloupe"),
+        *("non stop traffic", "a non smoking area"),
     ],
 )
 def test_what_only_looks_like_negation_is_left_as_it_is(sentence):
@@ -46,11 +47,16 @@ def test_what_can_be_honoured(sentence, expected):
         *("nobody enters", "the door is not open", "he doesn't sit down", "she never leaves"),
         *("a car passes without stopping", "a man without a hat walks in", "he doesnt wave"),
         *("no man without a hat", "niemand kommt herein", "el perro no corre", "没有人进来"),
-        "il n'entre pas",
+        *("il n'entre pas", "il cane non corre", "nobody is at the door", "no cars on the bridge"),
     ],
 )
 def test_the_rest_is_refused(sentence):
     assert "--without" in read(sentence).refusal
+
+
+def test_absence_from_one_place_is_sent_to_a_region():
+    assert "--region" in read("there is nobody on the sofa").refusal
+    assert "--region" not in read("nobody enters").refusal
 
 
 @pytest.fixture

@@ -19,8 +19,6 @@ class Signals(NamedTuple):
     """The share of the picture that moves before the next tick."""
     descent: NDArray[np.float32]
     """How far down it moves, in heights of the picture. Up is negative."""
-    drift: NDArray[np.float32]
-    """How far it moves to the right, in widths."""
     side: NDArray[np.float32]
     """Where it moves, from -1 at the left edge to 1 at the right."""
     texture: NDArray[np.float32]

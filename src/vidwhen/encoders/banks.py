@@ -1,17 +1,15 @@
 """Fixed lists of sentences, which are embedded once for each encoder and kept beside it."""
 
-import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import read_cached, write_cached
 from vidwhen.core.cache import short_key
-from vidwhen.core.files import atomic_write, cache_home
+from vidwhen.core.files import cache_home
 from vidwhen.core.progress import Progress
 from vidwhen.encoders.base import Encoder
 from vidwhen.runtime.onnx import worker_count
@@ -27,8 +25,8 @@ def embedded_once(
 ) -> NDArray[np.float32]:
     """[sentences, width]. `what` names them while they are embedded."""
     path, rows = bank_path(encoder, sentences), []
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        return read_archive(path, ["bank"])[0]
+    if cached := read_cached(path, "bank"):
+        return cached[0]
     with (
         ThreadPoolExecutor(worker_count()) as pool,
         progress(f"Embedding {what} (once)", len(sentences)) as advance,
@@ -36,6 +34,5 @@ def embedded_once(
         for row in pool.map(encoder.embed_text, sentences):
             rows.append(row)
             advance(1)
-    with atomic_write(path, make_folder=True) as file:
-        np.savez(file, bank=(bank := np.stack(rows)))
+    write_cached(path, bank=(bank := np.stack(rows)))
     return bank

@@ -5,7 +5,6 @@ Anything missing or unreadable here is simply made again.
 
 import json
 import shutil
-import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import read_cached, write_cached
 from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.files import atomic_write
 from vidwhen.core.video import VideoFeatures, VideoInfo
@@ -73,27 +72,25 @@ class FeatureCache:
         return self._path(number).exists()
 
     def read_chunk(self, number: int) -> Chunk | None:
-        try:
-            names = ("edges", "times", "vectors", "cuts", "damage")
-            edges, times, vectors, cuts, damage = read_archive(self._path(number), names)
-            features = VideoFeatures(edges, times, vectors.astype(np.float32), cuts)
-            return Chunk(features, damage.tolist(), _still_note(self._digest, number).exists())
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        names = ("edges", "times", "vectors", "cuts", "damage")
+        if not (arrays := read_cached(self._path(number), *names)):
             return None
+        edges, times, vectors, cuts, damage = arrays
+        features = VideoFeatures(edges, times, vectors.astype(np.float32), cuts)
+        return Chunk(features, damage.tolist(), _still_note(self._digest, number).exists())
 
     def write_chunk(self, number: int, chunk: Chunk) -> None:
         features = chunk.features
         if chunk.still:
             note_still(self._digest, number)
-        with atomic_write(self._path(number), make_folder=True) as file:
-            np.savez(
-                file,
-                edges=features.edges,
-                times=features.times,
-                vectors=features.vectors.astype(VECTOR_TYPE),
-                cuts=features.cuts,
-                damage=np.array(chunk.damage, np.float64),
-            )
+        write_cached(
+            self._path(number),
+            edges=features.edges,
+            times=features.times,
+            vectors=features.vectors.astype(VECTOR_TYPE),
+            cuts=features.cuts,
+            damage=np.array(chunk.damage, np.float64),
+        )
 
     def move_to(self, other: "FeatureCache") -> None:
         for path in sorted(self._chunks.glob("*.npz")):

@@ -1,21 +1,18 @@
 """Blocks of a video, from the cache where it has them and from its file where it does not."""
 
 import itertools
-import zipfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import read_cached, write_cached
 from vidwhen.core.blocks import Block, Signals
 from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.region import Region
 from vidwhen.core.video import Recording
@@ -27,7 +24,7 @@ from vidwhen.runtime.onnx import worker_count
 if TYPE_CHECKING:
     from vidwhen.media.close_views import Views
 
-_VERSION = 1  # raise this when the same video would give other blocks
+_VERSION = 2  # raise this when the same video would give other blocks
 _SETTINGS = {"fast": (8, 0.3), "balanced": (4, 0.25), "best": (2, 0.0)}
 """For each quality: the ticks between keyframes, and the share of patches that is merged."""
 
@@ -95,14 +92,13 @@ def _block(views: "Views", jobs: list[Future[Embedding]]) -> Block:
 
 
 def _read(folder: Path, number: int) -> Block | None:
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        names = ("signals", "times", "vectors")
-        signals, times, vectors = read_archive(folder / f"{number:07}.npz", names)
-        return Block(number, Signals(*signals), times, *vectors.astype(np.float32))
-    return None
+    if not (arrays := read_cached(folder / f"{number:07}.npz", "signals", "times", "vectors")):
+        return None
+    signals, times, vectors = arrays
+    return Block(number, Signals(*signals), times, *vectors.astype(np.float32))
 
 
 def _write(folder: Path, block: Block) -> None:
-    vectors = np.array([block.wide, block.detail], VECTOR_TYPE)
-    with atomic_write(folder / f"{block.number:07}.npz", make_folder=True) as file:
-        np.savez(file, signals=np.array(block.signals), times=block.times, vectors=vectors)
+    signals, vectors = np.array(block.signals), np.array([block.wide, block.detail], VECTOR_TYPE)
+    path = folder / f"{block.number:07}.npz"
+    write_cached(path, signals=signals, times=block.times, vectors=vectors)

@@ -105,7 +105,6 @@ def _views(
     signals = Signals(
         movement=columns.sum(axis=1) / SIDE**2,
         descent=motion.descent[own],
-        drift=motion.drift[own],
         side=columns @ np.linspace(-1, 1, SIDE, dtype=np.float32) / (columns.sum(axis=1) + 1),
         texture=np.array([contrast(one).mean() for one in thumbnails[own]]) / (brightness + 0.05),
         brightness=brightness,

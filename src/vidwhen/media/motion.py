@@ -26,8 +26,6 @@ class Motion:
     """[steps, SIDE, SIDE] from 0 to 1."""
     descent: NDArray[np.float32]
     """[steps] how far down what moved has gone, on average, in heights of the picture."""
-    drift: NDArray[np.float32]
-    """[steps] the same to the right, in widths."""
 
 
 def measure_motion(thumbnails: Pictures) -> Motion:
@@ -46,8 +44,8 @@ def measure_motion(thumbnails: Pictures) -> Motion:
     moved = np.array(list(map(differences, before, after, 2 * camera)), np.float32)
     moved = moved.reshape(before.shape)
     weights = _halved(moved)
-    gone = np.einsum("tyx,tyxd->dt", weights, flow - camera[:, None, None]) / side
-    return Motion(moved, *(gone / (weights.sum(axis=(1, 2)) + _FEW_CELLS)).astype(np.float32))
+    down = np.einsum("tyx,tyx->t", weights, flow[..., 0] - camera[:, :1, None]) / side
+    return Motion(moved, (down / (weights.sum(axis=(1, 2)) + _FEW_CELLS)).astype(np.float32))
 
 
 def same_exposure(pictures: Pictures, like: Pictures) -> Pictures:

@@ -11,7 +11,7 @@ from vidwhen.core.video import VideoFeatures
 from vidwhen.encoders.base import Embedding, Encoder
 from vidwhen.localize.base import ScoredSpan
 from vidwhen.localize.zero_shot.params import ScorerParams
-from vidwhen.localize.zero_shot.spans import SpanScorer
+from vidwhen.localize.zero_shot.spans import ShotScorer
 
 _TO_SENTENCE_SCALE = 0.5  # similarity to a picture varies more than to a sentence
 # In the training reels, the best cosine with a frame is typically 0.88 elsewhere in its own clip,
@@ -41,7 +41,7 @@ def locate_similar(
     curve = _TO_SENTENCE_SCALE * (video.vectors @ example).astype(np.float64)
     # Spans are proposed by their fit, and scored by their best frame, so a match can come late.
     found, alike = [], int((curve > _TO_SENTENCE_SCALE * (_ALIKE - _SPREAD)).sum())
-    for span in SpanScorer(video, params).best(curve, top + alike):
+    for span in ShotScorer(video, params).best(curve, top + alike):
         peak = (video.between(*span).vectors @ example).max()
         found.append(ScoredSpan(*span, float(sigmoid((peak - _ALIKE) / _SPREAD))))
     return sorted(found, key=lambda span: -span.score)[:top]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vidwhen.core.sentence import quote
+from vidwhen.things.request import read_request
 
 _WITHOUT = "without|ohne|sin|sans|senza|sem|zonder|без"
 # English, German, Spanish, French, Italian, Portuguese, Dutch, Russian, Chinese and Japanese.
@@ -16,21 +17,18 @@ _NEGATOR = re.compile(
     r"|не|нет|никто|ничего)(?![\w-])|[没沒]|不[在是]|ない|ません",
     re.IGNORECASE,
 )
-# Words in quotes, and on a sign, are things to be seen.
+# Words in quotes, and on a sign, are things to be seen. English has "non" before a word's stem.
 _QUOTED = re.compile(
-    r'["“«„][^"”»“]*["”»“]|\bno(?:[ -]\w+){1,2} (?:sign|zone)s?\b|\bno\. ?\d', re.I
+    r'["“«„][^"”»“]*["”»“]|\bno(?:[ -]\w+){1,2} (?:sign|zone)s?\b|\bno\. ?\d'
+    r"|(?:^an?|\bthe) non\b|\bnon (?:stop|\w+ing)\b",
+    re.IGNORECASE,
 )
 _LACKING = re.compile(
     rf"(.+?),? (?:{_WITHOUT}|(?:with|but|and|wearing) no|(?:but|and) not"
     r"|(?:(?:who|that) )?(?:(?:is|are) not|not|(?:is|are)n't) (?:wearing|carrying|holding)) (.+)",
     re.IGNORECASE,
 )
-_ABSENT = re.compile(
-    r"(?:there (?:is|are) )?(?:nobody|no[ -]?one|no (?:people|person)"
-    r"|no (cars?|traffic|vehicles?|animals?|birds?))(?: is| are)?"
-    r"(?: there| here| around| in sight| (?:in|on|at) the \w+)?",
-    re.IGNORECASE,
-)
+_NONE_AT_A_PLACE = re.compile(r"(?:there \w+ )?no[\w -]*? (?:in|on|at|by|near) the \w+", re.I)
 
 
 class Negation(NamedTuple):
@@ -48,14 +46,17 @@ def read_negation(sentence: str, is_thing: Callable[[str], bool]) -> Negation:
     text = " ".join(sentence.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()).rstrip(".?!")
     if not (negators := _NEGATOR.findall(_QUOTED.sub(" ", text))):
         return Negation(sentence)
-    if absent := _ABSENT.fullmatch(text):
-        noun = absent[1] and absent[1].lower()
-        return Negation(f"no {noun}" if noun else "nobody is there", absent=noun or "a person")
+    if (request := read_request(text)) and request.absent:
+        plain = "nobody is there" if request.is_person else f"no {request.noun}"
+        return Negation(plain, absent=request.looks)
     if len(negators) == 1 and (lacking := _LACKING.fullmatch(text)) and is_thing(lacking[2]):
         return Negation(lacking[1], without=lacking[2])
+    advice = "Say what is seen, and leave out the rest with --without."
+    if _NONE_AT_A_PLACE.fullmatch(text):
+        advice += ' For one part of the picture, ask "nobody is there" with --region.'
     return Negation(
         sentence,
         refusal=f"The sentence {quote(sentence)} has a negation ({quote(negators[0])}), and the "
-        "picture cannot be searched for that. Say what is seen, and leave out the rest with "
-        "--without. Put words that are written or said in quotes.",
+        f"picture cannot be searched for that. {advice} Put words that are written or said in "
+        "quotes.",
     )

@@ -4,20 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import read_cached, write_cached
 from vidwhen.core.blocks import BLOCK_SECONDS, TICKS_PER_SECOND
 from vidwhen.core.boxes import Box
 from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.region import Region
 from vidwhen.core.video import Recording
@@ -57,7 +54,8 @@ def embed_views(
     key = short_key(repr((_VERSION, load_text_tower(progress).id, region)))
     folder = cache_folder(recording.digest) / f"second-{key}"
     paths = {view: folder / f"{short_key(repr(view))}.npz" for view in views}
-    known = {view: row for view, path in paths.items() if (row := _read(path)) is not None}
+    cached = ((view, read_cached(path, "vector")) for view, path in paths.items())
+    known = {view: arrays[0].astype(np.float32) for view, arrays in cached if arrays}
     if not (missing := [view for view in paths if view not in known]):
         return known
     tower = load_picture_tower(progress)
@@ -65,8 +63,7 @@ def embed_views(
     def embed(view: View, pixels: Pixels) -> None:
         # Rounded as the cache rounds, so that a cold answer equals a warm one.
         vector = tower.embed(pixels).astype(VECTOR_TYPE)
-        with atomic_write(paths[view], make_folder=True) as file:
-            np.savez(file, vector=vector)
+        write_cached(paths[view], vector=vector)
         known[view] = vector.astype(np.float32)
 
     pool = ThreadPoolExecutor(worker_count())
@@ -118,9 +115,3 @@ def whole_picture(recording: Recording, time: float, region: Region | None) -> P
     stretch = math.sqrt(np.clip(pixels.shape[1] / len(pixels), 1 / 4, 4))
     across, down = round(TOKENS_A_SIDE * stretch), round(TOKENS_A_SIDE / stretch)
     return Scaler(across * TOKEN_PIXELS, down * TOKEN_PIXELS).shrink(pixels)
-
-
-def _read(path: Path) -> Embedding | None:
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, BadZipFile):
-        return np.asarray(read_archive(path, ["vector"])[0], np.float32)
-    return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from vidwhen.core.errors import VidwhenError, is_disk_full, warn
@@ -36,6 +37,7 @@ class ThingSearch:
     ) -> None:
         self._things, self._query, self._encoder = things, query, scorer.encoder
         self._example, self._scorer = example, scorer
+        self._is_fixed_camera = cache(is_fixed_camera)
 
     @property
     def looks(self) -> str | None:
@@ -128,13 +130,13 @@ class ThingSearch:
         if not footage.may_track(stretch.recording):
             return footage.stored_tracks(stretch.recording, stretch.span) is not None
         with suppress(VidwhenError):  # the close look tells of a file that cannot be read
-            return is_fixed_camera(Path(stretch.recording.path))
+            return self._is_fixed_camera(Path(stretch.recording.path))
         return False
 
     def _from_file(self, recording: Recording, span: Span, footage: Footage) -> Tracks | None:
         path = Path(recording.path)
         try:
-            if footage.may_track(recording) and is_fixed_camera(path):
+            if footage.may_track(recording) and self._is_fixed_camera(path):
                 return track_video(path, self._encoder, *span, footage.progress)
         except VidwhenError as error:
             if is_disk_full(error.__cause__ or error):

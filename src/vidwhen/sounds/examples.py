@@ -1,23 +1,21 @@
 """Sounds to search by: a short file, a moment of a recording, or a folder of short files."""
 
 import math
-import zipfile
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import offer_to_cache, read_cached
 from vidwhen.core.cache import cache_folder, short_key
 from vidwhen.core.errors import VidwhenError, read_error
-from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Progress, silent
 from vidwhen.core.spans import Span
 from vidwhen.encoders.gemma.cached import Vectors, unit
 from vidwhen.media.fingerprint import fingerprint_file
 from vidwhen.media.kinds import is_recording
 from vidwhen.sounds.activity import RATE, Samples
-from vidwhen.sounds.listener import describe
+from vidwhen.sounds.listener import describe, hear_evenly
 from vidwhen.sounds.listening import listener_name, one_channel, prepare_listener
 from vidwhen.speech.voices import STEP, step_levels
 
@@ -37,14 +35,14 @@ def _embedded(file: Path, span: Span | None, progress: Progress) -> Vectors:
     """Through the cache, since a page asks again for each page of results."""
     name = f"sound-example-{listener_name()}-{short_key(repr(span))}.npz"
     path = cache_folder(fingerprint_file(file, silent).digest) / name
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        return read_archive(path, ["vector"])[0].astype(np.float32)
+    if cached := read_cached(path, "vector"):
+        return cached[0].astype(np.float32)
     samples, tower = _samples(file, span), prepare_listener(progress)
     pieces = np.array_split(samples, math.ceil(len(samples) / (_PIECE_SECONDS * RATE)))
-    vector = unit(np.mean([describe(tower, *tower.hear(piece)) for piece in pieces], axis=0))
-    # A cache that cannot be written costs only time.
-    with suppress(VidwhenError), atomic_write(path, make_folder=True) as out:
-        np.savez(out, vector=vector)
+    vector = unit(
+        np.mean([describe(tower, *hear_evenly(tower, piece)) for piece in pieces], axis=0)
+    )
+    offer_to_cache(path, vector=vector)
     return vector
 
 

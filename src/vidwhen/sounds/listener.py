@@ -11,14 +11,21 @@ from vidwhen.sounds.activity import STEP, STEP_SECONDS, Samples, Steps, activity
 from vidwhen.sounds.events import events
 
 if TYPE_CHECKING:
-    from vidwhen.encoders.gemma.sound import SoundTower
+    from vidwhen.encoders.gemma.sound import Heard, SoundTower
 
 LEAD = 15 * STEP
 """The model needs this many samples before a sound, to settle."""
 
 _RUN_STEPS = 300  # heard at once
 _SAMPLE_STEPS = 75  # of a background
+_LEVEL, _FAINTEST = 0.1, 1e-5  # of full scale
 _SAME_BACKGROUND = 3.0  # dB, in every band
+
+
+def hear_evenly(tower: "SoundTower", samples: Samples) -> "Heard":
+    """At one level, since the model takes a quiet sound for another kind than a loud one."""
+    steps = np.pad(samples, (0, -len(samples) % STEP)).reshape(-1, STEP)
+    return tower.hear(samples * np.float32(_LEVEL / max(steps.std(axis=1).max(), _FAINTEST)))
 
 
 def describe(tower: "SoundTower", tokens: Vectors, timbre: Vectors) -> Vectors:
@@ -40,7 +47,7 @@ class Listener:
 
         def heard_in(run: Steps) -> tuple[Vectors, Vectors]:
             first, stop = (lead + step * STEP for step in run)
-            tokens, timbre = tower.hear(block[max(first - LEAD, 0) : stop])
+            tokens, timbre = hear_evenly(tower, block[max(first - LEAD, 0) : stop])
             return tokens[run[0] - run[1] :], timbre[run[0] - run[1] :]
 
         runs = [
@@ -62,7 +69,7 @@ class Listener:
             if (vector := next(alike, None)) is None:
                 start, stop = max(found.background, key=lambda steps: steps[1] - steps[0])
                 sample = samples[start * STEP : min(start + _SAMPLE_STEPS, stop) * STEP]
-                vector = describe(tower, *tower.hear(sample))
+                vector = describe(tower, *hear_evenly(tower, sample))
                 self._backgrounds.append((found.floor, vector))
             heard |= dict.fromkeys(found.background, vector)
         spans = sorted(heard)

@@ -1,6 +1,5 @@
 """A recording's sounds with their embeddings, cached by its content a minute at a time."""
 
-import zipfile
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import read_cached, write_cached
 from vidwhen.core.cache import cache_folder, short_key
-from vidwhen.core.files import atomic_write
 from vidwhen.core.progress import Advance, Progress, silent
 from vidwhen.core.spans import Span
 from vidwhen.core.video import CHUNK_SECONDS, Recording, VideoInfo, chunk_numbers
@@ -26,7 +24,7 @@ from vidwhen.speech.voices import STEP, distinct_voices
 if TYPE_CHECKING:
     from vidwhen.encoders.gemma.sound import SoundTower
 
-VERSION = 2
+VERSION = 3
 """Raise this when a change would give other sounds. `index --sounds` then listens again."""
 
 
@@ -54,11 +52,8 @@ def cached_sounds(digest: str, numbers: range) -> dict[int, Sounds]:
     """Of those of the chunks that were listened to."""
     chunks, folder = {}, _folder(digest)
     for number in numbers if folder.is_dir() else ():
-        try:
-            spans, vectors = read_archive(folder / f"{number:06}.npz", ["spans", "vectors"])
-        except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-            continue
-        chunks[number] = Sounds(spans, vectors.astype(np.float32))
+        if cached := read_cached(folder / f"{number:06}.npz", "spans", "vectors"):
+            chunks[number] = Sounds(cached[0], cached[1].astype(np.float32))
     return chunks
 
 
@@ -78,8 +73,8 @@ def listen(
             for number, block in _chunks(path, info, missing):
                 spans, vectors = listener.hear(block, LEAD if number else 0)
                 spans = np.minimum(spans + number * CHUNK_SECONDS, info.duration).round(3)
-                with atomic_write(_folder(digest) / f"{number:06}.npz", make_folder=True) as file:
-                    np.savez(file, spans=spans, vectors=vectors.astype(np.float16))
+                stored = _folder(digest) / f"{number:06}.npz"
+                write_cached(stored, spans=spans, vectors=vectors.astype(np.float16))
                 advance(share)
     return cached_sounds(digest, numbers) if missing else chunks
 

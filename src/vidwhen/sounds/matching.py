@@ -41,9 +41,9 @@ class Calibration:
         return [round(float(score), 4) for score in sigmoid((lifted - self.line) / self.scale)]
 
 
-_BY_NAME = Calibration(line=0.29, lift=0.06, scale=0.15, goes_on=0.7)
-_BY_EXAMPLES = Calibration(line=0.83, lift=0.09, scale=0.05, goes_on=0.85)
-_EXAMPLE_COUNTS, _EXAMPLE_LINES = (1, 3), (0.8, _BY_EXAMPLES.line)  # a mean is nearer to all
+_BY_NAME = Calibration(line=0.21, lift=0.03, scale=0.15, goes_on=0.7)
+_BY_EXAMPLES = Calibration(line=0.81, lift=0.06, scale=0.05, goes_on=0.85)
+_EXAMPLE_COUNTS, _EXAMPLE_LINES = (1, 3), (0.78, _BY_EXAMPLES.line)  # a mean is nearer to all
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class SoundScorer:
 
 
 def by_name(sentence: str, progress: Progress) -> SoundScorer:
-    """Its line is high: to the model, a rooster fits "a baby cries" nearly as well as a baby."""
+    """It is unsure: to the model, a rooster fits "a baby cries" nearly as well as a baby."""
     centre = sound_centre(progress)
     return SoundScorer(centre.meaning, centre, _meaning(sentence, progress), _BY_NAME)
 

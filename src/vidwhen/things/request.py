@@ -100,8 +100,8 @@ _THROUGH = re.compile(
 )
 _WHERE = r" (?:at|near|by|beside|behind|under|next to|(?:on|in) the) "
 _NOBODY = re.compile(
-    r"(?:nobody|no one|no (?:people|person))(?: is)?(?: there| here| around| in sight)?|"
-    r"no (cars?|traffic|vehicles?|animals?|birds?)(?: is| are)?(?: (?:at|on|in) the \w+)?"
+    r"(?:nobody|no ?one|no (?:people|person)|no (cars?|traffic|vehicles?|animals?|birds?))"
+    rf"(?: is| are)?(?: there| here| around| (?:in|on|at) (?:{_PICTURE}|{_GROUNDS}|the feeder))?"
 )
 
 

@@ -1,19 +1,16 @@
 """Embedding texts through the cache."""
 
 import json
-import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidwhen.core.arrays import read_archive
+from vidwhen.core.arrays import offer_to_cache, read_cached
 from vidwhen.core.cache import short_key
-from vidwhen.core.errors import VidwhenError
-from vidwhen.core.files import atomic_write, cache_home
+from vidwhen.core.files import cache_home
 
 if TYPE_CHECKING:
     from vidwhen.encoders.gemma.text import TextTower
@@ -30,13 +27,11 @@ def embed_cached(
     """Rounded as they are stored. By default they are kept with the other banks of texts."""
     name = f"sentences-{short_key(json.dumps([tower.id, texts]))}.npz"
     path = (folder or cache_home() / "encoders" / "banks") / name
-    with suppress(OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
-        return read_archive(path, ["vectors"])[0].astype(np.float32)
+    if cached := read_cached(path, "vectors"):
+        return cached[0].astype(np.float32)
     vectors = tower.embed(texts).astype(np.float16)
     if keep:
-        # A cache that cannot be written costs only time.
-        with suppress(VidwhenError), atomic_write(path, make_folder=True) as file:
-            np.savez(file, vectors=vectors)
+        offer_to_cache(path, vectors=vectors)
     return vectors.astype(np.float32)
 
 

@@ -22,10 +22,6 @@ class PictureTower:
 
     def __init__(self, folder: Path, text: TextTower) -> None:
         self.text, self._session = text, Session(folder / GRAPH, on_cpu=True, varying_sizes=True)
-        pieces = text.pieces
-        self._ends = text.tokens(
-            [pieces.bos_id(), *map(pieces.piece_to_id, _MARKS), pieces.eos_id()]
-        )
 
     def embed(self, pixels: NDArray[np.uint8]) -> Vectors:
         """RGB [height, width, 3], whose sides are multiples of `TOKEN_PIXELS`."""
@@ -35,8 +31,7 @@ class PictureTower:
         row, column, down, across = np.indices((rows, columns, POOLED, POOLED), np.int64)
         places = np.stack([column * POOLED + across, row * POOLED + down], axis=-1).reshape(-1, 2)
         (tokens,) = self._session.run(patches=patches / np.float32(127.5) - 1, places=places)
-        whole = np.concatenate([self._ends[:2], tokens, self._ends[2:]])
-        return np.asarray(self.text.run(whole[None])[0])
+        return self.text.embed_media(tokens, _MARKS)
 
     def close(self) -> None:
         self._session.close()

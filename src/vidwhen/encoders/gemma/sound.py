@@ -32,10 +32,6 @@ class SoundTower:
 
     def __init__(self, folder: Path, text: TextTower) -> None:
         self.text, self._session = text, Session(folder / GRAPH, on_cpu=True)
-        pieces = text.pieces
-        self._ends = text.tokens(
-            [pieces.bos_id(), *map(pieces.piece_to_id, _MARKS), pieces.eos_id()]
-        )
 
     def hear(self, samples: NDArray[np.float32]) -> Heard:
         """Mono, at `RATE`, and at least 20 ms. Memory grows with the square of the length."""
@@ -43,8 +39,7 @@ class SoundTower:
 
     def embed(self, tokens: Vectors) -> Vectors:
         """Of up to 10 s."""
-        whole = np.concatenate([self._ends[:2], tokens, self._ends[2:]])
-        return np.asarray(self.text.run(whole[None])[0])
+        return self.text.embed_media(tokens, _MARKS)
 
     def close(self) -> None:
         self._session.close()

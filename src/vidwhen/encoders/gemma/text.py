@@ -45,6 +45,12 @@ class TextTower:
         """From [inputs, length, width] to [inputs, dimensions]."""
         return unit(self._session.run(tokens=tokens)[0])
 
+    def embed_media(self, tokens: Vectors, marks: tuple[str, str]) -> Vectors:
+        """Of another tower's tokens, between the marks for their kind."""
+        pieces = self.pieces
+        ends = self.tokens([pieces.bos_id(), *map(pieces.piece_to_id, marks), pieces.eos_id()])
+        return np.asarray(self.run(np.concatenate([ends[:2], tokens, ends[2:]])[None])[0])
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Of one or more. Texts of one length run together, so that none is padded."""
         ids, by_length = list(map(self.token_ids, texts)), defaultdict[int, list[int]](list)

@@ -151,10 +151,11 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
         grid = fields["grid"] | {"layout": layout, "features": FORMAT_1_FEATURES}
         scorer = RELEASE_0_1.to_json() if fields["features"]["origin"]["encoder_id"] else None
         fields = fields | {"grid": grid, "scorer": scorer}
-    if fields["vidwhen_model"] < FORMAT and "takes" in (fields["scorer"] or {}):
+    if "window" in (fields["scorer"] or {}).get("takes", {}):
         # Its weights for takes were for rules about verbs, which are gone. What it learnt stays.
         later = shipped("scorer-3").to_json()
-        parts = {part: later[part] for part in ("takes", "events", "things")}
+        parts = {part: later[part] for part in ("events", "things")}
+        parts["takes"] = later["takes"] | {"span": later["span"]}
         fields = fields | {"scorer": fields["scorer"] | parts}
     return fields
 

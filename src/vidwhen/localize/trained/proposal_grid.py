@@ -17,7 +17,7 @@ from vidwhen.localize.trained.decode import IMPOSSIBLE
 from vidwhen.localize.trained.grid import Arrays, Grid, View, best_window, seconds_shown
 from vidwhen.localize.zero_shot.localizer import ZeroShotLocalizer
 from vidwhen.localize.zero_shot.params import RELEASE_0_1
-from vidwhen.localize.zero_shot.spans import SpanScorer, span_logits
+from vidwhen.localize.zero_shot.spans import ShotScorer, span_logits
 
 FIRST, STOP, LOGIT, SECONDS, FEATURES = 0, 1, 2, 3, 4
 """The columns of a proposal: its first clip and the one after its last, its zero-shot logit, its
@@ -89,7 +89,7 @@ class ProposalWindows:
 
     def __init__(self, grid: ProposalGrid, video: VideoFeatures, scorer: ZeroShotLocalizer) -> None:
         self._grid, self._params, self._curve = grid, scorer.params, scorer.curves(video)
-        proposals = self._proposals = SpanScorer(video, scorer.params).proposals
+        proposals = self._proposals = ShotScorer(video, scorer.params).proposals
         self.spans, clips = proposals.spans, len(proposals.segments)
         size = min(clips, grid.clips)
         firsts = np.linspace(0, clips - size, math.ceil(2 * (clips - size) / size) + 1)
@@ -105,7 +105,7 @@ class ProposalWindows:
     def describe(self, sentence: str) -> Floats:
         """A row for each proposal, with clips counted from the start of the video."""
         features = self._proposals.features(self._curve(sentence))
-        logits = span_logits(features, self._params)
+        logits = span_logits(features, self._params.span)
         lengths = self.spans[:, 1] - self.spans[:, 0]
         columns = [self._proposals.first, self._proposals.stop, logits - logits.max(), lengths]
         return np.column_stack([*columns, *(features[name] for name in self._grid.features)])

@@ -44,7 +44,7 @@ class Event:
 
     @property
     def traits(self) -> set[str]:
-        """A weight may apply to one of them alone."""
+        """Of a search for it in a take. A weight may apply to one of them alone."""
         traits = {
             THING: self.name in (THING, VACANCY),
             "motion": self.name == "movement" or self.is_change,
@@ -52,7 +52,7 @@ class Event:
             "posture": self.descent and self.state is not None,
             "light": self.light,
         }
-        return {self.name, *(trait for trait, holds in traits.items() if holds)}
+        return {"take", self.name, *(trait for trait, holds in traits.items() if holds)}
 
 
 class EventTypes:

@@ -26,7 +26,7 @@ from vidwhen.localize.zero_shot.relevance import (
     ranked_scores,
     vetoed_last,
 )
-from vidwhen.localize.zero_shot.spans import LogitOffset, SpanScorer, boundary_chances, no_offset
+from vidwhen.localize.zero_shot.spans import LogitOffset, ShotScorer, boundary_chances, no_offset
 from vidwhen.localize.zero_shot.take import Take
 from vidwhen.localize.zero_shot.take_curves import TakeCurves
 from vidwhen.localize.zero_shot.takes import TakeLocalizer, find_takes
@@ -46,7 +46,7 @@ class Residual(NamedTuple):
 
 
 class ZeroShotLocalizer:
-    """A `CloseLocalizer`. It has one method for shots between cuts, and one for takes."""
+    """A `CloseLocalizer`. One scorer ranks the spans among shots, and those of each take."""
 
     def __init__(
         self, encoder: Encoder, params: ScorerParams | None = None, progress: Progress = silent
@@ -86,10 +86,10 @@ class ZeroShotLocalizer:
         return in_stated_order(locate, self.is_thing) if self.params.takes else locate
 
     def take_localizer(self, video: VideoFeatures, blocks: Sequence[Block]) -> TakeLocalizer:
-        assert self.params.takes and self.params.vocabulary
+        assert self.params.vocabulary
         take = Take(video, blocks)
         curves = TakeCurves(take, self.bank, self.params.vocabulary)
-        return TakeLocalizer(take, curves, self.params.takes, self.event, self.relevance)
+        return TakeLocalizer(take, curves, self.params, self.event, self.relevance)
 
     def is_thing(self, sentence: str) -> bool:
         """Whether it names something to be seen, and nothing that happens."""
@@ -121,7 +121,7 @@ class ZeroShotLocalizer:
         self, video: VideoFeatures, takes: list[Span]
     ) -> Callable[[str, int, LogitOffset], list[Judged]]:
         """A similarity curve, then its best spans outside `takes`, then their relevance."""
-        curve, scorer = self.curves(video), SpanScorer(video, self.params, takes)
+        curve, scorer = self.curves(video), ShotScorer(video, self.params, takes)
 
         def judged(sentence: str, top: int, offset: LogitOffset) -> list[Judged]:
             relevance = self.relevance(sentence)

@@ -7,7 +7,7 @@ and a feature, with the constants inside it, is never redefined: a changed one g
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -22,19 +22,20 @@ DEFAULT_NAME = "scorer-3"
 FITTED_ENCODER_ID = "811fd1b2407da56cd565b172a9572984cebd7024debd1bc33fb3f217de50d9fb"
 
 Weights = Mapping[str, float]
+"""The key "x if y" weighs x only given the trait y: "take", or one of the sentence's event."""
+Mixture = Mapping[str, tuple[float, ...]]
+"""The same for several log-linear models, with a weight for each."""
 
 
 class TakeParams(NamedTuple):
-    """For continuous footage. "x if y" weighs x only for a sentence that has the trait y."""
+    """For continuous footage."""
 
-    window: Weights
-    run: Weights
-    burst: Weights
-    """A mixture of three log-linear models ranks the spans, one for each sort of span."""
     verdict: Weights
     """A logistic regression: whether a span shows the sentence at all."""
     again: Weights
     """A logistic regression: whether a span after the best is one more occurrence."""
+    span: Mixture | None = None
+    """Only for a model of release 0.2, whose own weights for spans know nothing of takes."""
 
 
 class Detector(NamedTuple):
@@ -52,9 +53,9 @@ class ScorerParams:
 
     boundary: Weights
     """A logistic regression: whether one thing ends and another begins at an edge."""
-    span: Mapping[str, tuple[float, ...]]
-    """A mixture of log-linear models, with a weight for each component. One alone cannot serve
-    both long scenes with cuts in them and brief, distinct events."""
+    span: Mixture
+    """It ranks spans. One model alone cannot serve a window of the usual length, a run that plainly
+    fits, and a burst of movement."""
     relevance: Weights
     """A logistic regression: whether a span shows the sentence at all."""
     query_bank: str
@@ -71,15 +72,15 @@ class ScorerParams:
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {
             "boundary": dict(self.boundary),
-            "span": {name: list(weights) for name, weights in self.span.items()},
+            "span": _lists(self.span),
             "relevance": dict(self.relevance),
             "query_bank": self.query_bank,
         }
         if self.vocabulary:
-            detectors = {name: list(weights) for name, weights in self.detectors.items()}
-            fields |= {"vocabulary": self.vocabulary, "detectors": detectors}
+            fields |= {"vocabulary": self.vocabulary, "detectors": _lists(self.detectors)}
         if takes := self.takes:
-            fields["takes"] = dict(zip(takes._fields, map(dict, takes), strict=True))
+            fields["takes"] = {"verdict": dict(takes.verdict), "again": dict(takes.again)}
+            fields["takes"] |= {"span": _lists(takes.span)} if takes.span else {}
             fields["events"] = self.events
         if self.things:
             fields["things"] = dict(self.things)
@@ -89,7 +90,12 @@ class ScorerParams:
     def from_json(cls, fields: Mapping[str, Any]) -> "ScorerParams":
         """Raises ValueError for a feature or a file that this release does not have."""
         params = _parsed(fields)
-        if _form(params) not in (_form(shipped(path.stem)) for path in WEIGHTS.glob("*.json")):
+        known = [shipped(path.stem) for path in WEIGHTS.glob("*.json")]
+        keys = {key for one in known for key in one.span}
+        mixtures = filter(None, (params.span, params.takes and params.takes.span))
+        if _form(params) not in map(_form, known) or not (
+            params.span and all(_is_mixture(one, keys) for one in mixtures)
+        ):
             raise ValueError("the scorer's features are unknown")
         return params
 
@@ -104,42 +110,52 @@ def params_for(encoder_id: str) -> ScorerParams:
     return DEFAULT if encoder_id == FITTED_ENCODER_ID else RELEASE_0_1
 
 
-def weigh(features: Mapping[str, Any], weights: Mapping[str, Any]) -> Floats:
-    """The weighted sum of the features that `weights` names."""
-    values = np.array([features[name] for name in weights], np.float64)
-    return np.asarray(np.transpose(list(weights.values())) @ values)
-
-
-def weigh_for(traits: set[str], features: Mapping[str, Any], weights: Weights) -> Floats:
-    """The weighted sum of the features that apply to a sentence with these traits."""
-    total = 0.0 * features["constant"]
-    for key, weight in weights.items():
-        name, _, trait = key.partition(" if ")
-        if not trait or trait in traits:
-            total = total + weight * features[name]
-    return np.asarray(total)
+def weigh(
+    features: Mapping[str, Any], weights: Mapping[str, Any], traits: Collection[str] = ()
+) -> Floats:
+    """The weighted sum of the features that `weights` names, and that apply given these traits."""
+    keys = [key for key in weights if key.partition(" if ")[2] in ("", *traits)]
+    values = np.array([features[key.partition(" if ")[0]] for key in keys], np.float64)
+    return np.asarray(np.transpose([weights[key] for key in keys]) @ values)
 
 
 def _parsed(fields: Mapping[str, Any]) -> ScorerParams:
     takes, detectors = fields.get("takes"), fields.get("detectors", {})
     return ScorerParams(
         _weights(fields["boundary"]),
-        {name: tuple(map(_weight, weights)) for name, weights in fields["span"].items()},
+        _mixture(fields["span"]),
         _weights(fields["relevance"]),
         fields["query_bank"],
         fields.get("vocabulary"),
-        {name: Detector(*map(_weight, weights)) for name, weights in detectors.items()},
-        TakeParams(*(_weights(takes[model]) for model in TakeParams._fields)) if takes else None,
+        {name: Detector(*weights) for name, weights in _mixture(detectors).items()},
+        _take_params(takes) if takes else None,
         fields.get("events"),
         _weights(fields.get("things", {})),
     )
 
 
+def _take_params(fields: Mapping[str, Any]) -> TakeParams:
+    span = _mixture(fields.get("span", {})) or None
+    return TakeParams(_weights(fields["verdict"]), _weights(fields["again"]), span)
+
+
 def _form(params: ScorerParams) -> object:
-    components = {name: len(weights) for name, weights in params.span.items()}
     tables = params.boundary, params.relevance, params.detectors, params.things
-    names = [set(table) for table in (*tables, *(params.takes or ()))]
-    return names, components, params.query_bank, params.vocabulary, params.events
+    names = [set(table) for table in (*tables, *(params.takes or ())[:2]) if table is not None]
+    return names, params.query_bank, params.vocabulary, params.events
+
+
+def _is_mixture(mixture: Mixture, keys: set[str]) -> bool:
+    sizes = set(map(len, mixture.values()))
+    return "constant" in mixture and mixture.keys() <= keys and sizes in ({2}, {3})
+
+
+def _lists(table: Mapping[str, tuple[float, ...]]) -> dict[str, list[float]]:
+    return {name: list(weights) for name, weights in table.items()}
+
+
+def _mixture(fields: Mapping[str, Any]) -> Mixture:
+    return {name: tuple(map(_weight, weights)) for name, weights in fields.items()}
 
 
 def _weights(fields: Mapping[str, Any]) -> Weights:

@@ -1,7 +1,7 @@
-"""Choosing spans from a curve of how well each segment fits a query."""
+"""The span scorer, which serves shots and takes alike, and choosing the best spans by it."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,11 @@ from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
 from vidwhen.localize.zero_shot.boundaries import boundary_features
-from vidwhen.localize.zero_shot.params import ScorerParams, weigh
+from vidwhen.localize.zero_shot.params import Mixture, ScorerParams, weigh
 from vidwhen.localize.zero_shot.proposals import Proposals
 
-_RIVALS = 32
-
+_RIVALS, _RIVALS_IN_A_TAKE = 32, 150
+_LEAST_ODDS = 0.05
 
 LogitOffset = Callable[[Floats], Floats]
 """Takes spans, and gives what a trained model adds to their logits for one sentence."""
@@ -30,7 +30,7 @@ def boundary_chances(video: VideoFeatures, params: ScorerParams) -> Floats:
     return sigmoid(weigh(boundary_features(video), params.boundary))
 
 
-class SpanScorer:
+class ShotScorer:
     """Made once for a video, then given any number of curves. It offers no span in `excluded`."""
 
     def __init__(
@@ -49,25 +49,33 @@ class SpanScorer:
     def ranked(self, curve: Floats, offset: LogitOffset = no_offset) -> Iterator[Span]:
         """The same, for as long as they are asked for."""
         spans = self.proposals.spans[self._offered]
-        logits = span_logits(self.proposals.features(curve), self._params)[self._offered]
+        logits = span_logits(self.proposals.features(curve), self._params.span)[self._offered]
         for choice in nms_with_voting(spans, logits + offset(spans)):
             start, end = spans[choice].tolist()
             yield start, end
 
 
-def span_logits(features: Mapping[str, Floats], params: ScorerParams) -> Floats:
+def span_logits(
+    features: Mapping[str, Floats], mixture: Mixture, traits: Collection[str] = ()
+) -> Floats:
     """The odds of the mixture's components are added."""
-    return np.asarray(np.logaddexp.reduce(weigh(features, params.span)))
+    return np.asarray(np.logaddexp.reduce(weigh(features, mixture, traits)))
 
 
-def nms_with_voting(spans: Floats, logits: Floats) -> Iterator[int]:
-    """Spans that do not overlap. Of the likeliest, the one that agrees most with the rest wins."""
+def nms_with_voting(spans: Floats, logits: Floats, *, in_take: bool = False) -> Iterator[int]:
+    """Spans that do not overlap. Of the likeliest, the one that agrees most with the rest wins.
+
+    A take has many more, whose ends are vaguer, so there agreeing by half is enough.
+    """
     order = np.argsort(-logits, kind="stable")
     spans, logits = spans[order], logits[order]
 
     def vote(_: object, free: NDArray[np.bool_]) -> int:
-        rivals = np.flatnonzero(free)[:_RIVALS]
-        chances = np.exp(logits[rivals] - logits[rivals[0]])
-        return int(rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ chances)])
+        rivals = np.flatnonzero(free)[: _RIVALS_IN_A_TAKE if in_take else _RIVALS]
+        odds = np.exp(logits[rivals] - logits[rivals[0]])
+        overlaps = iou(spans[rivals, None], spans[rivals])
+        if in_take:  # an unlikely span between two likely ones must not beat both
+            return int(rivals[np.argmax(sigmoid(14 * overlaps - 7) @ odds * (odds >= _LEAST_ODDS))])
+        return int(rivals[np.argmax(overlaps**2 @ odds)])
 
     return (int(order[kept]) for kept in nms(spans, vote=vote))

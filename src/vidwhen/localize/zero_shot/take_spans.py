@@ -1,8 +1,7 @@
-"""The spans of a take that could be a moment, and the features by which one is chosen.
+"""The spans of a take that could be a moment, and the features that only a take gives them.
 
-A span is one of three things. It is a *run*, over which the sentence plainly fits better than on
-either side. It is a *burst* of movement between calmer times. Or nothing marks its ends, and it is
-a *window* of an ordinary length round the best fit. None of this knows where in the file it is.
+They are windows of many lengths, runs over which the sentence fits better than on either side, and
+bursts of movement. None of this tells the start of a file from its end.
 """
 
 from dataclasses import dataclass
@@ -13,16 +12,14 @@ from numpy.typing import NDArray
 from vidwhen.core.blocks import TICKS_PER_SECOND
 from vidwhen.core.numeric import Floats, sigmoid
 from vidwhen.localize.zero_shot.events import Event
+from vidwhen.localize.zero_shot.span_features import LEAST_SPREAD, Clips, Spans, means
 from vidwhen.localize.zero_shot.take import Take
 
-Ticks = NDArray[np.intp]
-
 _WINDOW_TICKS = (3, 4, 6, 8, 10, 12, 16, 20, 24, 28, 34, 42, 52, 64)
-_USUAL_SECONDS, _USUAL_SHARE = 7.0, 0.35
-_LONGEST_SECONDS = 120
-_CLEAR_STEP, _PRESENT = 0.03, 0.035  # in similarity
-_LEAST_SPREAD, _TALLEST = 0.004, 3.0
+_BLUR_TICKS = 2  # half the way from one keyframe to the next
+_STEP, _PRESENT = 0.03, 0.035  # in similarity
 _STILL = 0.001  # less of the picture than this moves, where nothing happens
+_BUSIEST = 3.0  # in spreads
 _SEAT = 0.15  # how far what moves sinks as someone sits down, in heights of the picture
 _SEEN_ONLY = ("busy", "calm_side", "scene", "travel", "side")
 
@@ -40,8 +37,8 @@ class Curves:
     """Of the picture, where the sentence names one. 1 is the right."""
 
 
-class TakeSpans:
-    """Spans are half-open ranges of ticks."""
+class TakeSpans(Spans):
+    """Its clips are ticks."""
 
     def __init__(self, take: Take, event: Event, curves: Curves) -> None:
         self._take, self._event, self._curves = take, event, curves
@@ -51,7 +48,7 @@ class TakeSpans:
             take.signals.descent * TICKS_PER_SECOND / (event.descent or np.inf)
         )
         count = len(take.seen)
-        found = [_windows(take), *_runs(curves.fit, _CLEAR_STEP / 6, 1, 4)]
+        found = [_windows(take), *_runs(curves.fit, _STEP / 6, 1, 4)]
         if curves.someone is not None:
             found += _runs(curves.someone, 0.25, 1, 8)
         if take.seen.any():
@@ -60,60 +57,53 @@ class TakeSpans:
         first, stop = np.concatenate([*found, [[0, count]]]).T
         long_enough = stop - first >= min(_WINDOW_TICKS[0], count)
         pairs = np.unique((first * (count + 1) + stop)[long_enough])
-        self.first, self.stop = np.divmod(pairs, count + 1)
-        self.spans = np.column_stack([take.edges[self.first], take.edges[self.stop]])
-        self.seen = self._mean(take.seen) > 0.99
+        super().__init__(take.edges, *np.divmod(pairs, count + 1), blur=_BLUR_TICKS)
+        self.seen = self.mean(take.seen) > 0.99
         """Whether all of each span was looked at closely."""
 
     def features(self) -> dict[str, Floats]:
         """A value for each span."""
-        seconds, edges = self.spans[:, 1] - self.spans[:, 0], self._take.edges
-        usual = np.log(seconds / min(_USUAL_SECONDS, _USUAL_SHARE * (edges[-1] - edges[0])))
-        features = {
-            "constant": np.ones(len(seconds)),
+        at_ends = 1.0 * (self.first == 0) + (self.stop == len(self.edges) - 1)
+        features = self.measure(self._curves.fit, self._curves.fit) | {
             "seen": 1.0 * self.seen,
-            "whole": 1.0 * (self.stop - self.first == len(edges) - 1),
-            "shortness": np.minimum(usual, 0) ** 2,
-            "longness": np.maximum(usual, 0) ** 2,
-            "length": np.log(np.minimum(seconds, _LONGEST_SECONDS) / _USUAL_SECONDS),
-            "off_pace": np.log(seconds / self._event.seconds) ** 2,
+            # Many a moment that began before the take, or went on after it, has this same span.
+            "cut_short": 1.0 * (at_ends == 1),
+            "whole": 1.0 * (at_ends == 2),
+            "off_pace": np.log(self.seconds / self._event.seconds) ** 2,
         }
         features |= self._fit() | self._change() | {"still": self._stillness()}
         if not self.seen.any():  # as in most takes of a long video, so this saves much time
-            return features | dict.fromkeys(_SEEN_ONLY, np.zeros(len(seconds)))
+            return features | dict.fromkeys(_SEEN_ONLY, np.zeros(len(self.spans)))
         closely = self._movement() | self._aftermath()
         return features | {name: closely[name] * self.seen for name in _SEEN_ONLY}
 
     def _fit(self) -> dict[str, Floats]:
         fit, someone = self._curves.fit, self._curves.someone
-        height, mean = _standardised(fit), self._mean(fit)
-        unevenness = np.sqrt(np.maximum(self._mean(fit**2) - mean**2, 0))
-        step = np.nan_to_num(mean - np.fmax(*self._sides(fit, 1, 6)))
+        height, mean = self.standardised(fit), self.mean(fit)
+        unevenness = np.sqrt(np.maximum(self.mean(fit**2) - mean**2, 0))
+        step = np.nan_to_num(mean - np.fmax(*self.sides(fit)))
         someone = np.ones(len(fit)) if someone is None else someone
-        present, middle = self._mean(someone), (self.first + self.stop) // 2
-        later = _means(height, middle, self.stop) - _means(height, self.first, middle)
+        present, middle = self.mean(someone), (self.first + self.stop) // 2
+        later = means(height, middle, self.stop) - means(height, self.first, middle)
         return {
             "fit": mean,
-            "peak": self._soft_peak(height, 2),
-            "novelty": self._mean(_standardised(self._take.novelty)),
+            "novelty": self.mean(self.standardised(self._take.novelty)),
             "trend": self._event.trend * np.nan_to_num(later),
-            "step": np.tanh(step / _CLEAR_STEP),
-            "edge": np.tanh(np.nan_to_num(mean - np.fmax(*self._sides(fit, 0, 1))) / _CLEAR_STEP),
-            "clarity": np.tanh(step / (4 * (unevenness + _LEAST_SPREAD))),
-            "lapse": self._mean(_is_absent(fit)),
+            "clarity": np.tanh(step / (4 * (unevenness + LEAST_SPREAD))),
+            "lapse": self.mean(_is_absent(fit)),
             "nobody": 1 - present,
-            "visit": np.nan_to_num(present - np.fmax(*self._sides(someone, 1, 6))).clip(0),
+            "visit": np.nan_to_num(present - np.fmax(*self.sides(someone))).clip(0),
         }
 
     def _stillness(self) -> Floats:
         """Without a close look, all that is known is whether the index saw any change."""
-        closely = np.exp(-3 * self._mean(self._speed) / np.sqrt(_STILL))
-        return np.where(self.seen, closely, self._mean(self._take.quiet))
+        closely = np.exp(-3 * self.mean(self._speed) / np.sqrt(_STILL))
+        return np.where(self.seen, closely, self.mean(self._take.quiet))
 
     def _change(self) -> dict[str, Floats]:
         """Each is positive where the frames change as the event does, and negative if against."""
         curves = self._curves
-        presence = curves.fit / (2 * _CLEAR_STEP) if curves.someone is None else curves.someone
+        presence = curves.fit / (2 * _STEP) if curves.someone is None else curves.someone
         state = 0 * curves.fit if curves.state is None else curves.state
         return {
             "arrival": self._event.presence * self._rise(presence).clip(-1, 1),
@@ -124,15 +114,15 @@ class TakeSpans:
         seen, speed = self._take.seen, self._speed
         level = np.log(speed**2 + 2 * _STILL)
         level = (level - level[seen].mean()) / np.hypot(level[seen].std(), 0.3)
-        inside, near = self._mean(speed), np.fmin(*self._sides(speed, 0, 3))
+        inside, near = self.mean(speed), np.fmin(*self.sides(speed, 0, 3))
         # A slow descent is no fall, however far it goes.
-        seconds = np.minimum(self.spans[:, 1] - self.spans[:, 0], self._event.seconds)
-        side = self._mean(self._take.signals.side * speed) / (inside + 1e-3)
+        seconds = np.minimum(self.seconds, self._event.seconds)
+        side = self.mean(self._take.signals.side * speed) / (inside + 1e-3)
         return {
             "side": self._curves.side * np.tanh(side / 0.3),
-            "busy": self._mean(level.clip(-_TALLEST, _TALLEST)),
+            "busy": self.mean(level.clip(-_BUSIEST, _BUSIEST)),
             "calm_side": np.nan_to_num((inside - near) / (inside + near + np.sqrt(_STILL))),
-            "travel": np.tanh(self._mean(self._sinking) * seconds / _SEAT),
+            "travel": np.tanh(self.mean(self._sinking) * seconds / _SEAT),
         }
 
     def _aftermath(self) -> dict[str, Floats]:
@@ -143,62 +133,29 @@ class TakeSpans:
             for values in (signals.texture, signals.brightness)
         )
         # Texture tells of what was added or taken only between two still pictures.
-        steady = np.exp(-np.nan_to_num(np.fmax(*self._sides(self._speed, 2, 6))) / 0.15)
+        steady = np.exp(-np.nan_to_num(np.fmax(*self.sides(self._speed, 2, 6))) / 0.15)
         added = event.addition * np.tanh(texture / 0.04) * steady
         return {"scene": added + event.light * np.tanh(brightness / 0.2)}
 
-    def _soft_peak(self, values: Floats, sharpness: float) -> Floats:
-        lifted = self._mean(np.exp(sharpness * np.maximum(values, -_TALLEST)))
-        return np.asarray(np.log(np.maximum(lifted, 1e-6)) / sharpness)
-
     def _rise(self, values: Floats) -> Floats:
         """From just before each span to just after. At the take's end, its last ticks serve."""
-        before, after = self._sides(values, 1, 6)
+        before, after = self.sides(values)
         before = np.where(self.first < 2, values[0], before)
         after = np.where(self.stop > len(values) - 2, values[-1], after)
         return np.asarray(np.nan_to_num(after - before))
-
-    def _mean(self, values: NDArray[np.generic]) -> Floats:
-        return _means(values, self.first, self.stop)
-
-    def _sides(self, values: Floats, near: int, far: int) -> tuple[Floats, Floats]:
-        """Over the ticks from `near` to `far` before each span, and after. NaN past the take's
-        ends, where fmin and fmax then let one side stand for both."""
-        return (
-            _means(values, self.first - far, self.first - near),
-            _means(values, self.stop + near, self.stop + far),
-        )
-
-
-def _means(values: NDArray[np.generic], first: Ticks, stop: Ticks) -> Floats:
-    """NaN where a range holds no tick that has a value."""
-    count, known = len(values), ~np.isnan(values)
-    first, stop = (np.minimum(np.maximum(ticks, 0), count) for ticks in (first, stop))
-    totals = np.zeros((2, count + 1))
-    np.cumsum([np.where(known, values, 0), known], axis=1, dtype=np.float64, out=totals[:, 1:])
-    sums, held = totals.take(stop, axis=1) - totals.take(first, axis=1)
-    return np.asarray(np.divide(sums, held, out=np.full(len(held), np.nan), where=held > 0))
 
 
 def _is_absent(fit: Floats) -> Floats:
     """Low both in itself and beside the best. A bed fits less behind a person, but still well."""
     level = min(_PRESENT, _smoothed(fit).max() - _PRESENT)
-    return sigmoid((level - fit) / (2 * _LEAST_SPREAD))
-
-
-def _standardised(values: Floats) -> Floats:
-    centred = values - values.mean()
-    # Or one event in an hour would tower over anything that the weights were fitted to.
-    return np.asarray(
-        centred / max(np.hypot(values.std(), _LEAST_SPREAD), centred.max() / _TALLEST)
-    )
+    return sigmoid((level - fit) / (2 * LEAST_SPREAD))
 
 
 def _smoothed(values: NDArray[np.floating]) -> Floats:
     return np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
 
 
-def _windows(take: Take) -> Ticks:
+def _windows(take: Take) -> Clips:
     """Of each length. They start or end every half second, or in the index at a few places only."""
     count = len(take.seen)
     firsts = np.flatnonzero(np.diff(take.segments, prepend=-1))
@@ -212,7 +169,7 @@ def _windows(take: Take) -> Ticks:
     return np.asarray(spans[(spans[:, 0] >= 0) & (spans[:, 1] <= count)])
 
 
-def _runs(values: Floats, step: float, *gaps: int) -> list[Ticks]:
+def _runs(values: Floats, step: float, *gaps: int) -> list[Clips]:
     """The runs above each of several levels. A dip shorter than a gap does not end one."""
     found = []
     levels = min(int(np.ptp(values) / step), 32)

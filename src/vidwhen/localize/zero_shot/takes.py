@@ -2,21 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vidwhen.core.nms import nms
-from vidwhen.core.numeric import Floats, sigmoid
+from vidwhen.core.numeric import Floats
 from vidwhen.core.spans import Span, iou
 from vidwhen.core.video import VideoFeatures
+from vidwhen.encoders.base import Embedding
 from vidwhen.localize.zero_shot.events import VACANCY, Event
-from vidwhen.localize.zero_shot.params import TakeParams, weigh_for
+from vidwhen.localize.zero_shot.params import ScorerParams, weigh
 from vidwhen.localize.zero_shot.relevance import Judgement, RelevanceScorer
-from vidwhen.localize.zero_shot.spans import LogitOffset, no_offset
+from vidwhen.localize.zero_shot.spans import LogitOffset, nms_with_voting, no_offset, span_logits
 from vidwhen.localize.zero_shot.take import Take
 from vidwhen.localize.zero_shot.take_curves import CERTAIN, TakeCurves
 from vidwhen.localize.zero_shot.take_spans import TakeSpans
@@ -24,7 +23,6 @@ from vidwhen.localize.zero_shot.take_spans import TakeSpans
 _LEAST_SECONDS = 45  # of a take among other shots; shorter ones are served well as shots
 _CLEAR_CUT, _CUT, _NEW_PICTURE = 0.97, 0.85, 0.005
 _SNAP_SECONDS = 0.6
-_RIVALS, _LEAST_ODDS = 150, 0.05
 BATCH = 24  # candidates that are compared with each other
 _REMEMBERED = 2  # a sentence, or both its parts, is asked again after a close look elsewhere
 _INDEX_BLINDNESS = 1.5  # what a crop plainly shows counts, less this, though the index missed it
@@ -55,11 +53,6 @@ def find_takes(video: VideoFeatures, boundaries: Floats) -> list[Span]:
     return [(a, b) for a, b in shots if b - a >= _LEAST_SECONDS or len(shots) == 1]
 
 
-def overlap_gain(overlaps: Floats) -> Floats:
-    """How good an answer is, from 0 to 1, given its IoU with the truth."""
-    return 0.002 + sigmoid(18 * (overlaps - 0.58))
-
-
 class TakeLocalizer:
     """Made once for a take, then given any number of sentences."""
 
@@ -67,12 +60,13 @@ class TakeLocalizer:
         self,
         take: Take,
         curves: TakeCurves,
-        params: TakeParams,
+        params: ScorerParams,
         event: Callable[[str], Event],
         relevance: Callable[[str], RelevanceScorer],
     ) -> None:
-        self._take, self._curves, self._params, self._relevance = take, curves, params, relevance
-        self._event = event
+        assert params.takes
+        self._take, self._curves, self._event, self._relevance = take, curves, event, relevance
+        self._params, self._mixture = params.takes, params.takes.span or params.span
         self._cuts = take.video.edges[1:-1][take.video.cuts[1:] >= _CUT]
         self._best: dict[str, tuple[LogitOffset, Candidate]] = {}
 
@@ -95,7 +89,7 @@ class TakeLocalizer:
             logits = [
                 min(
                     later.judgement.logit,
-                    float(weigh_for(traits, against(later, best), self._params.again)),
+                    float(weigh(against(later, best), self._params.again, traits)),
                 )
                 for later in batch
             ]
@@ -106,17 +100,18 @@ class TakeLocalizer:
 
     def candidates(self, sentence: str, offset: LogitOffset = no_offset) -> Iterator[Candidate]:
         event, relevance = self._event(sentence), self._relevance(sentence)
-        spans, shown = self.spans(sentence)
+        spans, shown = self.spans(sentence, relevance.embedding)
         features = spans.features()
-        logits = span_logits(features, event, self._params)
-        for number, support in supported_spans(spans, logits + offset(spans.spans)):
+        logits = span_logits(features, self._mixture, event.traits) + offset(spans.spans)
+        for number in nms_with_voting(spans.spans, logits, in_take=True):
+            support = _support(spans.spans, logits, number)
             measured = {name: float(values[number]) for name, values in features.items()}
             span = self._snapped(*spans.spans[number].tolist())
             yield self.judged(relevance, event, shown, span, measured | {"support": support})
 
-    def spans(self, sentence: str) -> tuple[TakeSpans, VideoFeatures]:
+    def spans(self, sentence: str, embedding: Embedding) -> tuple[TakeSpans, VideoFeatures]:
         """Also the take as the sentence sees it."""
-        event, embedding = self._event(sentence), self._relevance(sentence).embedding
+        event = self._event(sentence)
         curves, shown = self._curves.of(sentence, embedding, event)
         return TakeSpans(self._take, event, curves), shown
 
@@ -150,7 +145,7 @@ class TakeLocalizer:
             )
         else:
             ceiling = logit if judgement.vetoed else math.inf  # no movement makes up for a subject
-            logit = min(float(weigh_for(event.traits, features, self._params.verdict)), ceiling)
+            logit = min(float(weigh(features, self._params.verdict, event.traits)), ceiling)
         return Candidate(
             span, replace(judgement, logit=logit, rough=not features["seen"]), features
         )
@@ -161,12 +156,6 @@ class TakeLocalizer:
             if min(abs(cut - start), abs(cut - end)) <= min(_SNAP_SECONDS, (end - start) / 3):
                 start, end = (cut, end) if abs(cut - start) < abs(cut - end) else (start, cut)
         return start, end
-
-
-def span_logits(features: Mapping[str, Floats], event: Event, params: TakeParams) -> Floats:
-    """The odds of the three sorts of span are added."""
-    sorts = (params.window, params.run, params.burst)
-    return np.asarray(np.logaddexp.reduce([weigh_for(event.traits, features, w) for w in sorts]))
 
 
 def best_of(candidates: Iterable[Candidate]) -> Candidate:
@@ -188,19 +177,9 @@ def against(candidate: Candidate, best: Candidate) -> dict[str, float]:
     }
 
 
-def supported_spans(spans: TakeSpans, logits: Floats) -> Iterator[tuple[int, float]]:
-    """NMS with voting. Each span comes with its support: the log-odds of those that agree."""
-    order = np.argsort(-logits, kind="stable")
-    ticks, logits = np.column_stack([spans.first, spans.stop])[order], logits[order]
-    supports = {}
-
-    def vote(overlapping: NDArray[np.intp], _: object) -> int:
-        rivals = overlapping[:_RIVALS]
-        odds = np.exp(logits[rivals] - logits[rivals[0]])
-        agreement = overlap_gain(iou(ticks[rivals, None], ticks[rivals])) @ odds
-        agreement *= odds >= _LEAST_ODDS  # or a span between two likely ones would beat both
-        winner = int(rivals[np.argmax(agreement)])
-        supports[winner] = float(logits[rivals[0]] + np.log(agreement.max()))
-        return winner
-
-    return ((int(order[kept]), supports.pop(kept)) for kept in nms(ticks, vote=vote))
+def _support(spans: Floats, logits: Floats, number: int) -> float:
+    """The log-odds of the spans that agree with one."""
+    start, end = spans[number]
+    middle = (start + end) / 2
+    near = np.flatnonzero((spans[:, 0] <= middle) & (middle < spans[:, 1]))
+    return float(np.logaddexp.reduce(logits[near] + 4 * np.log(iou(spans[near], spans[number]))))
