@@ -2,8 +2,8 @@
 
 python -m benchmarks.sound_sentences [fit]
 
-`fit` first writes the probe anew, from one half of labels/sound-sentences.csv (model-labelled).
-The other half is reported, with the captions of real footage, which describe its picture.
+`fit` first writes the probe anew, from one part of labels/sound-sentences.csv (model-labelled).
+The other part is reported, with the captions of real footage, which describe its picture.
 """
 
 import csv
@@ -60,5 +60,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     labelled = read(Path(__file__).with_name("labels") / "sound-sentences.csv")
     if "fit" in sys.argv:
-        fit(load_encoder(), [row for row in labelled if row["half"] == "fit"])
-    report(load_encoder(), [row for row in labelled if row["half"] == "report"])
+        fit(load_encoder(), [row for row in labelled if row["part"] == "fit"])
+    report(load_encoder(), [row for row in labelled if row["part"] == "report"])
