@@ -16,6 +16,7 @@ from vidwhen.encoders.gemma.sound import SoundTower
 from vidwhen.runtime import hub
 from vidwhen.sounds.activity import RATE, STEP_SECONDS, activity
 from vidwhen.sounds.events import MOST_STEPS, events
+from vidwhen.sounds.listener import describe, hear_evenly
 from vidwhen.sounds.matching import Calibration
 from vidwhen.sounds.wording import asks_about_sound
 
@@ -61,6 +62,12 @@ def test_one_sure_match_lets_weaker_ones_be_listed(fits, found):
     scores = Calibration(line=0.8, lift=0.09, scale=0.05, goes_on=1).scores(np.array(fits))
     assert sum(score >= 0.5 for score in scores) == found
     assert scores == sorted(set(scores), reverse=True)
+
+
+def test_a_quiet_sound_is_heard_as_the_same_sound_is_when_loud():
+    tower, sound = load.load_sound_tower(), over_hiss(1, [(0, BEEPS)])
+    loud, quiet = (describe(tower, *hear_evenly(tower, sound * gain)) for gain in (4, 0.01))
+    assert loud @ quiet > 0.995 > loud @ describe(tower, *tower.hear(sound * 0.01))
 
 
 def test_a_steady_sound_is_background_and_silence_is_nothing():

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from benchmarks.fitting.made_takes import during, take_of
 from vidwhen.core.spans import iou
 from vidwhen.core.video import VideoFeatures
-from vidwhen.localize.zero_shot.events import event_types
+from vidwhen.localize.zero_shot.events import Event, event_types
 from vidwhen.localize.zero_shot.params import DEFAULT
+from vidwhen.localize.zero_shot.proposals import Proposals
 from vidwhen.localize.zero_shot.spans import nms_with_voting, span_logits
 from vidwhen.localize.zero_shot.take_spans import Curves, TakeSpans
 from vidwhen.localize.zero_shot.takes import find_takes
@@ -69,6 +70,26 @@ def test_spans_never_overlap_and_stay_inside(seed):
     spans = sorted(ranked(take, "taking", fit, random.random(80), count=99))
     assert spans[0][0] >= 0 and spans[-1][1] <= 20
     assert all(a[0] < a[1] <= b[0] for a, b in itertools.pairwise(spans))
+
+
+@given(st.integers(0, 999))
+def test_a_take_has_the_features_of_shots_with_the_same_clips(seed):
+    """Those that do not look past a span's ends, where only a take's steps are blurred."""
+    fit = np.random.default_rng(seed).normal(0, 0.02, 40)
+    spans = TakeSpans(take := take_of(0 * fit), Event("action"), Curves(fit, None, None))
+    shots = Proposals(take.edges, np.zeros(39), np.zeros(39))
+    keys = (one.first * 99 + one.stop for one in (spans, shots))
+    _, ours, theirs = np.intersect1d(*keys, return_indices=True)
+    assert len(ours) > 50 and shots.features(fit).keys() < spans.features().keys()
+    for name in ("shortness", "longness", "mean_height", "soft_peak"):
+        assert spans.features()[name][ours] == pytest.approx(shots.features(fit)[name][theirs])
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_faint_moment_at_either_end_of_a_take_reaches_that_end(way):
+    fit = 0.04 + 0.01 * np.exp(-(((np.arange(120) / 4 - 4.5) / 4) ** 2))
+    ((start, end),) = ranked(take_of(0 * fit), "action", fit[::way])
+    assert (start if way == 1 else 30 - end) == 0 and 6 <= end - start <= 12
 
 
 def test_only_long_shots_among_cuts_are_takes():

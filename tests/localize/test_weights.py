@@ -37,6 +37,15 @@ def test_a_model_of_release_0_2_keeps_its_weights_for_shots_and_gets_later_ones_
     assert all(scorer.to_json()[part] == stored[part] for part in stored.keys() - {"takes"})
 
 
-def test_unknown_types_of_event_are_refused():
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"events": "../elsewhere"},
+        {"span": {}},
+        {"span": {"constant": [0, 0, 0], "shortness": [0, 0]}},
+        {"span": {"constant": [0, 0, 0], "whole": [0, 0, 0]}},  # which only a take has
+    ],
+)
+def test_an_unknown_scorer_is_refused(changed):
     with pytest.raises(ValueError, match="unknown"):
-        ScorerParams.from_json(DEFAULT.to_json() | {"events": "../elsewhere"})
+        ScorerParams.from_json(DEFAULT.to_json() | changed)

@@ -92,10 +92,8 @@ class ScorerParams:
         params = _parsed(fields)
         known = [shipped(path.stem) for path in WEIGHTS.glob("*.json")]
         keys = {key for one in known for key in one.span}
-        mixtures = filter(None, (params.span, params.takes and params.takes.span))
-        if _form(params) not in map(_form, known) or not (
-            params.span and all(_is_mixture(one, keys) for one in mixtures)
-        ):
+        mixtures = params.span, (params.takes and params.takes.span) or params.span
+        if _form(params) not in map(_form, known) or not all(_fits(m, keys) for m in mixtures):
             raise ValueError("the scorer's features are unknown")
         return params
 
@@ -141,11 +139,12 @@ def _take_params(fields: Mapping[str, Any]) -> TakeParams:
 
 def _form(params: ScorerParams) -> object:
     tables = params.boundary, params.relevance, params.detectors, params.things
-    names = [set(table) for table in (*tables, *(params.takes or ())[:2]) if table is not None]
+    of_takes = (params.takes.verdict, params.takes.again) if params.takes else ()
+    names = [set(table) for table in (*tables, *of_takes)]
     return names, params.query_bank, params.vocabulary, params.events
 
 
-def _is_mixture(mixture: Mixture, keys: set[str]) -> bool:
+def _fits(mixture: Mixture, keys: set[str]) -> bool:
     sizes = set(map(len, mixture.values()))
     return "constant" in mixture and mixture.keys() <= keys and sizes in ({2}, {3})
 

@@ -1,5 +1,7 @@
 """The features by which a span is chosen for a sentence, in shots and in takes alike."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -58,7 +60,7 @@ class Spans:
             "peak_against_best": peak,
         }
 
-    def mean(self, per_clip: NDArray[np.generic]) -> Floats:
+    def mean(self, per_clip: NDArray[Any]) -> Floats:
         """Over each span's seconds."""
         return np.asarray(self._totals(np.diff(self.edges) * per_clip) / self.seconds)
 

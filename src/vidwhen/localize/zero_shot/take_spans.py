@@ -64,7 +64,8 @@ class TakeSpans(Spans):
     def features(self) -> dict[str, Floats]:
         """A value for each span."""
         at_ends = 1.0 * (self.first == 0) + (self.stop == len(self.edges) - 1)
-        features = self.measure(self._curves.fit, self._curves.fit) | {
+        features = self.measure(self._curves.fit, self._curves.fit)
+        features |= {
             "seen": 1.0 * self.seen,
             # Many a moment that began before the take, or went on after it, has this same span.
             "cut_short": 1.0 * (at_ends == 1),
