@@ -34,7 +34,7 @@ from vidwhen.search.video import VideoFootage
 
 FEATURES = ("constant", "search", "look", "behind")
 CASES_A_SET, LATER_HITS = 60, 2
-WHOLE = ("home video", "near misses")
+WHOLE = ("home video", "near misses", "labelled")
 """Each of these is taken whole, and counts three times."""
 
 
@@ -81,7 +81,10 @@ def rows_of(sort, models):
                 if look and look.sort == sort:
                     yield name, look.features, case.present
     for path, text, spans in queries:
-        for hit, look in looks(path, text, 1 + LATER_HITS, models)[1:]:
+        (_, best), *later = looks(path, text, 1 + LATER_HITS, models)
+        if best and best.sort == sort == "take":  # as in the fit of the verdict that it corrects
+            yield "labelled", best.features, True
+        for hit, look in later:
             if look and look.sort == sort:
                 yield "later", look.features, best_iou(np.array([hit.span]), spans)[0] >= 0.5
 
@@ -92,7 +95,7 @@ def fit(sort, models):
     sizes, table = Counter(sides), np.array([[row[key] for key in FEATURES] for row in features])
     shares = np.array([(3 if side[0] in WHOLE else 1) / sizes[side] for side in sides])
     weights = logistic(FEATURES, table, truths, shares / shares.sum(), 0.002)
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(names[names != "labelled"]):
         rows, truth = table[names == name], truths[names == name]
         before, after = auc(rows[:, 1], truth), auc(rows @ list(weights.values()), truth)
         print(f"{sort}, {name} ({len(rows)}, fitted to): AUC {before:.2f} to {after:.2f}")

@@ -56,16 +56,6 @@ def test_an_action_lasts_only_while_its_subject_is_there(things, road):
     assert matches(things, "a car skids", road, *cars) == [(10, 15, 1), (40, 45, 2)]
 
 
-def test_a_change_keeps_its_own_ends_where_a_track_breaks(things, road):
-    look = load_encoder().embed_text("a photo of a person")
-    walker = track((10, 0, 0.3), (15, 1, 0.3), name="person", look=look)
-    for sentence, end in (("a person falls over", 18), ("a person waves", 15)):
-        spans = things.locate(
-            sentence, 1, road, Tracks((walker,), 0, 60), lambda *_: [ScoredSpan(14, 18, 0.9)]
-        )
-        assert (spans[0].start, round(spans[0].end)) == (14, end)
-
-
 def test_a_parked_van_does_not_lend_its_name_to_what_passes_it(things, road):
     van = np.float16([load_encoder().embed_text("a photo of a van")])
     blob = replace(track((10, 0, 0.3), (15, 1, 0.3), name="", look=van[0]), score=0)

@@ -77,7 +77,7 @@ class ThingLocalizer:
             is_all_watched = takes == [tuple(features.edges[[0, -1]])]
             if not (is_all_watched and any(span.score >= MATCH_SCORE for span in spans)):
                 framed = _likely(by_frames, part, count)
-                spans += self._reconsidered(framed, part, stints, takes)
+                spans += self._reconsidered(framed, request, stints, takes)
             ranked = sorted(spans, key=lambda span: -span.score)
             return list(itertools.islice(distinct(ranked, _repeats), count))
 
@@ -140,13 +140,11 @@ class ThingLocalizer:
         return [_scored(stint) for stint in example.look_alikes(thing, tracks)[:top]]
 
     def _reconsidered(
-        self, framed: list[ScoredSpan], sentence: str, stints: list[Stint], takes: list[Span]
+        self, framed: list[ScoredSpan], request: Request, stints: list[Stint], takes: list[Span]
     ) -> Iterator[ScoredSpan]:
         """A noun that suits the background fits every frame, so in a take a track must agree."""
-        request, is_tracked = self.request(sentence), any(stint.logit >= 0 for stint in stints)
-        assert request
-        # A change has ends of its own, and one such as a fall can break a track.
-        if request.acts and not self._scorer.event(sentence).is_change:
+        is_tracked = any(stint.logit >= 0 for stint in stints)
+        if request.acts:
             there = merged_spans(stint[1:3] for stint in stints if stint.logit >= 0)
             framed = [part for span in framed for part in _parts_within(span, there)]
         for span in framed:
