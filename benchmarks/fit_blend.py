@@ -32,7 +32,7 @@ from vidwhen.search.query import Query
 from vidwhen.search.verify import BLENDS, Looker
 from vidwhen.search.video import VideoFootage
 
-FEATURES = ("constant", "search", "look", "behind")
+FEATURES = ("constant", "search", "look", "later")
 CASES_A_SET, LATER_HITS = 60, 2
 WHOLE = ("home video", "near misses", "labelled")
 """Each of these is taken whole, and counts three times."""
@@ -94,7 +94,9 @@ def fit(sort, models):
     sides = [(name, name != "later" and truth) for name, truth in zip(names, truths, strict=True)]
     sizes, table = Counter(sides), np.array([[row[key] for key in FEATURES] for row in features])
     shares = np.array([(3 if side[0] in WHOLE else 1) / sizes[side] for side in sides])
-    weights = logistic(FEATURES, table, truths, shares / shares.sum(), 0.002)
+    # The penalty draws the blend towards the search's own score.
+    weights = logistic(FEATURES, table, truths, shares / shares.sum(), 0.005, table[:, 1])
+    weights["search"] = round(weights["search"] + 1, 2)
     for name in dict.fromkeys(names[names != "labelled"]):
         rows, truth = table[names == name], truths[names == name]
         before, after = auc(rows[:, 1], truth), auc(rows @ list(weights.values()), truth)

@@ -44,11 +44,11 @@ def first_batch(localizer, text):
     return itertools.islice(localizer.candidates(text), BATCH)
 
 
-def logistic(keys, rows, truths, shares, penalty):
+def logistic(keys, rows, truths, shares, penalty, offsets=0):
     rows, signs, shares = np.array(rows), 2 * np.array(truths) - 1, np.array(shares)
 
     def loss(trial):
-        margins = signs * (rows @ trial)
+        margins = signs * (rows @ trial + offsets)
         value = penalty * trial @ trial / 2 - shares @ log_expit(margins)
         return value, penalty * trial - (shares * signs * expit(-margins)) @ rows
 

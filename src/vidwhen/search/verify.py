@@ -14,7 +14,7 @@ import numpy as np
 
 from vidwhen.core.boxes import Box
 from vidwhen.core.errors import warn
-from vidwhen.core.spans import MATCH_SCORE
+from vidwhen.core.spans import MATCH_SCORE, Span
 from vidwhen.core.video import CHUNK_SECONDS, Recording
 from vidwhen.encoders.base import Embedding
 from vidwhen.encoders.gemma.cached import QUERY, embed_cached, unit
@@ -59,7 +59,7 @@ class Looker:
 
     def __init__(self, footage: Footage, plan: QueryPlan) -> None:
         self._footage, self._plan = footage, plan
-        self._best: dict[tuple[str, str], float] = {}
+        self._best: dict[tuple[str, str], Span] = {}
         self._sentence = cache(self._embed)
 
     def looks(self, hits: Sequence[Hit]) -> list[Look | None]:
@@ -89,8 +89,8 @@ class Looker:
         logit = math.log((hit.score + _SURE) / (1 - hit.score + _SURE))
         fit = float(np.max(np.array(vectors) @ self._sentence(sort))) / _LOOK_SPREAD
         # All of a take looks much alike, so a good look alone makes no second occurrence.
-        behind = self._best.setdefault((hit.recording.digest, sort), logit) - logit
-        return Look(sort, {"constant": 1, "search": logit, "look": fit, "behind": max(behind, 0)})
+        later = self._best.setdefault((hit.recording.digest, sort), hit.span) != hit.span
+        return Look(sort, {"constant": 1, "search": logit, "look": fit, "later": later})
 
     def _embed(self, sort: str) -> Embedding:
         """What sets the sentence apart from everyday ones. A crop shows only its thing's looks."""
