@@ -15,7 +15,7 @@ from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS
 
 STAGES = {"boundaries": spans.fit_boundaries, "spans": spans.fit, "relevance": relevance.fit}
 STAGES |= {"takes": takes.fit, "things": things.fit}
-RELEASED = ("scorer-1", "scorer-2")
+RELEASED = ("scorer-1", "scorer-2", "scorer-3")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()

@@ -41,7 +41,7 @@ class Calibration:
         return [round(float(score), 4) for score in sigmoid((lifted - self.line) / self.scale)]
 
 
-_BY_NAME = Calibration(line=0.21, lift=0.03, scale=0.15, goes_on=0.7)
+_BY_NAME = Calibration(line=0.22, lift=0.03, scale=0.15, goes_on=0.7)
 _BY_EXAMPLES = Calibration(line=0.81, lift=0.06, scale=0.05, goes_on=0.85)
 _EXAMPLE_COUNTS, _EXAMPLE_LINES = (1, 3), (0.78, _BY_EXAMPLES.line)  # a mean is nearer to all
 
