@@ -66,7 +66,7 @@ class TakeSpans(Spans):
         at_ends = 1.0 * (self.first == 0) + (self.stop == len(self.edges) - 1)
         features = self.measure(self._curves.fit, self._curves.fit)
         features |= {
-            "seen": 1.0 * self.seen,
+            "seen": self.seen.astype(np.float64),
             # Many a moment that began before the take, or went on after it, has this same span.
             "cut_short": 1.0 * (at_ends == 1),
             "whole": 1.0 * (at_ends == 2),
