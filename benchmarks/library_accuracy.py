@@ -30,6 +30,23 @@ def is_hit(moment, example):
     return same and iou((moment.start, moment.end), example.spans[0]) >= 0.5
 
 
+def search(library, text, verify=False):
+    """A sentence that is refused, as one with a negation may be, has no moment."""
+    try:
+        return library.search(text, 5, verify=verify)
+    except vidwhen.VidwhenError as error:
+        print(error, file=sys.stderr)
+        return []
+
+
+def is_right(answer, example, rank=1):
+    return any(is_hit(moment, example) for moment in answer[:rank])
+
+
+def is_found(answer):
+    return any(moment.found for moment in answer)
+
+
 def show(name, values):
     print(f"{name}: {100 * np.mean(values):.1f}% of {len(values)}", flush=True)
 
@@ -46,14 +63,14 @@ def measure(split):
     videos = sorted({example.video for example in examples})
     with tempfile.TemporaryDirectory() as folder, vidwhen.Library(folder) as library:
         library.index(videos)
-        answers = [library.search(example.text) for example in examples]
-        show("right at rank 1", [is_hit(a[0], e) for a, e in zip(answers, examples, strict=True)])
-        pairs = zip(answers, examples, strict=True)
-        show("right in the first 5", [any(is_hit(m, e) for m in a) for a, e in pairs])
+        answers = [search(library, example.text) for example in examples]
+        pairs = list(zip(answers, examples, strict=True))
+        show("right at rank 1", [is_right(*pair) for pair in pairs])
+        show("right in the first 5", [is_right(*pair, 5) for pair in pairs])
         blind = vidwhen.Moment(videos[0], 0, 8, 0)
         show("blind: 0-8 s of one video", [is_hit(blind, example) for example in examples])
-        show("present and found", [answer[0].found for answer in answers])
-        show("another split's sentences found", [library.search(e.text)[0].found for e in others])
+        show("present and found", list(map(is_found, answers)))
+        show("another split's sentences found", [is_found(search(library, e.text)) for e in others])
 
         own = [(by_picture(library, e, Path(folder)), e) for e in examples[::2]]
         show("by a frame of it, right at rank 1", [is_hit(*pair) for pair in own])
@@ -68,7 +85,7 @@ def measure_verified(count=None):
     with tempfile.TemporaryDirectory() as folder, vidwhen.Library(folder) as library:
         library.index(sorted({example.video for example in examples}))
         for verify in (False, True):
-            right = [is_hit(library.search(e.text, 1, verify=verify)[0], e) for e in asked]
+            right = [is_right(search(library, e.text, verify), e) for e in asked]
             show("right at rank 1" + ", verified" * verify, right)
 
 

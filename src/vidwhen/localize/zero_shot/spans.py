@@ -73,9 +73,10 @@ def nms_with_voting(spans: Floats, logits: Floats, *, in_take: bool = False) -> 
     def vote(_: object, free: NDArray[np.bool_]) -> int:
         rivals = np.flatnonzero(free)[: _RIVALS_IN_A_TAKE if in_take else _RIVALS]
         odds = np.exp(logits[rivals] - logits[rivals[0]])
-        overlaps = iou(spans[rivals, None], spans[rivals])
-        if in_take:  # an unlikely span between two likely ones must not beat both
-            return int(rivals[np.argmax(sigmoid(14 * overlaps - 7) @ odds * (odds >= _LEAST_ODDS))])
-        return int(rivals[np.argmax(overlaps**2 @ odds)])
+        if not in_take:
+            return int(rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ odds)])
+        likely = rivals[odds >= _LEAST_ODDS]  # or a span between two likely ones could beat both
+        overlaps = iou(spans[likely, None], spans[rivals])
+        return int(likely[np.argmax(sigmoid(14 * overlaps - 7) @ odds)])
 
     return (int(order[kept]) for kept in nms(spans, vote=vote))
