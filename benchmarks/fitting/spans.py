@@ -51,7 +51,7 @@ START = {
     "constant if thing": (-6, 0, 0),
     "constant if change": (0, 0, 3),
     "constant if posture": (0, 0, 3),
-    "longness if change": (-1, 0, 0),
+    "longness if change": (-1, -1, 0),
     "soft_peak if take": (-2, 0, 0),
     "cut_short if take": (2, 0, 0),
     "whole if take": (0, 5, 0),

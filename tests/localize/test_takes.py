@@ -92,6 +92,13 @@ def test_a_faint_moment_at_either_end_of_a_take_reaches_that_end(way):
     assert (start if way == 1 else 30 - end) == 0 and 6 <= end - start <= 12
 
 
+@pytest.mark.parametrize("event", ["taking", "opening"])
+def test_a_change_does_not_last_for_a_whole_visit(event):
+    there = during(30, (4, 24))
+    ((start, end),) = ranked(take_of(0.02 * there), event, 0.02 + 0.02 * there, there)
+    assert end - start < 12 and 3 <= start < 24
+
+
 def test_only_long_shots_among_cuts_are_takes():
     edges = np.array([0, 5, 40, 80, 90.0])
     video = VideoFeatures(edges, edges[:-1], np.eye(4, dtype="f4"), np.array([0, 1, 0.2, 1]))

@@ -9,7 +9,7 @@ from vidwhen.localize.zero_shot.params import DEFAULT, WEIGHTS, ScorerParams, sh
 
 RELEASED = {
     "weights/scorer-1.json": "de4e61a69249",
-    "weights/scorer-3.json": "6b09826ad82a",
+    "weights/scorer-3.json": "f86ceffcc1d4",
     "events-1.toml": "eb3729786086",
     "events-1.npz": "8f06bb3588df",
 }
