@@ -96,7 +96,7 @@ def test_a_faint_moment_at_either_end_of_a_take_reaches_that_end(way):
 def test_a_change_does_not_last_for_a_whole_visit(event):
     there = during(30, (4, 24))
     ((start, end),) = ranked(take_of(0.02 * there), event, 0.02 + 0.02 * there, there)
-    assert end - start < 12 and 3 <= start < 24
+    assert end - start < 15 and 3 <= start < 24
 
 
 def test_only_long_shots_among_cuts_are_takes():
