@@ -80,7 +80,7 @@ class Draw(NamedTuple):
     spans: np.ndarray
     tables: list
     overlaps: np.ndarray
-    in_take: bool
+    clarity: np.ndarray | None
 
 
 def table(features, names):
@@ -131,7 +131,8 @@ def draws(spans, features, traits, occurrences, each=False):
         others = [span for span in occurrences if span not in truths] if each else []
         kept = best_iou(spans, others) < 0.35 if others else slice(None)
         overlaps = best_iou(spans[kept], truths)
-        yield Draw(spans[kept], [table[kept] for table in tables], overlaps, "take" in traits)
+        clarity = features["clarity"][kept] if "take" in traits else None
+        yield Draw(spans[kept], [table[kept] for table in tables], overlaps, clarity)
 
 
 def shot_draws(cases):
@@ -190,7 +191,7 @@ def fit_spans(sets, shares):
 
 def best_overlap(draw, parts):
     logits = np.logaddexp.reduce([a @ b for a, b in zip(draw.tables, parts, strict=True)])
-    return draw.overlaps[next(nms_with_voting(draw.spans, logits, in_take=draw.in_take))]
+    return draw.overlaps[next(nms_with_voting(draw.spans, logits, draw.clarity))]
 
 
 def rounded(values):

@@ -22,8 +22,8 @@ from vidwhen.media.motion import SIDE, measure_motion
 def ranked(take, type_of_event, fit, someone=None, count=1):
     event = event_types(DEFAULT.events)[type_of_event]
     spans = TakeSpans(take, event, Curves(fit, someone, None))
-    logits = span_logits(spans.features(), DEFAULT.span, event.traits)
-    order = nms_with_voting(spans.spans, logits, in_take=True)
+    logits = span_logits(features := spans.features(), DEFAULT.span, event.traits)
+    order = nms_with_voting(spans.spans, logits, features["clarity"])
     return [tuple(spans.spans[number]) for number in itertools.islice(order, count)]
 
 
@@ -32,6 +32,12 @@ def test_a_span_is_as_long_as_its_event(length):
     shown = during(900, (100, 100 + length))
     (best,) = ranked(take_of(0.02 * shown), "thing", 0.08 * shown)
     assert iou(best, (100, 100 + length)) > 0.8
+
+
+@given(st.integers(1, 9), st.integers(2, 9), st.sampled_from([0.05, 0.1, 0.15]))
+def test_a_thing_that_plainly_comes_and_goes_has_exact_ends(start, length, height):
+    shown = during(20, (start, start + length))
+    assert ranked(take_of(0 * shown), "thing", height * shown) == [(start, start + length)]
 
 
 def test_quiet_separates_occurrences():

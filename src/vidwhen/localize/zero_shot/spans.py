@@ -15,7 +15,7 @@ from vidwhen.localize.zero_shot.params import Mixture, ScorerParams, weigh
 from vidwhen.localize.zero_shot.proposals import Proposals
 
 _RIVALS, _RIVALS_IN_A_TAKE = 32, 150
-_LEAST_ODDS = 0.05
+_LEAST_ODDS, _CLEAR = 0.05, 0.9
 
 LogitOffset = Callable[[Floats], Floats]
 """Takes spans, and gives what a trained model adds to their logits for one sentence."""
@@ -62,19 +62,22 @@ def span_logits(
     return np.asarray(np.logaddexp.reduce(weigh(features, mixture, traits)))
 
 
-def nms_with_voting(spans: Floats, logits: Floats, *, in_take: bool = False) -> Iterator[int]:
+def nms_with_voting(spans: Floats, logits: Floats, clarity: Floats | None = None) -> Iterator[int]:
     """Spans that do not overlap. Of the likeliest, the one that agrees most with the rest wins.
 
-    A take has many more, whose ends are vaguer, so there agreeing by half is enough.
+    A take gives each one's `clarity`. It has many more, whose ends are vaguer, so there agreeing by
+    half is enough. That would blur the ends of one that is clear, so it needs no vote.
     """
     order = np.argsort(-logits, kind="stable")
     spans, logits = spans[order], logits[order]
 
     def vote(_: object, free: NDArray[np.bool_]) -> int:
-        rivals = np.flatnonzero(free)[: _RIVALS_IN_A_TAKE if in_take else _RIVALS]
+        rivals = np.flatnonzero(free)[: _RIVALS if clarity is None else _RIVALS_IN_A_TAKE]
         odds = np.exp(logits[rivals] - logits[rivals[0]])
-        if not in_take:
+        if clarity is None:
             return int(rivals[np.argmax(iou(spans[rivals, None], spans[rivals]) ** 2 @ odds)])
+        if clarity[order[rivals[0]]] >= _CLEAR:
+            return int(rivals[0])
         likely = rivals[odds >= _LEAST_ODDS]  # or a span between two likely ones could beat both
         overlaps = iou(spans[likely, None], spans[rivals])
         return int(likely[np.argmax(sigmoid(14 * overlaps - 7) @ odds)])

@@ -103,7 +103,7 @@ class TakeLocalizer:
         spans, shown = self.spans(sentence, relevance.embedding)
         features = spans.features()
         logits = span_logits(features, self._mixture, event.traits) + offset(spans.spans)
-        for number in nms_with_voting(spans.spans, logits, in_take=True):
+        for number in nms_with_voting(spans.spans, logits, features["clarity"]):
             support = _support(spans.spans, logits, number)
             measured = {name: float(values[number]) for name, values in features.items()}
             span = self._snapped(*spans.spans[number].tolist())
