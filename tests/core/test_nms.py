@@ -40,8 +40,8 @@ def test_both_forms_keep_what_comparing_every_pair_keeps(most):
 
 def test_a_vote_may_keep_another_span_and_the_best_stays_if_it_is_clear_of_that():
     spans = [(0, 4), (3, 9), (1, 5), (20, 22)]
-    assert list(nms(spans, vote=lambda rivals, free: rivals[-1])) == [2, 3]
-    assert list(nms(spans, vote=lambda rivals, free: np.flatnonzero(free)[-1])) == [3, 2]
+    assert list(nms(spans, vote=lambda free: 2 if free[2] else free.argmax())) == [2, 3]
+    assert list(nms(spans, vote=lambda free: np.flatnonzero(free)[-1])) == [3, 2]
 
 
 def test_groups_do_not_suppress_each_other():

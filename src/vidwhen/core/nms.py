@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from vidwhen.core.spans import iou
 
-Vote = Callable[[NDArray[np.intp], NDArray[np.bool_]], int]
-"""Picks the span to keep. It is given the free spans that overlap the best free one, which is the
-first of them, and a mask of all the free spans."""
+Vote = Callable[[NDArray[np.bool_]], int]
+"""Picks the span to keep, given a mask of those that are still free."""
 
 _BUCKET_SECONDS = 60
 
@@ -32,17 +31,17 @@ def nms(ranked: ArrayLike, most: float = 0.0, vote: Vote | None = None) -> Itera
     free, by_start = np.ones(len(spans), bool), np.argsort(spans[:, 0], kind="stable")
     starts, reach = spans[by_start, 0], np.maximum.accumulate(spans[by_start, 1])
 
-    def overlapping(number: int, above: float) -> NDArray[np.intp]:
+    def overlapping(number: int) -> NDArray[np.intp]:
         start, end = spans[number]
         near = by_start[np.searchsorted(reach, start) : np.searchsorted(starts, end, "right")]
         near = near[free[near]]
-        return np.sort(near[(iou(spans[near], spans[number]) > above) | (near == number)])
+        return np.asarray(near[iou(spans[near], spans[number]) > most])
 
     best = 0
     while best < len(spans) and free[best := best + int(free[best:].argmax())]:
-        kept = int(vote(overlapping(best, 0), free)) if vote else best
+        kept = int(vote(free)) if vote else best
         yield kept
-        free[overlapping(kept, most)] = False
+        free[overlapping(kept)] = False
         free[kept] = False
 
 

@@ -69,6 +69,10 @@ class ScorerParams:
     things: Weights = field(default_factory=dict)
     """For matching a sentence against tracks. Without them, only frames are searched."""
 
+    @property
+    def take_span(self) -> Mixture:
+        return (self.takes and self.takes.span) or self.span
+
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {
             "boundary": dict(self.boundary),
@@ -92,7 +96,7 @@ class ScorerParams:
         params = _parsed(fields)
         known = [shipped(path.stem) for path in WEIGHTS.glob("*.json")]
         keys = {key for one in known for key in one.span}
-        mixtures = params.span, (params.takes and params.takes.span) or params.span
+        mixtures = params.span, params.take_span
         if _form(params) not in map(_form, known) or not all(_fits(m, keys) for m in mixtures):
             raise ValueError("the scorer's features are unknown")
         return params

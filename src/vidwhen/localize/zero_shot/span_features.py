@@ -10,7 +10,7 @@ from vidwhen.core.numeric import Floats
 Clips = NDArray[np.intp]
 
 LEAST_SPREAD = 0.005  # differences in similarity below this are noise
-CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cut
+_CLEAR_STEP = 0.05  # a step in similarity this high is a boundary, cut or no cut
 
 _TYPICAL_SECONDS = 8.0
 _LEAST_MOMENTS = 3.5
@@ -94,10 +94,10 @@ class Spans:
             for extreme in (np.minimum, np.maximum)
         )
         steps = np.array([curve[first], curve[stop - 1]]) - self.sides(curve)
-        clear = np.nan_to_num(_either(*np.tanh(np.maximum(steps / CLEAR_STEP, 0) ** 2)))
-        depth = (highest - lowest) / CLEAR_STEP
-        sag = self.seconds * np.maximum((highest - self.mean(curve)) / CLEAR_STEP - 0.3, 0)
-        peak = (highest - curve.max()) / CLEAR_STEP
+        clear = np.nan_to_num(_either(*np.tanh(np.maximum(steps / _CLEAR_STEP, 0) ** 2)))
+        depth = (highest - lowest) / _CLEAR_STEP
+        sag = self.seconds * np.maximum((highest - self.mean(curve)) / _CLEAR_STEP - 0.3, 0)
+        peak = (highest - curve.max()) / _CLEAR_STEP
         return clear, peak, np.hypot(depth, 1) - 1, np.log1p((sag / 4) ** 2)
 
     def _totals(self, per_clip: Floats) -> Floats:

@@ -71,7 +71,7 @@ def nms_with_voting(spans: Floats, logits: Floats, clarity: Floats | None = None
     order = np.argsort(-logits, kind="stable")
     spans, logits = spans[order], logits[order]
 
-    def vote(_: object, free: NDArray[np.bool_]) -> int:
+    def vote(free: NDArray[np.bool_]) -> int:
         rivals = np.flatnonzero(free)[: _RIVALS if clarity is None else _RIVALS_IN_A_TAKE]
         odds = np.exp(logits[rivals] - logits[rivals[0]])
         if clarity is None:

@@ -66,7 +66,7 @@ class TakeLocalizer:
     ) -> None:
         assert params.takes
         self._take, self._curves, self._event, self._relevance = take, curves, event, relevance
-        self._params, self._mixture = params.takes, params.takes.span or params.span
+        self._params, self._mixture = params.takes, params.take_span
         self._cuts = take.video.edges[1:-1][take.video.cuts[1:] >= _CUT]
         self._best: dict[str, tuple[LogitOffset, Candidate]] = {}
 
